@@ -1,0 +1,32 @@
+"""The errors that a user can act on. Commands print them without a traceback."""
+
+from __future__ import annotations
+
+import os
+
+
+class InputError(ValueError):
+    """A file, flag or argument is wrong. Reads `file:line: cause. Advice.` and exits with 2."""
+
+    exit_code = 2
+
+    def __init__(
+        self,
+        cause: str,
+        advice: str = "",
+        path: str | os.PathLike[str] | None = None,
+        line: int | None = None,
+    ) -> None:
+        self.cause = cause
+        self.advice = advice
+        self.path = None if path is None else os.fspath(path)
+        self.line = line
+        place = ":".join(str(part) for part in (self.path, line) if part)
+        message = f"{cause}. {advice}" if advice else cause
+        super().__init__(f"{place}: {message}" if place else message)
+
+
+class RunError(RuntimeError):
+    """Work on valid input failed: a loss that diverged, no memory, an export that differs."""
+
+    exit_code = 1

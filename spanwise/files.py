@@ -1,0 +1,59 @@
+"""Atomic writes: a reader sees the old file or the new one, never a part."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Iterator
+
+PARTIAL_SUFFIX = ".spanwise-partial"
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yields a scratch path beside `path`, which takes its place if the block succeeds.
+
+    The block may make a file there, or a folder if `path` does not exist yet.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+    try:
+        yield scratch
+        _flush_to_disk(scratch)
+        os.replace(scratch, path)
+    finally:
+        _remove(scratch)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8, with line ends exactly as given."""
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(text.encode("utf-8"))
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=2) + "\n")
+
+
+def remove_partial_writes(folder: Path) -> None:
+    """Clears what a killed process left. The caller must be the folder's only writer."""
+    for scratch in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        _remove(scratch)
+
+
+def _flush_to_disk(path: Path) -> None:
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        if file.is_file():
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    elif path.exists():
+        path.unlink()

@@ -1,0 +1,1 @@
+"""Documents, tags, labels, units, pieces and windows."""

@@ -1,0 +1,110 @@
+"""Units: the stretches of text that get one tag each. White space is never one."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Iterable, Pattern, Sequence
+
+from spanwise.text.document import Document, Offsets, Span
+
+UNIT_KINDS = ("char", "word")
+
+# Han and kana, which are written without spaces.
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_CHARACTER = re.compile(r"\S")
+
+
+@lru_cache(maxsize=None)
+def _word_pattern() -> Pattern[str]:
+    """A run of letters, digits and their combining marks, or any other single character."""
+    marks = "".join(c for c in map(chr, range(0x3000)) if unicodedata.category(c)[0] == "M")
+    return re.compile(rf"(?:[^\W_{_UNSPACED}]|[{marks}])+|\S")
+
+
+def find_units(document: Document, kind: str) -> list[Offsets]:
+    """The document's own tokens if it has any, else its characters or words."""
+    text = document.text
+    if document.tokens is not None:
+        return [(start, end) for start, end in document.tokens if not text[start:end].isspace()]
+    pattern = _CHARACTER if kind == "char" else _word_pattern()
+    return [match.span() for match in pattern.finditer(text)]
+
+
+def infer_units_of_tokens(tokens: Iterable[str]) -> str:
+    """`char` if the tokens are mostly Han characters, or nearly all single characters."""
+    total = single = unspaced = 0
+    for token in tokens:
+        total += 1
+        if len(token) == 1:
+            single += 1
+            unspaced += bool(_UNSPACED_CHARACTER.match(token))
+    multiple = total - single
+    return "char" if unspaced > 2 * multiple or single >= 0.9 * total else "word"
+
+
+def infer_units(documents: Sequence[Document]) -> str:
+    """Whether a corpus is tagged by `char` or by `word`."""
+    if any(document.tokens for document in documents):
+        return infer_units_of_tokens(
+            document.text[start:end]
+            for document in documents
+            for start, end in document.tokens or ()
+        )
+    unspaced = sum(len(_UNSPACED_CHARACTER.findall(document.text)) for document in documents)
+    spaced = sum(len(document.text.split()) for document in documents)
+    return "char" if 2 * unspaced > spaced else "word"
+
+
+def join_tokens(tokens: Sequence[str], kind: str) -> tuple[str, tuple[Offsets, ...]]:
+    """The text of some tokens, and the offsets of each in it."""
+    separator = "" if kind == "char" else " "
+    offsets, start = [], 0
+    for token in tokens:
+        offsets.append((start, start + len(token)))
+        start += len(token) + len(separator)
+    return separator.join(tokens), tuple(offsets)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Entities as flat spans over unit indices, and those that tags cannot say exactly."""
+
+    spans: list[Span]
+    overlapped: list[Span]  # Left out: they overlap a kept entity.
+    misaligned: list[Span]  # Moved to the edges of the units they touch; left out if none.
+
+
+def align_entities(entities: Iterable[Span], units: Sequence[Offsets]) -> Alignment:
+    """Maps character spans to units, and flattens them.
+
+    Of overlapping entities the longest wins, then the leftmost, then the type that sorts first.
+    """
+    starts = [start for start, _ in units]
+    ends = [end for _, end in units]
+    taken = bytearray(len(units))
+    spans, overlapped, misaligned = [], [], []
+    for entity in sorted(entities, key=lambda span: (span.start - span.end, span)):
+        first, stop = bisect_right(ends, entity.start), bisect_left(starts, entity.end)
+        if first >= stop:
+            misaligned.append(entity)
+        elif any(taken[first:stop]):
+            overlapped.append(entity)
+        else:
+            if (starts[first], ends[stop - 1]) != (entity.start, entity.end):
+                misaligned.append(entity)
+            taken[first:stop] = b"\1" * (stop - first)
+            spans.append(Span(first, stop, entity.type))
+    return Alignment(sorted(spans), overlapped, misaligned)
+
+
+def to_characters(spans: Iterable[Span], units: Sequence[Offsets]) -> list[Span]:
+    """Maps spans over unit indices back to character offsets."""
+    return [
+        Span(units[span.start][0], units[span.end - 1][1], span.type, score=span.score)
+        for span in spans
+    ]
