@@ -1,0 +1,52 @@
+"""TensorFlow 1.15 and 2.15 under one name. Import `tf` from here and nowhere else."""
+
+from __future__ import annotations
+
+import logging
+import os
+import warnings
+
+from spanwise.errors import InputError
+
+# Estimator narrates every step and warns of every 1.x name. TF_CPP_MIN_LOG_LEVEL=0 restores it.
+_QUIET = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0"
+if _QUIET:
+    warnings.filterwarnings("ignore", module=r"(tensorflow|tensorboard|keras)")
+    logging.getLogger("tensorflow").addFilter(lambda record: record.levelno > logging.ERROR)
+
+try:
+    import tensorflow.compat.v1 as tf
+except ImportError as error:
+    raise InputError(
+        f"this needs TensorFlow, which cannot be imported ({error})",
+        "Install Spanwise with its `tf1` or `tf2` extra, or start the command with scripts/run.",
+    ) from error
+
+IS_TF1: bool = tf.__version__.startswith("1.")
+
+if _QUIET:
+    warnings.filterwarnings("ignore", message=r"`(tf\.|layer\.apply)")
+
+
+def tpu_shard_count() -> int | None:
+    """How many TPU cores run the graph being built; None off a TPU."""
+    from tensorflow.python.tpu import tpu_function
+
+    count: int | None = tpu_function.get_tpu_context().number_of_shards
+    return count
+
+
+def static_shape(tensor: tf.Tensor) -> list[int | None]:
+    """Plain integers, where 1.15 has `Dimension` objects."""
+    return list(tensor.shape.as_list())
+
+
+def shape_of(tensor: tf.Tensor) -> list[int | tf.Tensor]:
+    """Each dimension as an integer where it is known, else as a scalar tensor."""
+    dynamic = tf.shape(tensor)
+    return [
+        dynamic[axis] if size is None else size for axis, size in enumerate(static_shape(tensor))
+    ]
+
+
+__all__ = ["IS_TF1", "shape_of", "static_shape", "tf", "tpu_shard_count"]

@@ -1,0 +1,40 @@
+"""The one map from units of text to a vocabulary's pieces."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Sequence, Tuple
+
+from tokenizers import Tokenizer
+
+from spanwise.text.document import Offsets
+
+Pieces = Tuple[int, ...]
+
+_CACHED_UNITS = 2**16
+_LONGEST_CACHED_UNIT = 64
+
+
+class PieceMap:
+    """Tokenises each unit on its own, so that no piece straddles two and no offset is guessed."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.cls_id: int = tokenizer.token_to_id("[CLS]")
+        self.sep_id: int = tokenizer.token_to_id("[SEP]")
+        unknown = tokenizer.token_to_id("[UNK]")
+        self.unk_id: int = tokenizer.token_to_id("<unk>") if unknown is None else unknown
+        self._cached_pieces = lru_cache(maxsize=_CACHED_UNITS)(self._pieces)
+
+    def split(self, text: str, units: Sequence[Offsets]) -> list[Pieces]:
+        """At least one piece for each unit."""
+        cached, uncached = self._cached_pieces, self._pieces
+        return [
+            (cached if end - start <= _LONGEST_CACHED_UNIT else uncached)(text[start:end])
+            for start, end in units
+        ]
+
+    def _pieces(self, unit: str) -> Pieces:
+        # JSON can hold half a surrogate pair, which the tokenizer refuses.
+        unit = unit.encode("utf-8", "surrogatepass").decode("utf-8", "replace")
+        return tuple(self.tokenizer.encode(unit, add_special_tokens=False).ids) or (self.unk_id,)

@@ -1,0 +1,109 @@
+"""Cuts a document into windows that fit a model, for training and for tagging alike."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Sequence
+
+from spanwise.text.document import Document, Offsets, Span
+from spanwise.text.pieces import PieceMap, Pieces
+from spanwise.text.sentences import CLAUSE_END, SENTENCE_END
+from spanwise.text.units import find_units
+
+MIN_SEQ_LENGTH = 4
+_CONTEXT_SHARE = 8  # At prediction, an eighth of the window on each side is only context.
+
+# How good a place the gap before a unit is for a cut.
+_INSIDE_ENTITY, _ANYWHERE, _AFTER_CLAUSE, _AFTER_SENTENCE = range(4)
+
+
+@dataclass(frozen=True)
+class Window:
+    """Some consecutive units of a document, as the model reads them."""
+
+    units: range  # Indices into the document's units.
+    kept: range  # Those that this window answers for; the others are context.
+    input_ids: list[int]  # [CLS], the units' pieces, [SEP].
+    first_pieces: list[int]  # For each unit, its first position in `input_ids`.
+
+
+class SplitDocument:
+    """A document with its units and their pieces."""
+
+    def __init__(
+        self, document: Document, piece_map: PieceMap, unit_kind: str, max_seq_length: int
+    ) -> None:
+        self.document = document
+        self.units: list[Offsets] = find_units(document, unit_kind)
+        self._piece_map = piece_map
+        self._capacity = max_seq_length - 2  # Less [CLS] and [SEP].
+        whole = piece_map.split(document.text, self.units)
+        # A unit wider than the window keeps its tag, and is read by its first pieces.
+        self.oversized_units = sum(len(pieces) > self._capacity for pieces in whole)
+        self.pieces: list[Pieces] = (
+            [pieces[: self._capacity] for pieces in whole] if self.oversized_units else whole
+        )
+        self._pieces_before = [0, *accumulate(map(len, self.pieces))]  # [units + 1]
+
+    @property
+    def piece_count(self) -> int:
+        return self._pieces_before[-1]
+
+    def training_windows(self, spans: Sequence[Span] = ()) -> list[Window]:
+        """Windows that share no unit, and cut none of `spans` that fits in one."""
+        return [self._window(part, part) for part in self._cut(self._capacity, spans)]
+
+    def prediction_windows(self) -> list[Window]:
+        """Overlapping windows whose `kept` ranges cover each unit once, with context around."""
+        if self.piece_count <= self._capacity:
+            return self.training_windows()
+        margin = self._capacity // _CONTEXT_SHARE
+        before = self._pieces_before
+        windows = []
+        for kept in self._cut(self._capacity - 2 * margin, ()):
+            spare = min(margin, (self._capacity - (before[kept.stop] - before[kept.start])) // 2)
+            start = bisect_left(before, before[kept.start] - spare)
+            stop = bisect_right(before, before[kept.stop] + spare) - 1
+            windows.append(self._window(range(start, stop), kept))
+        return windows
+
+    def _cut(self, budget: int, spans: Sequence[Span]) -> list[range]:
+        """Consecutive ranges of units, each of at most `budget` pieces or of one unit."""
+        count, before = len(self.units), self._pieces_before
+        if self.piece_count <= budget:
+            return [range(count)] if count else []
+        quality = self._cut_quality(spans)
+        parts, start = [], 0
+        while start < count:
+            stop = max(start + 1, bisect_right(before, before[start] + budget) - 1)
+            if stop < count:
+                # The best kind of cut, as late as possible, but not so early as to leave a scrap.
+                earliest = start + 1 + (stop - start - 1) // 4
+                late = max(range(stop, earliest - 1, -1), key=quality.__getitem__)
+                if quality[late] == _INSIDE_ENTITY:
+                    late = max(range(stop, start, -1), key=quality.__getitem__)
+                stop = late
+            parts.append(range(start, stop))
+            start = stop
+        return parts
+
+    def _cut_quality(self, spans: Sequence[Span]) -> bytearray:
+        quality = bytearray([_ANYWHERE]) * (len(self.units) + 1)
+        starts = [start for start, _ in self.units]
+        for pattern, grade in ((CLAUSE_END, _AFTER_CLAUSE), (SENTENCE_END, _AFTER_SENTENCE)):
+            for match in pattern.finditer(self.document.text):
+                quality[bisect_left(starts, match.end())] = grade
+        for span in spans:
+            quality[span.start + 1 : span.end] = [_INSIDE_ENTITY] * (span.end - span.start - 1)
+        return quality
+
+    def _window(self, units: range, kept: range) -> Window:
+        input_ids = [self._piece_map.cls_id]
+        for pieces in self.pieces[units.start : units.stop]:
+            input_ids += pieces
+        input_ids.append(self._piece_map.sep_id)
+        shift = 1 - self._pieces_before[units.start]
+        first_pieces = [before + shift for before in self._pieces_before[units.start : units.stop]]
+        return Window(units, kept, input_ids, first_pieces)
