@@ -1,0 +1,50 @@
+"""Entities that tags cannot say exactly."""
+
+from __future__ import annotations
+
+from typing import Iterator, Sequence
+
+from spanwise.audit.findings import WARNING, Finding, Place, finding_if_any
+from spanwise.text.document import Document, Span
+
+
+def place_of(document: Document, span: Span, other: Place | None = None) -> Place:
+    return Place.of(document, span.start, span.end, span.type, other)
+
+
+def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Finding]:
+    """Reports each entity that overlaps one which starts before it, or with it and is longer."""
+    repeated, overlapping = [], []
+    shapes = {"nested": 0, "on the same span": 0, "crossing": 0}
+    for document in documents:
+        previous = widest = None
+        for span in sorted(document.entities, key=lambda span: (span.start, -span.end, span.type)):
+            if span == previous:
+                repeated.append(place_of(document, span))
+            elif previous and widest and span.start < widest.end:
+                if (span.start, span.end) == (previous.start, previous.end):
+                    shape, other = "on the same span", previous
+                else:
+                    shape, other = "nested" if span.end <= widest.end else "crossing", widest
+                shapes[shape] += 1
+                overlapping.append(place_of(document, span, place_of(document, other)))
+            previous = span
+            if widest is None or span.end > widest.end:
+                widest = span
+    counts = ", ".join(f"{count:,} {shape}" for shape, count in shapes.items() if count)
+    yield from finding_if_any(
+        "overlap",
+        WARNING,
+        split,
+        overlapping,
+        f"entities that overlap another ({counts})",
+        "A tagger gives each unit one tag: training keeps the longest, and scores count them all.",
+    )
+    yield from finding_if_any(
+        "repeated_entity",
+        WARNING,
+        split,
+        repeated,
+        "entities listed again with the same span and type",
+        "Each counts once. Remove the copies.",
+    )

@@ -1,0 +1,106 @@
+"""What a check reports: a count, advice, and the place of every case."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Iterable, Iterator, NamedTuple
+
+from spanwise.scoring.terminal import printable
+from spanwise.text.document import Document
+
+ERROR = "error"  # The file contradicts itself.
+WARNING = "warning"  # Likely to spoil a model or a score.
+NOTE = "note"  # Worth knowing; common in sound corpora.
+SEVERITIES = (ERROR, WARNING, NOTE)
+
+
+class Place(NamedTuple):
+    """Where a case is. Its text is shown only to a user who asks for it."""
+
+    path: str | None
+    line: int | None
+    id: str = ""
+    start: int | None = None  # In the record's text; None for the whole record.
+    end: int | None = None
+    detail: str = ""  # Never quotes the text.
+    text: str = ""
+    other: Any = None  # The Place that this one repeats or contradicts.
+
+    @classmethod
+    def of(
+        cls, document: Document, start: int, end: int, detail: str = "", other: Place | None = None
+    ) -> Place:
+        offsets = (None, None) if end - start == len(document.text) else (start, end)
+        text = document.text[start:end]
+        return cls(document.path, document.line, document.id, *offsets, detail, text, other)
+
+    def __str__(self) -> str:
+        where = ":".join(str(part) for part in (self.path, self.line) if part)
+        where = where or f"record {self.id}".strip()
+        return where if self.start is None else f"{where} [{self.start}, {self.end})"
+
+    def __repr__(self) -> str:
+        return f"Place({self})"
+
+    def to_dict(self, show_text: bool = False) -> dict[str, Any]:
+        record: dict[str, Any] = {"path": self.path, "line": self.line}
+        if self.id:
+            record["id"] = self.id
+        if self.start is not None:
+            record.update(start=self.start, end=self.end)
+        if self.detail:
+            record["detail"] = self.detail
+        if show_text and self.text:
+            record["text"] = self.text
+        if self.other:
+            record["other"] = self.other.to_dict(show_text)
+        return record
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All the cases of one kind of problem in one split."""
+
+    kind: str
+    severity: str
+    split: str
+    count: int
+    message: str
+    advice: str
+    places: tuple[Place, ...]
+
+    def __str__(self) -> str:
+        first = f" (first at {self.places[0]})" if self.places else ""
+        return printable(f"{self.split}: {self.message}{first}. {self.advice}")
+
+    def to_dict(self, show_text: bool = False) -> dict[str, Any]:
+        first = self.places[0] if self.places else Place(None, None)
+        return {
+            "kind": self.kind,
+            "severity": self.severity,
+            "split": self.split,
+            "count": self.count,
+            "message": self.message,
+            "advice": self.advice,
+            "path": first.path,
+            "line": first.line,
+            "places": [place.to_dict(show_text) for place in self.places],
+        }
+
+
+def finding_if_any(
+    kind: str,
+    severity: str,
+    split: str,
+    places: Iterable[Place],
+    subject: str,
+    advice: str,
+    total: int | None = None,
+) -> Iterator[Finding]:
+    """One finding that reads `subject: 3 of 40 (7.5%)`, or none if there is no case."""
+    cases = tuple(places)
+    if cases:
+        amount = f"{len(cases):,}"
+        if total:
+            amount += f" of {total:,}, {len(cases) / total:.1%}"
+        yield Finding(kind, severity, split, len(cases), f"{subject}: {amount}", advice, cases)

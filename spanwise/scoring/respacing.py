@@ -1,0 +1,59 @@
+"""Moves predictions onto a gold text that differs from theirs only in white space."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from os.path import commonprefix
+
+from spanwise.errors import InputError
+from spanwise.scoring.passages import squeeze
+from spanwise.text.document import Document, Offsets, Span
+
+
+def respace(predicted: Document, gold: Document) -> Document:
+    """`gold`'s text with `predicted`'s entities. Any other difference in the text is an error."""
+    if predicted.text == gold.text:
+        return predicted
+    if squeeze(predicted.text) != squeeze(gold.text):
+        raise text_mismatch(predicted, gold)
+    theirs, ours = _visible(predicted.text), _visible(gold.text)
+    # A gold entity may take in white space that the other text does not have.
+    twins = {(_rank(span, ours), span.type): span for span in gold.entities}
+    moved = []
+    for span in predicted.entities:
+        first, stop = _rank(span, theirs)
+        if ((first, stop), span.type) in twins:
+            moved.append(twins[(first, stop), span.type])
+        elif first < stop:
+            moved.append(Span(ours[first], ours[stop - 1] + 1, span.type, score=span.score))
+        else:
+            raise predicted.error(
+                f"entity [{span.start}, {span.end}) is only white space, and the gold text is "
+                "spaced differently",
+                "Remove the entity, or predict on the gold text as it is.",
+            )
+    return gold.with_entities(moved)
+
+
+def text_mismatch(predicted: Document, gold: Document) -> InputError:
+    """Says where two texts part, without quoting either."""
+    shared = len(commonprefix([squeeze(predicted.text), squeeze(gold.text)]))
+    return predicted.error(
+        f"this text is not that of the gold record {locate(gold)}: they differ at character "
+        f"{shared + 1}, not counting white space",
+        "Score the predictions that were made for this gold set, with its text unchanged.",
+    )
+
+
+def locate(document: Document) -> str:
+    """Names a record after the words `the record`."""
+    place = ":".join(str(part) for part in (document.path, document.line) if part)
+    return f"at {place}" if place else f"with id {document.id!r}"
+
+
+def _visible(text: str) -> list[int]:
+    return [index for index, character in enumerate(text) if not character.isspace()]
+
+
+def _rank(span: Span, visible: list[int]) -> Offsets:
+    return bisect_left(visible, span.start), bisect_left(visible, span.end)

@@ -1,0 +1,48 @@
+"""Prints tables that hold users' text: nothing is read as markup, and nothing is cut off."""
+
+from __future__ import annotations
+
+import sys
+from typing import IO, Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_UNLIMITED_WIDTH = 1_000_000
+
+
+def printable(text: str) -> str:
+    """`text` with escapes in place of what a terminal would obey, hide or fail to encode."""
+    return "".join(
+        character if character.isprintable() else ascii(character)[1:-1] for character in text
+    )
+
+
+class Terminal:
+    """Leaves wrapping to the terminal itself, so piped output is the same at any width."""
+
+    def __init__(self, file: IO[str] | None = None) -> None:
+        self._console = Console(file=file or sys.stdout, width=_UNLIMITED_WIDTH, height=25)
+
+    def line(self, text: str = "", style: str = "") -> None:
+        self._console.print(self._text(text, style), soft_wrap=True)
+
+    def table(
+        self, header: Sequence[str], *sections: Iterable[Sequence[str]], left: Sequence[int] = (0,)
+    ) -> None:
+        """Columns are aligned right, but for those in `left`. A rule divides the sections."""
+        table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+        for index, title in enumerate(header):
+            justify_left = index in left
+            table.add_column(self._text(title), justify="left" if justify_left else "right")
+        for section in sections:
+            for row in section:
+                table.add_row(*map(self._text, row))
+            table.add_section()
+        self._console.print(table)
+
+    def _text(self, text: str, style: str = "") -> Text:
+        encoding = self._console.encoding
+        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
