@@ -17,6 +17,7 @@ _LETTERS = {
     "bilou": "BILU",
 }
 SCHEMES = tuple(_LETTERS)
+REPAIRS = ("conlleval", "discard", "none")  # What to do with an entity whose tags are illegal.
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 
 
@@ -106,3 +107,29 @@ def decode_tags(tags: Sequence[Tag]) -> list[Span]:
             start = index
         previous = tag
     return spans
+
+
+def refine_scheme(scheme: str, sequences: Iterable[Sequence[Tag]]) -> str:
+    """Tells IOB1 from IOB2, which share their letters: in IOB1, `B` only parts two neighbours."""
+    if scheme != "iob2":
+        return scheme
+    begins = False
+    for tags in sequences:
+        for previous, tag in zip([OUTSIDE, *tags], tags):
+            if tag.role == "B" and previous.type != tag.type:
+                return "iob2"
+            begins = begins or tag.role == "B"
+    return "iob1" if begins else "iob2"
+
+
+def is_legal(span: Span, tags: Sequence[Tag], scheme: str) -> bool:
+    """Whether `scheme` allows the tags of a span that `decode_tags` found in `tags`."""
+    first, last = tags[span.start].role, tags[span.end - 1].role
+    if scheme in ("bioes", "bmes", "bilou"):
+        return first == "S" or (first, last) == ("B", "E")
+    if last in "ES":
+        return False
+    if scheme == "iob2":
+        return first == "B"
+    touches_same_type = span.start > 0 and tags[span.start - 1].type == span.type
+    return first == "I" or (scheme == "iob1" and touches_same_type)

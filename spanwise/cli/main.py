@@ -1,0 +1,81 @@
+"""The command group: finds subcommands, and turns errors into a message and an exit code."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from spanwise import __version__
+from spanwise.errors import InputError, RunError
+
+COMMANDS = ("check", "convert", "score", "serve", "split", "tag")
+
+_BROKEN_PIPE_EXIT_CODE = 141  # What a shell reports for a process that SIGPIPE ends.
+_WRONG_PATH = (
+    FileExistsError,
+    FileNotFoundError,
+    IsADirectoryError,
+    NotADirectoryError,
+    PermissionError,
+)
+
+
+class _Commands(click.Group):
+    """Imports a subcommand only when it runs, so that none pays for another's libraries."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in COMMANDS if importlib.util.find_spec(f"spanwise.cli.{name}")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"spanwise.cli.{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        _use_utf8()
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()  # A full disk or closed pipe shows here, not at exit.
+            return result
+        except BrokenPipeError:
+            _discard_output()
+            ctx.exit(_BROKEN_PIPE_EXIT_CODE)
+        except (InputError, RunError) as error:
+            message, exit_code = str(error), error.exit_code
+        except OSError as error:
+            cause = error.strerror or str(error)
+            message = f"{error.filename}: {cause}" if error.filename else cause
+            exit_code = (InputError if isinstance(error, _WRONG_PATH) else RunError).exit_code
+        except MemoryError:
+            message, exit_code = "out of memory. Work on a smaller file.", RunError.exit_code
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        click.echo(f"error: {message}", err=True)
+        ctx.exit(exit_code)
+
+
+def _use_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _discard_output() -> None:
+    """Python flushes standard output at exit, which would fail again, and loudly."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="spanwise")
+def main() -> None:
+    """Convert, check, split and score entity data, and tag text with a trained model."""

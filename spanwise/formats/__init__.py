@@ -1,0 +1,30 @@
+"""Reads and writes corpora: one module per format, and detection. See docs/formats.md."""
+
+from spanwise.formats.corpus import Corpus, ReadOptions
+from spanwise.formats.notes import Note, Place
+from spanwise.formats.reading import (
+    READABLE_FORMATS,
+    CorpusStream,
+    read_conlleval,
+    read_corpus,
+    stream_corpus,
+)
+from spanwise.formats.splits import find_split
+from spanwise.formats.tag_writing import token_tags
+from spanwise.formats.writing import WRITABLE_FORMATS, write_corpus
+
+__all__ = [
+    "READABLE_FORMATS",
+    "WRITABLE_FORMATS",
+    "Corpus",
+    "CorpusStream",
+    "Note",
+    "Place",
+    "ReadOptions",
+    "find_split",
+    "read_conlleval",
+    "read_corpus",
+    "stream_corpus",
+    "token_tags",
+    "write_corpus",
+]

@@ -1,0 +1,220 @@
+"""A token per line, with its tag in another column: CoNLL, TSV and CSV."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Iterable, Iterator, NamedTuple
+
+from spanwise.formats.column_layout import (
+    MAX_TITLE_LINES,
+    SPACES,
+    Layout,
+    bare,
+    infer_layout,
+    split_line,
+)
+from spanwise.formats.corpus import Reading, Sentence
+from spanwise.formats.notes import Note
+from spanwise.formats.output import Writing
+from spanwise.formats.source import BOM, Source
+from spanwise.formats.tables import SEPARATOR_HINT
+from spanwise.formats.tag_reading import looks_like_tag
+from spanwise.formats.tag_writing import tagged_rows
+from spanwise.text.document import Document
+from spanwise.text.schemes import TagStyle
+
+TITLE = Note("title", "a line above the data was skipped as a title", "If it is data, correct it.")
+
+_BOUNDARIES = ("-DOCSTART-", "-X-")  # CoNLL-2003's and conlleval's.
+_TOKEN = re.compile(r"[^\t\r\n]+")
+_QUOTED = re.compile(r'"(?:[^"]|"")+"')
+_COMMENT = Note("comment", "a comment line was skipped", informative=True)
+_EMPTY_TOKEN = Note("empty_token", "a tag with no token was read as a space's", "Add the token.")
+_UNQUOTED = Note(
+    "quotes", "quotes around cells were removed as a spreadsheet's", "Save the file without them."
+)
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read(source: Source, reading: Reading) -> Iterator[Sentence]:
+    layout = infer_layout(source, reading.options)
+    if layout.other_tags and layout.tag is not None:
+        message = f"several columns hold tags, and column {layout.tag + 1} was read"
+        reading.log.add(Note("tag_column", message, "Choose with --tag_column."), source.name)
+    for rows in _sentences(source, layout, reading):
+        yield _sentence(rows, layout, source)
+
+
+def read_both(source: Source, reading: Reading) -> tuple[list[Sentence], list[Sentence]]:
+    """The gold and the predicted sentences of conlleval's input: its last two columns."""
+    layout = infer_layout(source, reading.options)
+    if layout.width < 3:
+        advice = "Give a second file, or lines of a token, its gold tag and its predicted tag."
+        raise source.error("the file does not have both gold and predicted tags", advice)
+    gold, predicted = (replace(layout, tag=layout.width - back) for back in (2, 1))
+    sentences = list(_sentences(source, predicted, reading))
+    return (
+        [_sentence(rows, gold, source) for rows in sentences],
+        [_sentence(rows, predicted, source) for rows in sentences],
+    )
+
+
+def write(documents: Iterable[Document], writing: Writing) -> None:
+    rows = tagged_rows(documents, writing, writing.style or TagStyle(), _TOKEN)
+    with writing.open() as write_text:
+        for index, (document, tokens, tags) in enumerate(rows):
+            if not tokens:
+                writing.lose("empty", "a record with no text", "left out", document)
+                continue
+            lines = "".join(f"{token}\t{tag}\n" for token, tag in zip(tokens, tags))
+            # A reader takes the first U+FEFF for a byte order mark.
+            write_text(BOM * (index == 0 and lines.startswith(BOM)) + lines + "\n")
+
+
+def _sentence(rows: list[_Row], layout: Layout, source: Source) -> Sentence:
+    first = rows[0]
+    ids = {index: first.cells[index].strip() for index in layout.sentence_ids}
+    return Sentence(
+        [row.cells[layout.token] for row in rows],
+        None if layout.tag is None else [bare(row.cells[layout.tag]) for row in rows],
+        source.name,
+        first.line,
+        tag_lines=[row.line for row in rows],
+        id="-".join(filter(None, ids.values())),
+    )
+
+
+def _sentences(source: Source, layout: Layout, reading: Reading) -> Iterator[list[_Row]]:
+    sentence: list[_Row] = []
+    for row in _rows(source, layout, reading):
+        if sentence and (row is None or _starts_sentence(row, sentence, layout)):
+            yield sentence
+            sentence = []
+        if row is not None:
+            sentence.append(row)
+    if sentence:
+        yield sentence
+
+
+def _starts_sentence(row: _Row, sentence: list[_Row], layout: Layout) -> bool:
+    if layout.sentence_ids:  # Some files give the id only on a sentence's first row.
+        first = sentence[0].cells
+        return any(row.cells[i].strip() not in ("", first[i].strip()) for i in layout.sentence_ids)
+    if layout.position is None:
+        return False
+    position, previous = (r.cells[layout.position].strip() for r in (row, sentence[-1]))
+    return position in ("0", "1") and previous not in ("", "0")
+
+
+def _rows(source: Source, layout: Layout, reading: Reading) -> Iterator[_Row | None]:
+    """Each token's row, and None between sentences."""
+    lines = list(source.lines())
+    unquote = layout.delimiter == "\t" and _is_quoted(line for _, line in lines)
+    if unquote:
+        reading.log.add(_UNQUOTED, source.name)
+    in_sentence = False
+    for number, line in lines[_skip_title(lines, layout, source, reading) :]:
+        cells = split_line(line, layout.delimiter)
+        if unquote:
+            cells = [c[1:-1].replace('""', '"') if c[:1] == '"' else c for c in cells]
+        if _is_boundary(cells, layout) or (not in_sentence and _is_header(cells, layout)):
+            in_sentence = False
+            yield None
+        elif not in_sentence and _is_comment(line, cells, layout):
+            reading.log.add(_COMMENT, source.name, number)
+        elif not (len(cells) > 1 and _is_header(cells, layout)):  # Joined files repeat it.
+            in_sentence = True
+            yield _Row(number, _complete(cells, line, number, layout, source, reading))
+
+
+def _is_quoted(lines: Iterable[str]) -> bool:
+    """Whether quotes in a file with tabs are a spreadsheet's, and no tokens."""
+    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    return all(map(_QUOTED.fullmatch, cells)) and any(
+        '"' in cell[1:-1] or "," in cell or looks_like_tag(cell[1:-1]) for cell in cells
+    )
+
+
+def _is_boundary(cells: list[str], layout: Layout) -> bool:
+    if not cells or (len(cells) == 1 and cells[0].isspace()):
+        return True
+    first = cells[0].lstrip(BOM).upper()
+    return first in _BOUNDARIES or (
+        layout.token < len(cells) and cells[layout.token] == _BOUNDARIES[0]
+    )
+
+
+def _is_header(cells: list[str], layout: Layout) -> bool:
+    return len(cells) == len(layout.header) > 0 and layout.header == tuple(
+        bare(cell.lstrip(BOM)) for cell in cells
+    )
+
+
+def _has_tag(cells: list[str], layout: Layout) -> bool:
+    if layout.tag is None:
+        return False
+    return any(looks_like_tag(bare(cell)) for cell in (*cells[layout.tag :][:1], cells[-1]))
+
+
+def _is_comment(line: str, cells: list[str], layout: Layout) -> bool:
+    """`# sent_id = 1` is a comment. `#` and `#tag` are tokens."""
+    is_row = len(cells) == layout.width and _has_tag(cells, layout)
+    return line.startswith("#") and len(line.split()) > 1 and not is_row
+
+
+def _skip_title(
+    lines: list[tuple[int, str]], layout: Layout, source: Source, reading: Reading
+) -> int:
+    """The index of the header or the first row. A lone word may be a token that lacks its tag."""
+    titles: list[int] = []
+    for index, (number, line) in enumerate(lines):
+        cells = split_line(line, layout.delimiter)
+        if _is_boundary(cells, layout) or SEPARATOR_HINT.match(line):
+            continue
+        is_row = _has_tag(cells, layout) and len(cells) <= layout.width + 1
+        if _is_header(cells, layout) or is_row:
+            for title in titles:
+                reading.log.add(TITLE, source.name, title)
+            return index
+        following = lines[index + 1][1] if index + 1 < len(lines) else ""
+        stands_apart = not split_line(following, layout.delimiter)
+        is_phrase = len(line.split()) > 1 or (len(line) > 3 and not line.isascii())
+        is_title = len(cells) != layout.width and (is_phrase or stands_apart)
+        if _is_comment(line, cells, layout):
+            reading.log.add(_COMMENT, source.name, number)
+        elif (layout.header or is_title) and len(titles) < MAX_TITLE_LINES:
+            titles.append(number)
+        else:
+            break
+    return 0
+
+
+def _complete(
+    cells: list[str], line: str, number: int, layout: Layout, source: Source, reading: Reading
+) -> list[str]:
+    """The row with a cell for each column, and a token that is not empty."""
+    spaced = layout.delimiter.isspace() and layout.delimiter != "\t"
+    if len(cells) == layout.width - 1 and spaced and line[0].isspace() and _has_tag(cells, layout):
+        cells = [SPACES, *cells]  # The token is itself a space.
+    elif len(cells) == layout.width + 1 and cells[layout.token :][:2] == ["", ""]:
+        cells[layout.token : layout.token + 2] = [layout.delimiter]  # It is the separator.
+    needed = 1 + max(layout.token, layout.tag or 0)
+    if len(cells) < needed and layout.tag is not None:
+        cause = f"the line has {len(cells)} of {layout.width} columns, so a token or tag is missing"
+        raise source.error(
+            cause, "Give each token a tag, and part sentences with blank lines.", number
+        )
+    if len(cells) > layout.width:
+        advice = "Write one token on each line. Use tabs if a token holds a space or a comma."
+        raise source.error(f"the line has {len(cells)} columns, not {layout.width}", advice, number)
+    cells += [""] * (layout.width - len(cells))
+    token = cells[layout.token]
+    if not token:
+        reading.log.add(_EMPTY_TOKEN, source.name, number)
+    cells[layout.token] = token.strip(" ") or " "
+    return cells

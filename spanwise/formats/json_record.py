@@ -1,0 +1,156 @@
+"""One JSON object of a corpus, with checked access to the fields that formats share."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, Iterable, Mapping, Sequence
+
+from spanwise.errors import InputError
+from spanwise.formats.corpus import Reading
+from spanwise.formats.notes import Note
+from spanwise.formats.offsets import Claim, resolve
+from spanwise.text.document import Document, Offsets
+
+TEXT_KEYS = ("text", "sentence", "content", "context", "data")
+
+_START_KEYS = ("start", "start_offset", "start_char", "begin")
+_END_KEYS = ("end", "end_offset", "end_char")
+_TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category")
+_MENTION_KEYS = ("text", "mention", "entity", "word")
+_WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,18}\s*")
+
+
+def first_key(fields: Mapping[str, Any], names: Iterable[str]) -> str | None:
+    """The key of the first of `names` that has a value, in any letter case."""
+    for name in names:
+        if fields.get(name) is not None:
+            return name
+        for key, value in fields.items():
+            if value is not None and key.lower() == name.lower():
+                return key
+    return None
+
+
+def first_value(fields: Mapping[str, Any], *names: str) -> Any:
+    key = first_key(fields, names)
+    return None if key is None else fields[key]
+
+
+class JsonRecord:
+    """Remembers which fields a format takes, so that the others can become `meta`."""
+
+    def __init__(self, fields: Mapping[str, Any], path: str, line: int, reading: Reading) -> None:
+        self.fields = fields
+        self.path = path
+        self.line = line
+        self.reading = reading
+        self._taken: set[str] = set()
+
+    def error(self, cause: str, advice: str) -> InputError:
+        return InputError(cause, advice, self.path, self.line)
+
+    def note(self, note: Note) -> None:
+        self.reading.log.add(note, self.path, self.line)
+
+    def get(self, *names: str) -> Any:
+        return first_value(self.fields, *names)
+
+    def take(self, *names: str) -> Any:
+        key = first_key(self.fields, names)
+        self._taken.update(name for name in names if self.fields.get(name) is None)
+        if key is None:
+            return None
+        self._taken.add(key)
+        return self.fields[key]
+
+    def take_list(self, *names: str) -> list[Any]:
+        return self.as_list(self.take(*names), first_key(self.fields, names) or names[0])
+
+    def take_entities(self, *names: str) -> list[Any]:
+        """A list of entities. Even an empty one shows that the record is labelled."""
+        self.reading.labelled |= self.get(*names) is not None
+        return self.take_list(*names)
+
+    def take_text(self, *names: str) -> str:
+        chosen = self.reading.options.text_column
+        keys = (chosen,) if chosen else names or TEXT_KEYS
+        text = self.take(*keys)
+        if not isinstance(text, str):
+            advice = "Give each record its text, or name the text's key with --text_column."
+            raise self.error(f'the record has no string under "{keys[0]}"', advice)
+        return text
+
+    def take_id(self) -> str:
+        chosen = self.reading.options.id_column
+        value = self.take(chosen or "id")
+        if (value is None and chosen) or isinstance(value, (dict, list)):
+            cause = f'the record has no string or number under "{chosen or "id"}"'
+            raise self.error(cause, "Give each record an id.")
+        return "" if value is None else str(value)
+
+    def take_meta(self) -> dict[str, Any]:
+        """The record's `meta`, and every field that nothing has taken."""
+        meta = self.take("meta") if isinstance(self.get("meta"), dict) else self.take()
+        rest = {key: value for key, value in self.fields.items() if key not in self._taken}
+        if rest.get("meta", "") is None:
+            del rest["meta"]
+        return {**rest, **(meta or {})}
+
+    def as_list(self, value: Any, name: str) -> list[Any]:
+        if value is not None and not isinstance(value, list):
+            raise self.error(f'"{name}" is not a list', "Write it in square brackets.")
+        return value or []
+
+    def as_object(self, value: Any, name: str) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise self.error(f"{name} is not an object", "Write it in braces, with named fields.")
+        return value
+
+    def as_offset(self, value: Any) -> int:
+        if type(value) is int:
+            return value
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+        if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
+            return int(value)
+        raise self.error("an offset is missing or not a whole number", "Give a start and an end.")
+
+    def claim(
+        self,
+        start: Any,
+        end: Any,
+        entity_type: Any,
+        mention: Any = None,
+        score: Any = None,
+        *,
+        inclusive: bool = False,
+    ) -> Claim:
+        if type(entity_type) is int:
+            cause = f"an entity's type is the number {entity_type}"
+            raise self.error(cause, "Export the types by name.")
+        if not isinstance(entity_type, str) or not entity_type.strip():
+            raise self.error("an entity has no type", 'Give it one, such as "type": "DRUG".')
+        if score is not None and (type(score) not in (int, float) or abs(score) == math.inf):
+            raise self.error("an entity's score is not a number", "Correct it, or remove it.")
+        offsets = (self.as_offset(start), self.as_offset(end) + inclusive)
+        mention = mention if isinstance(mention, str) and mention else None
+        return Claim((offsets,), entity_type.strip(), mention, self.line, score)
+
+    def any_claim(self, entity: Any) -> Claim:
+        """An entity as `[start, end, type]`, or as an object with the usual names for those."""
+        if isinstance(entity, list) and len(entity) in (3, 4):
+            return self.claim(*entity)
+        if not isinstance(entity, dict):
+            advice = 'Write it as {"start": 0, "end": 2, "type": "DRUG"} or [0, 2, "DRUG"].'
+            raise self.error("an entity does not have a start, an end and a type", advice)
+        keys = (_START_KEYS, _END_KEYS, _TYPE_KEYS, _MENTION_KEYS)
+        start, end, entity_type, mention = (first_value(entity, *names) for names in keys)
+        return self.claim(start, end, entity_type, mention, entity.get("score"))
+
+    def document(
+        self, text: str, claims: Sequence[Claim], tokens: tuple[Offsets, ...] | None = None
+    ) -> Document:
+        entities = resolve(text, claims, self.reading.log, self.path)
+        record_id = self.take_id()
+        return Document(text, entities, record_id, tokens, self.take_meta(), self.path, self.line)

@@ -1,0 +1,95 @@
+"""Reads the values of a JSON or JSON Lines file with their lines, and writes them."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any, Iterator
+
+from spanwise.errors import InputError
+from spanwise.formats import limits
+from spanwise.formats.source import BOM, LINE_END, Source
+
+# pandas writes NaN for a missing value. `strict=False` lets a string hold a raw tab.
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+_SPACE = re.compile(r"\s*")
+_ESCAPED = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+
+
+def read_values(source: Source) -> Iterator[tuple[int, Any]]:
+    """Each line's value, each item of an array, or each object of an indented file."""
+    first, second = [*[line for line in source.head() if line.strip()][:2], "", ""][:2]
+    opens_more = first.rstrip().endswith(("{", "[", ",")) and not second.startswith("{")
+    if first.lstrip().startswith("[") or opens_more:
+        yield from _values_of_text(source.text(), source)
+        return
+    for number, line in source.lines():
+        if line.strip():
+            line = line.lstrip(BOM).strip()  # Files that were joined keep their marks.
+            value, end = _decode(line, 0, source, number)
+            if line[end:].strip() not in ("", ","):
+                raise _broken("more follows the record", source, number)
+            yield number, value
+
+
+def to_json(value: Any) -> str:
+    """JSON on one line, whatever a reader takes for a line end, that UTF-8 can hold."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _values_of_text(text: str, source: Source) -> Iterator[tuple[int, Any]]:
+    position = counted = 0
+    line, in_array, needs_comma = 1, False, False
+    while True:
+        position = _SPACE.match(text, position).end()  # type: ignore[union-attr]
+        line += len(LINE_END.findall(text, counted, position))
+        counted, mark = position, text[position : position + 1]
+        if not mark:
+            if in_array:
+                raise _broken("the array is not closed", source, line)
+            return
+        if mark == ("]" if in_array else "["):
+            position, in_array, needs_comma = position + 1, not in_array, False
+        elif needs_comma and mark == ",":
+            position, needs_comma = position + 1, False
+        elif needs_comma:
+            raise _broken("a comma is missing", source, line)
+        else:
+            value, position = _decode(text, position, source, line)
+            needs_comma = in_array
+            yield line, value
+
+
+def _decode(text: str, start: int, source: Source, line: int) -> tuple[Any, int]:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        line += len(LINE_END.findall(text, start, error.pos))
+        raise _broken(f"{error.msg.lower()}: column {error.colno}", source, line) from None
+    except ValueError:
+        raise _broken("a number is too long", source, line) from None
+    except RecursionError:
+        raise _too_deep(source, line) from None
+    if text.count("[", start, end) + text.count("{", start, end) > limits.MAX_JSON_DEPTH:
+        level = [value]
+        for _ in range(limits.MAX_JSON_DEPTH):
+            children = (item.values() if isinstance(item, dict) else item for item in level)
+            level = (
+                [item for items in children for item in items if isinstance(item, (dict, list))]
+                if not isinstance(value, str)
+                else []
+            )
+        if level:
+            raise _too_deep(source, line)
+    return value, end
+
+
+def _broken(cause: str, source: Source, line: int) -> InputError:
+    advice = "Write a whole JSON object on each line, or one array of objects."
+    return source.error(f"broken JSON ({cause})", advice, line)
+
+
+def _too_deep(source: Source, line: int) -> InputError:
+    cause = f"the JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels"
+    return source.error(cause, "Flatten the record.", line)

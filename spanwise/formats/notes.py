@@ -1,0 +1,53 @@
+"""Guesses, repairs and losses: each kind is counted, and reported once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from spanwise.errors import InputError
+
+
+class Place(NamedTuple):
+    path: str | None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in self if part)
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that a reader or writer did, and everywhere it did so. It quotes no text."""
+
+    kind: str
+    message: str
+    advice: str = ""
+    informative: bool = False  # Neither a guess nor a repair, so `--strict` allows it.
+    places: tuple[Place, ...] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.places)
+
+    def __str__(self) -> str:
+        place = str(self.places[0]) if self.places else ""
+        times = "1 time" if self.count == 1 else f"{self.count:,} times"
+        line = f"{self.message} ({times}). {self.advice}".rstrip()
+        return f"{place}: {line}" if place else line
+
+
+class NoteLog:
+    """Gathers the places of each note. When strict, a guess or repair is an error instead."""
+
+    def __init__(self, strict: bool = False) -> None:
+        self._strict = strict
+        self._places: dict[Note, list[Place]] = {}
+
+    def add(self, note: Note, path: str | None, line: int | None = None) -> None:
+        if self._strict and not note.informative:
+            raise InputError(f"refused by --strict: {note.message}", note.advice, path, line)
+        self._places.setdefault(note, []).append(Place(path, line))
+
+    def gathered(self) -> list[Note]:
+        return [replace(note, places=tuple(places)) for note, places in self._places.items()]

@@ -1,0 +1,205 @@
+"""Checks the offsets that a file claims against its text, and repairs those that it can."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+from itertools import accumulate, product
+from typing import Iterator, Sequence
+
+from spanwise.errors import InputError
+from spanwise.formats.notes import Note, NoteLog
+from spanwise.text.document import Offsets, Span
+
+_NEAR = 16  # How many characters away a misplaced mention is looked for.
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_CORRECT = "Correct the offsets or the mention."
+_MOVED = Note(
+    "mention_moved",
+    "a mention disagrees with the text at its offsets, and was moved to its one match nearby",
+    _CORRECT,
+)
+_DISAGREES = Note(
+    "mention_disagrees",
+    "a mention disagrees with the text at its offsets, which were kept",
+    _CORRECT,
+)
+_TRIMMED = Note(
+    "entity_trimmed",
+    "white space at the edge of an entity was left out of it",
+    "Start and end each entity on a visible character.",
+)
+_BLANK = Note("entity_blank", "an entity of only white space was dropped", "Remove it.")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """An entity as a file states it: `[start, end)` fragments, and perhaps their text."""
+
+    fragments: tuple[Offsets, ...]
+    type: str
+    mention: str | None = None
+    line: int | None = None
+    score: float | None = None
+
+
+_DISCONTINUOUS = Note(
+    "discontinuous",
+    "a discontinuous entity was read as a separate entity for each fragment",
+    "An entity here is one unbroken span. To keep it whole, annotate it from first word to last.",
+)
+
+
+def resolve(text: str, claims: Sequence[Claim], log: NoteLog, path: str) -> tuple[Span, ...]:
+    """The entities of one document."""
+    counting = _Counting()
+    if not all(_agrees(text, claim.fragments, claim.mention) for claim in claims):
+        counting = _best_counting(text, claims)
+    entities: list[Span] = []
+    for claim in claims:
+        fragments = counting.apply(claim.fragments)
+        if fragments != claim.fragments:
+            advice = "Count code points from 0 in the text as saved."
+            note = Note("offsets_shifted", f"offsets were shifted: they {counting.name}", advice)
+            log.add(note, path, claim.line)
+        if not _agrees(text, fragments, claim.mention):
+            fragments = _relocate(text, fragments, claim, log, path)
+        parts = _join_across_white_space(text, fragments)
+        if len(parts) > 1:
+            log.add(_DISCONTINUOUS, path, claim.line)
+        for start, end in parts:
+            span = Span(start, end, claim.type, score=claim.score)
+            entities += trim(span, text, log, path, claim.line)
+    return tuple(entities)
+
+
+def trim(span: Span, text: str, log: NoteLog, path: str, line: int | None) -> list[Span]:
+    """The span without white space at its edges, unless nothing is left of it."""
+    mention = text[span.start : span.end]
+    visible = mention.strip()
+    if visible != mention:
+        log.add(_TRIMMED if visible else _BLANK, path, line)
+    start = span.end - len(mention.lstrip())
+    return [Span(start, start + len(visible), span.type, visible, span.score)] if visible else []
+
+
+@dataclass(frozen=True)
+class _Counting:
+    """A way in which tools count offsets. The default is ours."""
+
+    name: str = ""
+    counts: Sequence[int] | None = None  # What the tool has counted before each code point.
+    start_shift: int = 0
+    end_shift: int = 0
+
+    def apply(self, fragments: tuple[Offsets, ...]) -> tuple[Offsets, ...]:
+        if not self.name:
+            return fragments
+        return tuple(
+            (self._index(start + self.start_shift), self._index(end + self.end_shift))
+            for start, end in fragments
+        )
+
+    def _index(self, offset: int) -> int:
+        if self.counts is None:
+            return offset
+        index = bisect_left(self.counts, offset)
+        return index if index < len(self.counts) and self.counts[index] == offset else -1
+
+
+def _countings(text: str) -> Iterator[_Counting]:
+    """The other ways to count in `text`, the likeliest first."""
+    units = {"": [1] * len(text)}
+    if _ASTRAL.search(text):
+        units["count UTF-16 units"] = [1 + (character > "\uffff") for character in text]
+    line_ends = {"": 0}
+    if "\r\n" in text:
+        line_ends["count CRLF as one character"] = -1
+    elif "\n" in text:
+        line_ends["count each line end as CRLF"] = 1
+    if not text.isascii():
+        units["count UTF-8 bytes"] = [len(c.encode("utf-8", "surrogatepass")) for c in text]
+    shifts = {
+        "": (0, 0),
+        "include their end": (0, 1),
+        "exclude their end": (0, -1),
+        "count from 1, or count a byte order mark": (-1, -1),
+        "count from 1 and include their end": (-1, 0),
+    }
+    counts: dict[tuple[str, str], list[int] | None] = {("", ""): None}
+    for shift, unit, line_end in product(shifts, units, line_ends):
+        if (unit, line_end) not in counts:
+            widths = list(units[unit])
+            for match in re.finditer("\r\n" if "\r\n" in text else "\n", text):
+                widths[match.end() - 1] += line_ends[line_end]
+            counts[unit, line_end] = [0, *accumulate(widths)]
+        name = " and ".join(filter(None, (unit, line_end, shift)))
+        yield _Counting(name, counts[unit, line_end], *shifts[shift])
+
+
+def _best_counting(text: str, claims: Sequence[Claim]) -> _Counting:
+    """The counting that fits the most mentions, if it fits most of them and more than ours."""
+    checkable = [claim for claim in claims if claim.mention is not None]
+    wrong = [claim for claim in checkable if not _agrees(text, claim.fragments, claim.mention)]
+    best, most = _Counting(), max(len(checkable) - len(wrong), len(checkable) // 2)
+    for counting in _countings(text) if wrong else ():
+        if any(_agrees(text, counting.apply(c.fragments), c.mention) for c in wrong):
+            fits = sum(_agrees(text, counting.apply(c.fragments), c.mention) for c in checkable)
+            if fits > most:
+                best, most = counting, fits
+            if fits == len(checkable):
+                break
+    return best
+
+
+def _inside(text: str, fragments: Sequence[Offsets]) -> bool:
+    return all(0 <= start < end <= len(text) for start, end in fragments)
+
+
+def _agrees(text: str, fragments: Sequence[Offsets], mention: str | None) -> bool:
+    """White space is not compared: formats rewrite line breaks and tabs inside a mention."""
+    if not _inside(text, fragments):
+        return False
+    found = "".join(text[start:end] for start, end in fragments)
+    return mention is None or found == mention or _visible(found) == _visible(mention)
+
+
+def _visible(text: str) -> str:
+    return "".join(text.split())
+
+
+def _relocate(
+    text: str, fragments: tuple[Offsets, ...], claim: Claim, log: NoteLog, path: str
+) -> tuple[Offsets, ...]:
+    start, end = fragments[0][0], fragments[-1][1]
+    wanted = _visible(claim.mention or "")
+    if wanted and 0 <= start <= end and len(_join_across_white_space(text, fragments)) == 1:
+        window = range(max(0, start - _NEAR), min(len(text), end + _NEAR))
+        positions = [index for index in window if not text[index].isspace()]
+        nearby = "".join(text[index] for index in positions)
+        found = nearby.find(wanted)
+        if found >= 0 and found == nearby.rfind(wanted):
+            log.add(_MOVED, path, claim.line)
+            return ((positions[found], positions[found + len(wanted) - 1] + 1),)
+    if not _inside(text, fragments):
+        start, end = claim.fragments[0][0], claim.fragments[-1][1]
+        raise InputError(
+            f"the {claim.type} entity [{start}, {end}) is empty or outside the text of "
+            f"{len(text):,} characters",
+            "Check that the offsets belong to this text, and count code points from 0.",
+            path,
+            claim.line,
+        )
+    log.add(_DISAGREES, path, claim.line)
+    return fragments
+
+
+def _join_across_white_space(text: str, fragments: Sequence[Offsets]) -> list[Offsets]:
+    parts: list[Offsets] = []
+    for start, end in sorted(fragments):
+        if parts and not text[parts[-1][1] : start].strip():
+            parts[-1] = (parts[-1][0], max(end, parts[-1][1]))
+        else:
+            parts.append((start, end))
+    return parts

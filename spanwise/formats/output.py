@@ -1,0 +1,89 @@
+"""Where writers write: standard output, a file or the files of a folder."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Callable, Iterator
+
+from spanwise.errors import InputError
+from spanwise.files import atomic_path
+from spanwise.formats.notes import Note, NoteLog
+from spanwise.text.document import Document
+from spanwise.text.schemes import TagStyle
+
+Write = Callable[[str], object]
+
+
+class Writing:
+    """The state of writing one corpus. No file takes its place until all are complete."""
+
+    def __init__(
+        self,
+        destination: Path | None,
+        format: str,
+        style: TagStyle | None,
+        units: str | None,
+        pending: ExitStack,
+    ) -> None:
+        self.destination = destination
+        self.format = format
+        self.style = style
+        self.units = units
+        self.log = NoteLog()
+        self._pending = pending
+
+    def folder(self) -> Path:
+        if self.destination is None or self.destination.is_file():
+            cause = f"the {self.format} format is a folder of files"
+            raise InputError(cause, "Name a folder as the destination.", self.destination)
+        return self.destination
+
+    @contextmanager
+    def open(self, name: str | None = None) -> Iterator[Write]:
+        """Writes UTF-8 to the destination, or to the file `name` in it."""
+        path = self.destination if name is None else self.folder() / name
+        if path is None:
+            sys.stdout.flush()
+            buffer = getattr(sys.stdout, "buffer", None)  # A notebook's stream has none.
+            yield (lambda text: buffer.write(_encode(text))) if buffer else sys.stdout.write
+            sys.stdout.flush()
+            return
+        if path.is_dir():
+            raise InputError("this is a folder", "Name a file as the destination.", path)
+        if path.is_file() or not path.exists():  # A device or a pipe must not be replaced.
+            path = self._pending.enter_context(atomic_path(path.resolve()))
+        with path.open("wb") as stream:
+            yield lambda text: stream.write(_encode(text))
+
+    def lose(self, kind: str, what: str, outcome: str, document: Document) -> None:
+        """Notes something of `document` that the format cannot hold."""
+        message = f"the {self.format} format cannot hold {what}: {outcome}"
+        note = Note(f"lost_{kind}", message, "The jsonl format keeps everything.")
+        self.log.add(note, document.path, document.line)
+
+    def leave_out(self, document: Document, *fields: str) -> None:
+        """Notes those of `fields` that `document` has."""
+        present = {
+            "meta": bool(document.meta),
+            "scores": any(span.score is not None for span in document.entities),
+            "tokens": bool(document.tokens),
+        }
+        for field in fields:
+            if present[field]:
+                self.lose(field, field, "left out", document)
+
+    def type_without_spaces(self, entity_type: str, document: Document) -> str:
+        joined = "_".join(entity_type.split())
+        if joined != entity_type:
+            self.lose("type", "white space in a type", "written as _", document)
+        return joined
+
+
+def _encode(text: str) -> bytes:
+    try:
+        return text.encode("utf-8")
+    except UnicodeEncodeError:
+        cause = "a record holds half of a surrogate pair, which UTF-8 cannot hold"
+        raise InputError(cause, "Correct the text, or write the jsonl format.") from None

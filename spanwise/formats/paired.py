@@ -1,0 +1,154 @@
+"""`token_data.txt` and `label_data.txt`: a sentence per line, items separated by spaces."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Iterable, Iterator
+
+from spanwise.errors import InputError
+from spanwise.formats.corpus import Reading, Sentence
+from spanwise.formats.notes import Note
+from spanwise.formats.output import Writing
+from spanwise.formats.source import BOM, Source
+from spanwise.formats.tag_reading import looks_like_tag
+from spanwise.formats.tag_writing import tagged_rows
+from spanwise.text.document import Document
+from spanwise.text.schemes import TagStyle
+
+TOKEN_FILE, LABEL_FILE = "token_data.txt", "label_data.txt"
+DEFAULT_STYLE = TagStyle(suffix=True)
+
+_TOKEN = re.compile(r"[^ \t\r\n]+")  # Other white space, such as U+3000, is a token.
+_TOKEN_OR_SPACE = re.compile(r"([^ ]+| )(?: |$)")
+_USE_SPACES = "Put one space between items."
+_AFTER_TAB = Note("after_tab", "what follows a tab on a line was ignored", informative=True)
+_TABS = Note("separator", "tabs were read as separators, not as starting comments", _USE_SPACES)
+_RESPLIT = Note("separator", "a line was cut in the one way that fits its tags", _USE_SPACES)
+_BLANKS_DIFFER = Note(
+    "blank_lines",
+    f"{TOKEN_FILE} and {LABEL_FILE} have blank lines in different places, which were skipped",
+    "Keep each sentence on the same line of both files.",
+)
+
+
+def find_file(folder: Path, name: str) -> Path | None:
+    """The file `name` in any letter case."""
+    if (folder / name).is_file():
+        return folder / name
+    return next((path for path in sorted(folder.iterdir()) if path.name.lower() == name), None)
+
+
+def read(path: Path, reading: Reading) -> Iterator[Sentence]:
+    """Reads the folder `path`, or the folder of one of the two files."""
+    folder = path if path.is_dir() else path.parent
+    token_path, label_path = find_file(folder, TOKEN_FILE), find_file(folder, LABEL_FILE)
+    if not path.is_dir() and path.name.lower() not in (TOKEN_FILE, LABEL_FILE):
+        token_path, label_path = path, None
+    if token_path is None:
+        raise InputError(f"there is no {TOKEN_FILE}", f"Put it beside {LABEL_FILE}.", folder)
+    token_lines = list(Source(token_path, reading).lines())
+    label_lines = list(Source(label_path, reading).lines()) if label_path else []
+    tabs = _tabs_separate(token_lines, label_lines)
+    if tabs:
+        reading.log.add(_TABS, str(token_path))
+    token_lines = _without_comments(token_lines, tabs, str(token_path), reading)
+    label_lines = _without_comments(label_lines, tabs, str(label_path), reading)
+    labels = _pair(token_lines, label_lines, token_path, label_path, reading) if label_path else {}
+    for number, line in token_lines:
+        tokens = _TOKEN.findall(line)
+        if number in labels:
+            label_number, tags = labels[number]
+            if len(tokens) != len(tags):
+                tokens = _resplit(line, len(tags)) or tokens
+                if len(tokens) != len(tags):
+                    raise InputError(
+                        f"{len(tags)} tags for the {len(tokens)} tokens of {token_path}:{number}",
+                        "Give each token one tag.",
+                        label_path,
+                        label_number,
+                    )
+                reading.log.add(_RESPLIT, str(token_path), number)
+            if line.strip() or reading.options.keep_blank:
+                tag_lines = [label_number] * len(tags) if label_number != number else ()
+                yield Sentence(tokens, tags, str(token_path), number, str(label_path), tag_lines)
+        elif line.strip() or reading.options.keep_blank:
+            yield Sentence(tokens, None, str(token_path), number)
+
+
+def write(documents: Iterable[Document], writing: Writing) -> None:
+    style = writing.style or DEFAULT_STYLE
+    with writing.open(TOKEN_FILE) as write_tokens, writing.open(LABEL_FILE) as write_tags:
+        for index, (_, tokens, tags) in enumerate(tagged_rows(documents, writing, style, _TOKEN)):
+            line = " ".join(tokens)
+            # A reader takes the first U+FEFF for a byte order mark.
+            write_tokens(BOM * (index == 0 and line.startswith(BOM)) + line + "\n")
+            write_tags(" ".join(tags) + "\n")
+
+
+def _tabs_separate(token_lines: list[tuple[int, str]], label_lines: list[tuple[int, str]]) -> bool:
+    """Whether a spreadsheet has put tabs where the format has spaces."""
+    lines = [line.strip() for _, line in label_lines or token_lines]
+    if any(" " in line for line in lines) or not any("\t" in line for line in lines):
+        return False
+    if label_lines:
+        return all(looks_like_tag(cell) for line in lines for cell in line.split())
+    return any(line.count("\t") > 1 for line in lines)
+
+
+def _without_comments(
+    lines: list[tuple[int, str]], tabs: bool, path: str, reading: Reading
+) -> list[tuple[int, str]]:
+    if tabs:
+        return [(number, line.replace("\t", " ")) for number, line in lines]
+    kept = []
+    for number, line in lines:
+        items, _, comment = line.partition("\t")
+        if comment.strip():
+            reading.log.add(_AFTER_TAB, path, number)
+        kept.append((number, items))
+    return kept
+
+
+def _pair(
+    token_lines: list[tuple[int, str]],
+    label_lines: list[tuple[int, str]],
+    token_path: Path,
+    label_path: Path,
+    reading: Reading,
+) -> dict[int, tuple[int, list[str]]]:
+    """For the number of each line of tokens, the number and the tags of its line of labels."""
+    labels = [
+        (number, line.replace(BOM, "").split()) for number, line in label_lines if line.strip()
+    ]
+    labelled = {number for number, _ in labels}
+    numbers = [
+        number
+        for number, line in token_lines
+        if line.strip() or (line.strip(" ") and number in labelled)
+    ]
+    if len(numbers) != len(labels):
+        lines = dict(token_lines)
+        parted = (
+            label_number
+            for number, (label_number, tags) in zip(numbers, labels)
+            if len(_TOKEN.findall(lines[number])) != len(tags)
+        )
+        raise InputError(
+            f"{len(labels):,} lines of tags for the {len(numbers):,} sentences of {token_path}",
+            "Give each sentence a line of tags. For text with no labels, remove this file.",
+            label_path,
+            next(parted, None),
+        )
+    moved = [number for number, (other, _) in zip(numbers, labels) if number != other]
+    if moved:
+        reading.log.add(_BLANKS_DIFFER, str(token_path), moved[0])
+    return dict(zip(numbers, labels))
+
+
+def _resplit(line: str, count: int) -> list[str] | None:
+    """`count` tokens, where a space is a token, or the separator is another or is missing."""
+    ways = [line.split(), _TOKEN_OR_SPACE.findall(line)]
+    if " " not in line.strip():
+        ways.append(list(line.strip()))
+    return next((tokens for tokens in ways if len(tokens) == count), None)

@@ -1,0 +1,124 @@
+"""Reads a corpus in any format, whole or as a stream."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, BinaryIO, Iterable, Iterator, Union
+
+from spanwise.errors import InputError
+from spanwise.formats import columns
+from spanwise.formats.corpus import Corpus, Reading, ReadOptions, Record, Sentence
+from spanwise.formats.notes import Note
+from spanwise.formats.readers import READABLE_FORMATS, open_records
+from spanwise.formats.source import Source
+from spanwise.formats.tag_reading import to_documents
+from spanwise.text.document import Document
+from spanwise.text.schemes import infer_spelling
+from spanwise.text.units import infer_units
+
+__all__ = ["READABLE_FORMATS", "CorpusStream", "read_conlleval", "read_corpus", "stream_corpus"]
+
+# A path, an open file, or for standard input, None or "-".
+Origin = Union[str, "os.PathLike[str]", IO[Any], None]
+
+_DETECT = ReadOptions()
+
+
+class CorpusStream:
+    """Yields each document once. `labelled` and `notes` are complete when it is used up."""
+
+    def __init__(self, origin: Origin, options: ReadOptions) -> None:
+        self._reading = Reading(options)
+        opened = _open(origin)
+        self._documents = _documents(open_records(opened, self._reading, True), self._reading)
+
+    def __iter__(self) -> Iterator[Document]:
+        return self
+
+    def __next__(self) -> Document:
+        return next(self._documents)
+
+    @property
+    def format(self) -> str:
+        return self._reading.format
+
+    @property
+    def labelled(self) -> bool:
+        return self._reading.labelled
+
+    @property
+    def notes(self) -> list[Note]:
+        return self._reading.log.gathered()
+
+
+def stream_corpus(path: Origin, options: ReadOptions = _DETECT) -> CorpusStream:
+    """The documents one by one. Text, JSON Lines and tables of notes take bounded memory."""
+    return CorpusStream(path, options)
+
+
+def read_corpus(path: Origin, options: ReadOptions = _DETECT) -> Corpus:
+    """All the documents of a file or a folder. Raises InputError if there is none."""
+    origin, reading = _open(path), Reading(options)
+    return _corpus(open_records(origin, reading, False), origin, reading)
+
+
+def read_conlleval(path: Origin, options: ReadOptions = _DETECT) -> tuple[Corpus, Corpus]:
+    """The gold and the predicted corpus of one file whose last two columns hold their tags."""
+    origin, options = _open(path), replace(options, format="columns")
+    if isinstance(origin, Path) and origin.is_dir():
+        advice = "Give a file with gold and predicted tags, or two corpora."
+        raise InputError("a folder has only one set of labels", advice, origin)
+    reading = Reading(options)
+    gold_sentences, predicted_sentences = columns.read_both(Source(origin, reading), reading)
+    gold = _corpus(gold_sentences, origin, reading)
+    # A tagger that was taught IOB2 and never says B has not switched to another scheme.
+    names = {name for sentence in predicted_sentences for name in sentence.tags or ()}
+    if (
+        gold.style
+        and gold.style.scheme == "iob2"
+        and infer_spelling(names).scheme in ("io", "iob2")
+    ):
+        options = replace(options, scheme="iob2")
+    return gold, _corpus(predicted_sentences, origin, Reading(replace(options, units=gold.units)))
+
+
+def _open(origin: Origin) -> Path | BinaryIO:
+    if origin is None or (isinstance(origin, (str, Path)) and str(origin) == "-"):
+        return sys.stdin.buffer
+    if not isinstance(origin, (str, os.PathLike)):
+        stream: BinaryIO = getattr(origin, "buffer", origin)  # type: ignore[assignment]
+        return stream
+    path = Path(origin)
+    if not path.exists():
+        raise InputError("no such file or folder", "Check the path.", path)
+    return path
+
+
+def _corpus(records: Iterable[Record], origin: Path | BinaryIO, reading: Reading) -> Corpus:
+    path = origin if isinstance(origin, Path) else Path("<stdin>")
+    documents = list(_documents(iter(records), reading))
+    if not documents:
+        raise InputError("there are no records", "Check that this is the right file.", path)
+    units = reading.units or infer_units(documents)
+    notes = reading.log.gathered()
+    return Corpus(documents, path, reading.format, reading.labelled, reading.style, units, notes)
+
+
+def _documents(records: Iterator[Record], reading: Reading) -> Iterator[Document]:
+    """The documents in order. One with no id of its own gets its position, from 0."""
+    for index, document in enumerate(_with_tags_read(records, reading)):
+        yield document if document.id else replace(document, id=str(index))
+
+
+def _with_tags_read(records: Iterator[Record], reading: Reading) -> Iterator[Document]:
+    for record in records:
+        if isinstance(record, Document):
+            yield record
+            continue
+        rest = [record, *records]  # Only the whole corpus tells its scheme and units.
+        tagged = to_documents([item for item in rest if isinstance(item, Sentence)], reading)
+        for item in rest:
+            yield next(tagged) if isinstance(item, Sentence) else item

@@ -1,0 +1,49 @@
+"""Finds the train, dev and test sets of a data folder."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from spanwise.errors import InputError
+from spanwise.formats.folders import is_clutter
+
+_NAMES = {
+    "train": {"train", "training", "trainset"},
+    "dev": {
+        "dev",
+        "devel",
+        "develop",
+        "development",
+        "devset",
+        "val",
+        "valid",
+        "validation",
+        "testa",
+    },
+    "test": {"test", "testing", "testset", "testb"},
+}
+
+
+def find_split(data_dir: Path, split: str) -> Path | None:
+    """The folder or file of a split, such as `train/`, `dev.char.bmes` or `eng.testb`."""
+    data_dir = Path(data_dir)
+    if not data_dir.is_dir():
+        raise InputError("no such folder", "Name the folder with train, dev and test.", data_dir)
+    found = [path for path in sorted(data_dir.iterdir()) if _splits_in(path) == {split}]
+    # `train.tsv` is the split, and `train_stats.json` beside it is not.
+    found = [path for path in found if path.name.lower().split(".")[0] in _NAMES[split]] or found
+    if len(found) > 1:
+        raise InputError(
+            f"more than one could be the {split} set: {', '.join(path.name for path in found)}",
+            f"Keep one, or name it with --{split}_file.",
+            data_dir,
+        )
+    return found[0] if found else None
+
+
+def _splits_in(path: Path) -> set[str]:
+    if is_clutter(path):
+        return set()
+    words = set(re.findall("[a-z]+", path.name.lower()))
+    return {split for split, names in _NAMES.items() if names & words}

@@ -1,0 +1,42 @@
+"""Writes documents in a named format."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Callable, Iterable
+
+from spanwise.errors import InputError
+from spanwise.formats import columns, jsonl, paired
+from spanwise.formats.notes import Note
+from spanwise.formats.output import Writing
+from spanwise.text.document import Document
+from spanwise.text.schemes import TagStyle
+
+_WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
+    "jsonl": jsonl.write,
+    "paired": paired.write,
+    "columns": columns.write,
+}
+WRITABLE_FORMATS = tuple(_WRITERS)
+
+
+def write_corpus(
+    documents: Iterable[Document],
+    destination: Path | None,
+    format: str,
+    style: TagStyle | None = None,
+    units: str | None = None,
+) -> list[Note]:
+    """Writes to a file, a folder or (for None) standard output. Returns what was not kept.
+
+    `style` and `units` matter to the formats that have a tag per token.
+    """
+    if format not in _WRITERS:
+        advice = f"Use one of {', '.join(WRITABLE_FORMATS)}."
+        raise InputError(f"the format {format!r} cannot be written", advice)
+    with ExitStack() as pending:
+        path = None if destination is None else Path(destination)
+        writing = Writing(path, format, style, units, pending)
+        _WRITERS[format](documents, writing)
+    return writing.log.gathered()
