@@ -2,21 +2,94 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from spanwise.cli.options import print_notes, reading_options
-from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, write_corpus
+from spanwise.errors import InputError
+from spanwise.formats import WRITABLE_FORMATS, Corpus, ReadOptions, read_corpus, write_corpus
+from spanwise.formats.terms import TermList
+from spanwise.text.schemes import SCHEMES, TagStyle
+from spanwise.text.units import UNIT_KINDS
+
+_TAGGED_FORMATS = ("paired", "columns")
 
 
 @click.command("convert")
 @click.argument("source", type=click.Path(path_type=Path, allow_dash=True))
 @click.argument("dest", type=click.Path(path_type=Path, allow_dash=True), required=False)
-@click.option("--to", "target", type=click.Choice(WRITABLE_FORMATS), required=True)
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice(WRITABLE_FORMATS, case_sensitive=False),
+    required=True,
+    help="The format to write. paired and brat are folders.",
+)
+@click.option(
+    "--scheme",
+    type=click.Choice(SCHEMES, case_sensitive=False),
+    help="The tag scheme to write. By default the input's, or iob2.",
+)
+@click.option(
+    "--tag_position",
+    type=click.Choice(["prefix", "suffix"]),
+    help="Write B-DRUG or DRUG-B. By default as the input does.",
+)
+@click.option(
+    "--units",
+    type=click.Choice(UNIT_KINDS),
+    help="Whether a token is a character or a word, instead of detecting it.",
+)
+@click.option(
+    "--terms",
+    type=click.Path(path_type=Path, exists=True, dir_okay=False),
+    help="Pre-annotate with this list: a term, a tab and its type on each line.",
+)
 @reading_options
-def command(source: Path, dest: Path | None, target: str, options: ReadOptions) -> None:
-    """Write a corpus in another format."""
-    corpus = read_corpus(source, options)
+def command(
+    source: Path,
+    dest: Path | None,
+    target: str,
+    scheme: str | None,
+    tag_position: str | None,
+    units: str | None,
+    terms: Path | None,
+    options: ReadOptions,
+) -> None:
+    """Write a corpus in another format.
+
+    SOURCE is a file, a folder, or - for standard input. With no DEST, the result goes to standard
+    output. Guesses, repairs and whatever the format cannot hold are listed on standard error.
+    """
+    dest = None if str(dest) == "-" else dest
+    if (scheme or tag_position) and target not in _TAGGED_FORMATS:
+        advice = "Use --scheme and --tag_position with --to paired or --to columns."
+        raise InputError(f"the {target} format has no tags", advice)
+    if dest and dest.resolve() in _own_places(source, target):
+        raise InputError("the result would overwrite the input", "Name another destination.", dest)
+    corpus = read_corpus(source, replace(options, units=units))
     print_notes(corpus.notes)
-    print_notes(write_corpus(corpus.documents, dest, target, corpus.style, corpus.units))
+    documents = corpus.documents
+    if terms:
+        term_list = TermList(terms, ReadOptions(strict=options.strict, encoding=options.encoding))
+        print_notes(term_list.notes)
+        documents = [term_list.annotate(document) for document in documents]
+    style = _style(corpus, target, scheme, tag_position)
+    print_notes(write_corpus(documents, dest, target, style, corpus.units))
+
+
+def _own_places(source: Path, target: str) -> list[Path]:
+    """Where writing would replace the input's files."""
+    places = [source.resolve()]
+    writes_sibling = (target == "paired" and source.name.lower().endswith("_data.txt")) or (
+        target == "brat" and source.suffix.lower() in (".txt", ".ann")
+    )
+    return [*places, places[0].parent] if writes_sibling else places
+
+
+def _style(corpus: Corpus, target: str, scheme: str | None, tag_position: str | None) -> TagStyle:
+    style = corpus.style or TagStyle(suffix=target == "paired")
+    suffix = tag_position == "suffix" if tag_position else style.suffix
+    return replace(style, scheme=scheme or style.scheme, suffix=suffix)

@@ -47,7 +47,7 @@ class _Commands(click.Group):
             return result
         except BrokenPipeError:
             _discard_output()
-            ctx.exit(_BROKEN_PIPE_EXIT_CODE)
+            raise click.exceptions.Exit(_BROKEN_PIPE_EXIT_CODE) from None
         except (InputError, RunError) as error:
             message, exit_code = str(error), error.exit_code
         except OSError as error:
@@ -61,7 +61,7 @@ class _Commands(click.Group):
         except OSError:
             _discard_output()
         click.echo(f"error: {message}", err=True)
-        ctx.exit(exit_code)
+        raise click.exceptions.Exit(exit_code)
 
 
 def _use_utf8() -> None:

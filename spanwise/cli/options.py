@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import Any, Callable, Iterable
 
 import click
@@ -54,6 +55,14 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "tag_column": (
         "--tag_column",
         {"metavar": "NAME", "help": "The column with the tags, by name or by number from 1."},
+    ),
+    "tag_names": (
+        "--tag_names",
+        {
+            "metavar": "O,B-X,...",
+            "callback": lambda _context, _flag, names: tuple(re.findall(r"[^,\s]+", names or "")),
+            "help": "For tags given by number: their names in order, from 0.",
+        },
     ),
 }
 

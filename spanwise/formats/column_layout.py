@@ -6,28 +6,27 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Sequence
+from itertools import islice
+from typing import Pattern, Sequence
 
 from spanwise.formats.corpus import ReadOptions
 from spanwise.formats.source import BOM, Source
-from spanwise.formats.tables import DELIMITERS, find_chosen, find_named, plain_name
+from spanwise.formats.tables import DELIMITERS, MAX_TITLE_LINES, find_chosen, find_named, plain_name
 from spanwise.formats.tag_reading import looks_like_tag
 
 SPACES = " "  # Any run of spaces and tabs.
-MAX_TITLE_LINES = 5
 
 _WIDE_SPACES = "\u3000"  # Any run of white space at all.
 _SAMPLE_LINES = 400
-_TOKEN_NAMES = frozenset(
-    "token tokens word words char chars character characters form text 字 字符 词 词语 单词".split()
+_SAMPLE_WIDTH = 2000
+_NO_ROW = re.compile(r"-DOCSTART-|^# \S+ ?[=:] |^sep=.$")
+_TOKEN_NAME = re.compile("(token|word|char|character)s?|form|text|字|字符|词|词语|单词")
+_TAG_NAME = re.compile(
+    "(ner?|bio|iob2?|entity|gold|true|pred|predicted)?(tag|label)s?"
+    "|ner?|bio|iob2?|entity|class|gold|true|pred|predicted|prediction|标签|标注|标记"
 )
-_TAG_NAMES = frozenset(
-    "tag tags label labels ner ne nertag nertags nerlabel netag bio biotag biolabel iob iobtag "
-    "entity entitytag class gold true pred predicted prediction 标签 标注 标记".split()
-)
-_SENTENCE_NAMES = frozenset(
-    "sentence sent sentenceid sentid sentenceidx sentenceindex sentenceno sentencenum "
-    "sentencenumber sid doc document docid documentid noteid 句子 句号 句子编号".split()
+_SENTENCE_NAME = re.compile(
+    "(sent|sentence|doc|document)(id|idx|index|no|num|number)?|sid|noteid|句子|句号|句子编号"
 )
 _CHUNK_TAG = re.compile(r"O$|[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP)$")
 
@@ -70,33 +69,25 @@ def bare(cell: str) -> str:
     return cell[1:-1] if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell
 
 
-def tagged_share(lines: Sequence[str]) -> float:
-    """The share of lines that have a token and a tag, under the separator that suits them best."""
+def sample_rows(lines: Sequence[str]) -> list[list[str]]:
+    """The cells of the first lines, under the separator that suits them best."""
     sample = _sample(lines)
-    return max(_tagged_lines(sample, d) for d in _candidates(sample)) / max(1, len(sample))
+    return _rows(sample, _choose_delimiter(sample))
 
 
-def has_column_header(lines: Sequence[str]) -> bool:
-    """Whether one of the first lines names a column of tokens and a column of tags."""
-    return any(
-        find_named(cells, _TOKEN_NAMES - {"text"}) and find_named(cells, _TAG_NAMES)
-        for line in _sample(lines)[: MAX_TITLE_LINES + 1]
-        for cells in (split_line(line, delimiter) for delimiter in DELIMITERS)
-    )
+def names_tokens(header: Sequence[str]) -> bool:
+    """Whether a column is named for tokens. `text` could as well be a whole note."""
+    return any(plain_name(header[index]) != "text" for index in _named(header, _TOKEN_NAME))
+
+
+def names_tags(header: Sequence[str]) -> bool:
+    return bool(_named(header, _TAG_NAME))
 
 
 def infer_layout(source: Source, options: ReadOptions) -> Layout:
     sample = _sample(source.head())
-    delimiter = max(
-        _candidates(sample),
-        key=lambda d: (_tagged_lines(sample, d), sum(len(split_line(x, d)) > 1 for x in sample)),
-    )
-    if _tagged_lines(sample, "\t") >= 0.9 * _tagged_lines(sample, delimiter) > 0 and all(
-        "\t" in line or not _tagged_lines([line], delimiter) for line in sample
-    ):
-        delimiter = "\t"
-    rows = [[bare(cell) for cell in split_line(line, delimiter)] for line in sample]
-    header, rows = _cut_header([row for row in rows if row], options)
+    delimiter = _choose_delimiter(sample)
+    header, rows = _cut_header(_rows(sample, delimiter), options)
     tagged = [row for row in rows if _has_tag(row)]
     if not tagged and len(header) < 2 and 2 * sum(len(row) > 1 for row in rows) <= len(rows):
         return Layout("\t", 1, header=header)
@@ -108,10 +99,10 @@ def infer_layout(source: Source, options: ReadOptions) -> Layout:
     def chosen(name: str | None, flag: str) -> list[int]:
         return [find_chosen(header, named_width, name, flag, source)] if name else []
 
-    tokens = chosen(options.text_column, "--text_column") or find_named(header, _TOKEN_NAMES)
-    sentence_ids = chosen(options.id_column, "--id_column") or find_named(header, _SENTENCE_NAMES)
+    tokens = chosen(options.text_column, "--text_column") or _named(header, _TOKEN_NAME)
+    sentence_ids = chosen(options.id_column, "--id_column") or _named(header, _SENTENCE_NAME)
     shaped = [index for index in _tag_columns(columns) if index not in tokens]
-    named = [index for index in find_named(header, _TAG_NAMES) if index in shaped or not shaped]
+    named = [index for index in _named(header, _TAG_NAME) if index in shaped or not shaped]
     tags = chosen(options.tag_column, "--tag_column") or named or shaped
     if not tags and not (header and tokens):
         tags = [width - 1]
@@ -132,7 +123,30 @@ def infer_layout(source: Source, options: ReadOptions) -> Layout:
 
 def _sample(lines: Sequence[str]) -> list[str]:
     content = (line.lstrip(BOM) or line for line in lines if line.strip(' \t,;"'))
-    return [line for line in content if "-DOCSTART-" not in line][:_SAMPLE_LINES]
+    kept = (line for line in content if not _NO_ROW.search(line[:_SAMPLE_WIDTH]))
+    return [line[:_SAMPLE_WIDTH] for line in islice(kept, _SAMPLE_LINES)]
+
+
+def _rows(sample: Sequence[str], delimiter: str) -> list[list[str]]:
+    rows = ([bare(cell) for cell in split_line(line, delimiter)] for line in sample)
+    return [row for row in rows if row]
+
+
+def _named(header: Sequence[str], name: Pattern[str]) -> list[int]:
+    return [index for index, cell in enumerate(header) if name.fullmatch(plain_name(cell))]
+
+
+def _choose_delimiter(sample: Sequence[str]) -> str:
+    """The one that sets most tags apart, and else, that cuts most lines."""
+    delimiter = max(
+        _candidates(sample),
+        key=lambda d: (_tagged_lines(sample, d), sum(len(split_line(x, d)) > 1 for x in sample)),
+    )
+    # Spaces are separators too only if some row has no tab.
+    spaced = [line for line in sample if "\t" not in line]
+    if delimiter == SPACES and _tagged_lines(sample, "\t") and not _tagged_lines(spaced, SPACES):
+        return "\t"
+    return delimiter
 
 
 def _candidates(sample: Sequence[str]) -> list[str]:
@@ -149,7 +163,7 @@ def _tagged_lines(sample: Sequence[str], delimiter: str) -> int:
     """How many lines have a tag in the same column, among lines of the same width."""
     places: Counter[tuple[int, int]] = Counter()
     for line in sample:
-        cells = split_line(line[:2000], delimiter)
+        cells = split_line(line, delimiter)
         if len(cells) > 1:
             places.update((len(cells), i) for i, c in enumerate(cells) if looks_like_tag(bare(c)))
     return max(places.values(), default=0)
@@ -161,12 +175,12 @@ def _cut_header(
     given = (options.text_column, options.tag_column, options.id_column)
     chosen = {plain_name(name) for name in given if name and not name.isdigit()}
     for index, row in enumerate(rows[: MAX_TITLE_LINES + 1]):
-        tokens, tags = find_named(row, _TOKEN_NAMES), find_named(row, _TAG_NAMES)
+        tokens, tags = _named(row, _TOKEN_NAME), _named(row, _TAG_NAME)
         if _has_tag(row) and not (tokens and tags):
             break
         fits = len(row) > 1 and any(len(row) == len(other) for other in rows[index + 1 :][:3])
         alone = index == 0 and len(row) == 1 and plain_name(row[0]) in ("token", "tokens")
-        named = tags or find_named(row, chosen) or (tokens and find_named(row, _SENTENCE_NAMES))
+        named = tags or find_named(row, chosen) or (tokens and _named(row, _SENTENCE_NAME))
         if (tokens and tags and len(row) < 4) or (fits and named) or alone:
             return tuple(row), rows[index + 1 :]
     return (), rows

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Iterable, Iterator, NamedTuple
 
 from spanwise.formats.column_layout import (
-    MAX_TITLE_LINES,
     SPACES,
     Layout,
     bare,
@@ -15,16 +14,14 @@ from spanwise.formats.column_layout import (
     split_line,
 )
 from spanwise.formats.corpus import Reading, Sentence
-from spanwise.formats.notes import Note
-from spanwise.formats.output import Writing
+from spanwise.formats.notes import TITLE, Note
+from spanwise.formats.output import Writing, protect_bom
 from spanwise.formats.source import BOM, Source
-from spanwise.formats.tables import SEPARATOR_HINT
+from spanwise.formats.tables import MAX_TITLE_LINES, SEPARATOR_HINT
 from spanwise.formats.tag_reading import looks_like_tag
 from spanwise.formats.tag_writing import tagged_rows
 from spanwise.text.document import Document
 from spanwise.text.schemes import TagStyle
-
-TITLE = Note("title", "a line above the data was skipped as a title", "If it is data, correct it.")
 
 _BOUNDARIES = ("-DOCSTART-", "-X-")  # CoNLL-2003's and conlleval's.
 _TOKEN = re.compile(r"[^\t\r\n]+")
@@ -72,8 +69,7 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
                 writing.lose("empty", "a record with no text", "left out", document)
                 continue
             lines = "".join(f"{token}\t{tag}\n" for token, tag in zip(tokens, tags))
-            # A reader takes the first U+FEFF for a byte order mark.
-            write_text(BOM * (index == 0 and lines.startswith(BOM)) + lines + "\n")
+            write_text((lines if index else protect_bom(lines)) + "\n")
 
 
 def _sentence(rows: list[_Row], layout: Layout, source: Source) -> Sentence:

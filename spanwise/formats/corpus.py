@@ -27,6 +27,7 @@ class ReadOptions:
     units: str | None = None
     scheme: str | None = None
     tag_column: str | None = None
+    tag_names: tuple[str, ...] = ()  # For tags given by number: the name of 0, of 1, and so on.
 
     def __post_init__(self) -> None:
         for name, known in (("repair", REPAIRS), ("units", UNIT_KINDS), ("scheme", SCHEMES)):

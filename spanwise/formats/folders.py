@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
+from typing import Iterator
 
 _CLUTTER = re.compile(
     r"\.|~\$|__macosx$|thumbs\.db$|desktop\.ini$|(readme|licen[cs]e)(\.\w+)?$"
@@ -16,9 +18,26 @@ def is_clutter(path: Path) -> bool:
     return bool(_CLUTTER.match(path.name.lower()))
 
 
-def list_folder(folder: Path) -> list[Path]:
-    """Its files and folders without the clutter, with `2.txt` before `10.txt`."""
-    return sorted((path for path in folder.iterdir() if not is_clutter(path)), key=_natural_order)
+def list_files(folder: Path) -> Iterator[Path]:
+    """The files in and below `folder`, without the clutter, with `2.txt` before `10.txt`."""
+    return _walk(folder, set())
+
+
+def find_sibling(path: Path, stem: str, suffix: str) -> Path | None:
+    """The file beside `path` with this stem, and this suffix in either letter case."""
+    siblings = (path.parent / f"{stem}{ending}" for ending in (suffix, suffix.upper()))
+    return next((sibling for sibling in siblings if os.path.isfile(sibling)), None)
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())  # Links can form a loop.
+    for path in sorted(folder.iterdir(), key=_natural_order):
+        if is_clutter(path):
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in visited:
+            yield from _walk(path, visited)
 
 
 def _natural_order(path: Path) -> tuple[str, str]:

@@ -19,6 +19,11 @@ _END_KEYS = ("end", "end_offset", "end_char")
 _TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category")
 _MENTION_KEYS = ("text", "mention", "entity", "word")
 _WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,18}\s*")
+_LABELS_UNREAD = Note(
+    "labels_unread",
+    "a field that looks like a list of entities was kept as meta, and not read as entities",
+    'If it holds the entities, name it "entities".',
+)
 
 
 def first_key(fields: Mapping[str, Any], names: Iterable[str]) -> str | None:
@@ -56,6 +61,12 @@ class JsonRecord:
     def get(self, *names: str) -> Any:
         return first_value(self.fields, *names)
 
+    def lists_objects_with(self, name: str, key: str) -> bool:
+        """Whether the field `name` is a list whose first item is an object with `key`."""
+        items = self.get(name)
+        first = items[0] if isinstance(items, list) and items else None
+        return isinstance(first, dict) and first_key(first, [key]) is not None
+
     def take(self, *names: str) -> Any:
         key = first_key(self.fields, names)
         self._taken.update(name for name in names if self.fields.get(name) is None)
@@ -72,6 +83,11 @@ class JsonRecord:
         self.reading.labelled |= self.get(*names) is not None
         return self.take_list(*names)
 
+    def take_entity_fields(self, name: str, *keys: str) -> list[list[Any]]:
+        """For each entity of the list `name`, the values of `keys`."""
+        entities = [self.as_object(entity, "an entity") for entity in self.take_entities(name)]
+        return [[first_value(entity, key) for key in keys] for entity in entities]
+
     def take_text(self, *names: str) -> str:
         chosen = self.reading.options.text_column
         keys = (chosen,) if chosen else names or TEXT_KEYS
@@ -87,14 +103,16 @@ class JsonRecord:
         if (value is None and chosen) or isinstance(value, (dict, list)):
             cause = f'the record has no string or number under "{chosen or "id"}"'
             raise self.error(cause, "Give each record an id.")
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)  # pandas writes 7 as 7.0 in a column with gaps.
         return "" if value is None else str(value)
 
     def take_meta(self) -> dict[str, Any]:
         """The record's `meta`, and every field that nothing has taken."""
-        meta = self.take("meta") if isinstance(self.get("meta"), dict) else self.take()
+        meta = self.take("meta") if isinstance(self.get("meta"), (dict, type(None))) else None
         rest = {key: value for key, value in self.fields.items() if key not in self._taken}
-        if rest.get("meta", "") is None:
-            del rest["meta"]
+        if any(map(_looks_like_entities, rest.values())):
+            self.note(_LABELS_UNREAD)
         return {**rest, **(meta or {})}
 
     def as_list(self, value: Any, name: str) -> list[Any]:
@@ -149,8 +167,20 @@ class JsonRecord:
         return self.claim(start, end, entity_type, mention, entity.get("score"))
 
     def document(
-        self, text: str, claims: Sequence[Claim], tokens: tuple[Offsets, ...] | None = None
+        self,
+        text: str,
+        claims: Sequence[Claim],
+        tokens: tuple[Offsets, ...] | None = None,
+        *,
+        from_browser: bool = False,
     ) -> Document:
-        entities = resolve(text, claims, self.reading.log, self.path)
+        entities = resolve(text, claims, self.reading.log, self.path, from_browser=from_browser)
         record_id = self.take_id()
         return Document(text, entities, record_id, tokens, self.take_meta(), self.path, self.line)
+
+
+def _looks_like_entities(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    if isinstance(first, dict):
+        return any(word in key.lower() for key in first for word in ("start", "begin", "offset"))
+    return isinstance(first, list) and [type(item) for item in first].count(int) == 2 < len(first)

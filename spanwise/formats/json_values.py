@@ -74,15 +74,15 @@ def _decode(text: str, start: int, source: Source, line: int) -> tuple[Any, int]
     if text.count("[", start, end) + text.count("{", start, end) > limits.MAX_JSON_DEPTH:
         level = [value]
         for _ in range(limits.MAX_JSON_DEPTH):
-            children = (item.values() if isinstance(item, dict) else item for item in level)
-            level = (
-                [item for items in children for item in items if isinstance(item, (dict, list))]
-                if not isinstance(value, str)
-                else []
-            )
+            level = [child for parent in level for child in _containers_in(parent)]
         if level:
             raise _too_deep(source, line)
     return value, end
+
+
+def _containers_in(value: Any) -> list[Any]:
+    children = value.values() if isinstance(value, dict) else value
+    return [child for child in children if isinstance(child, (dict, list))]
 
 
 def _broken(cause: str, source: Source, line: int) -> InputError:

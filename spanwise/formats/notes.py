@@ -37,6 +37,20 @@ class Note:
         return f"{place}: {line}" if place else line
 
 
+# Those that several formats share.
+TITLE = Note("title", "a line above the data was skipped as a title", "If it is data, correct it.")
+NOT_ENTITIES = Note(
+    "not_entities",
+    "an annotation that is no entity, such as a relation or a comment, was not kept",
+    informative=True,
+)
+UNANNOTATED = Note(
+    "unannotated",
+    "a text with no annotation was read as having no entities",
+    "Annotate it or remove it before training.",
+)
+
+
 class NoteLog:
     """Gathers the places of each note. When strict, a guess or repair is an error instead."""
 

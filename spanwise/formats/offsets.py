@@ -14,6 +14,7 @@ from spanwise.text.document import Offsets, Span
 
 _NEAR = 16  # How many characters away a misplaced mention is looked for.
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_COUNTED_OTHERWISE = re.compile(f"{_ASTRAL.pattern}|\r\n")
 _CORRECT = "Correct the offsets or the mention."
 _MOVED = Note(
     "mention_moved",
@@ -30,6 +31,16 @@ _TRIMMED = Note(
     "white space at the edge of an entity was left out of it",
     "Start and end each entity on a visible character.",
 )
+_DISCONTINUOUS = Note(
+    "discontinuous",
+    "a discontinuous entity was read as a separate entity for each fragment",
+    "An entity here is one unbroken span. To keep it whole, annotate it from first word to last.",
+)
+_UNCHECKED = Note(
+    "offsets_unchecked",
+    "offsets after an emoji, a rare character or a CRLF were read as code points, unchecked",
+    "Annotation tools count these in different ways, so look at the entity's text.",
+)
 _BLANK = Note("entity_blank", "an entity of only white space was dropped", "Remove it.")
 
 
@@ -44,17 +55,14 @@ class Claim:
     score: float | None = None
 
 
-_DISCONTINUOUS = Note(
-    "discontinuous",
-    "a discontinuous entity was read as a separate entity for each fragment",
-    "An entity here is one unbroken span. To keep it whole, annotate it from first word to last.",
-)
-
-
-def resolve(text: str, claims: Sequence[Claim], log: NoteLog, path: str) -> tuple[Span, ...]:
-    """The entities of one document."""
+def resolve(
+    text: str, claims: Sequence[Claim], log: NoteLog, path: str, *, from_browser: bool = False
+) -> tuple[Span, ...]:
+    """The entities of one document. A tool in a browser may have counted as JavaScript does."""
     counting = _Counting()
-    if not all(_agrees(text, claim.fragments, claim.mention) for claim in claims):
+    if from_browser and all(claim.mention is None for claim in claims):
+        counting = _browser_counting(text, claims, log, path)
+    elif not all(_agrees(text, claim.fragments, claim.mention) for claim in claims):
         counting = _best_counting(text, claims)
     entities: list[Span] = []
     for claim in claims:
@@ -132,7 +140,7 @@ def _countings(text: str) -> Iterator[_Counting]:
         if (unit, line_end) not in counts:
             widths = list(units[unit])
             for match in re.finditer("\r\n" if "\r\n" in text else "\n", text):
-                widths[match.end() - 1] += line_ends[line_end]
+                widths[match.start()] += line_ends[line_end]
             counts[unit, line_end] = [0, *accumulate(widths)]
         name = " and ".join(filter(None, (unit, line_end, shift)))
         yield _Counting(name, counts[unit, line_end], *shifts[shift])
@@ -151,6 +159,27 @@ def _best_counting(text: str, claims: Sequence[Claim]) -> _Counting:
             if fits == len(checkable):
                 break
     return best
+
+
+def _browser_counting(text: str, claims: Sequence[Claim], log: NoteLog, path: str) -> _Counting:
+    """With no mention to check, only entities that would not fit show another counting."""
+
+    def fits(counting: _Counting) -> bool:
+        spans = [span for claim in claims for span in counting.apply(claim.fragments)]
+        return _inside(text, spans) and not any(
+            text[start].isspace() or text[end - 1].isspace() for start, end in spans
+        )
+
+    doubt = _COUNTED_OTHERWISE.search(text)
+    doubtful = [claim for claim in claims if doubt and claim.fragments[-1][1] > doubt.start()]
+    if doubtful and not fits(_Counting()):
+        for counting in _countings(text):
+            is_of_browser = counting.start_shift == counting.end_shift == 0
+            if is_of_browser and "bytes" not in counting.name and fits(counting):
+                return counting
+    for claim in doubtful:
+        log.add(_UNCHECKED, path, claim.line)
+    return _Counting()
 
 
 def _inside(text: str, fragments: Sequence[Offsets]) -> bool:

@@ -10,6 +10,7 @@ from typing import Callable, Iterator
 from spanwise.errors import InputError
 from spanwise.files import atomic_path
 from spanwise.formats.notes import Note, NoteLog
+from spanwise.formats.source import BOM
 from spanwise.text.document import Document
 from spanwise.text.schemes import TagStyle
 
@@ -79,6 +80,11 @@ class Writing:
         if joined != entity_type:
             self.lose("type", "white space in a type", "written as _", document)
         return joined
+
+
+def protect_bom(start_of_file: str) -> str:
+    """Readers take a first U+FEFF for a byte order mark, so one that is text needs another."""
+    return BOM + start_of_file if start_of_file.startswith(BOM) else start_of_file
 
 
 def _encode(text: str) -> bytes:

@@ -9,7 +9,7 @@ from typing import Iterable, Iterator
 from spanwise.errors import InputError
 from spanwise.formats.corpus import Reading, Sentence
 from spanwise.formats.notes import Note
-from spanwise.formats.output import Writing
+from spanwise.formats.output import Writing, protect_bom
 from spanwise.formats.source import BOM, Source
 from spanwise.formats.tag_reading import looks_like_tag
 from spanwise.formats.tag_writing import tagged_rows
@@ -32,21 +32,21 @@ _BLANKS_DIFFER = Note(
 )
 
 
-def find_file(folder: Path, name: str) -> Path | None:
-    """The file `name` in any letter case."""
-    if (folder / name).is_file():
-        return folder / name
-    return next((path for path in sorted(folder.iterdir()) if path.name.lower() == name), None)
+def claims_file(path: Path) -> bool:
+    """Whether `path` is either of the two files."""
+    return path.name.lower() in (TOKEN_FILE, LABEL_FILE)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Sentence]:
-    """Reads the folder `path`, or the folder of one of the two files."""
-    folder = path if path.is_dir() else path.parent
-    token_path, label_path = find_file(folder, TOKEN_FILE), find_file(folder, LABEL_FILE)
-    if not path.is_dir() and path.name.lower() not in (TOKEN_FILE, LABEL_FILE):
-        token_path, label_path = path, None
+def text_file(path: Path) -> Path:
+    """The file of tokens that `path` belongs to."""
+    token_path = _partner(path, TOKEN_FILE) if path.name.lower() == LABEL_FILE else path
     if token_path is None:
-        raise InputError(f"there is no {TOKEN_FILE}", f"Put it beside {LABEL_FILE}.", folder)
+        raise InputError("the tokens are missing", f"Put {TOKEN_FILE} beside this file.", path)
+    return token_path
+
+
+def read(token_path: Path, name: str, reading: Reading) -> Iterator[Sentence]:
+    label_path = _partner(token_path, LABEL_FILE) if claims_file(token_path) else None
     token_lines = list(Source(token_path, reading).lines())
     label_lines = list(Source(label_path, reading).lines()) if label_path else []
     tabs = _tabs_separate(token_lines, label_lines)
@@ -81,9 +81,12 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
     with writing.open(TOKEN_FILE) as write_tokens, writing.open(LABEL_FILE) as write_tags:
         for index, (_, tokens, tags) in enumerate(tagged_rows(documents, writing, style, _TOKEN)):
             line = " ".join(tokens)
-            # A reader takes the first U+FEFF for a byte order mark.
-            write_tokens(BOM * (index == 0 and line.startswith(BOM)) + line + "\n")
+            write_tokens((line if index else protect_bom(line)) + "\n")
             write_tags(" ".join(tags) + "\n")
+
+
+def _partner(path: Path, name: str) -> Path | None:
+    return next((other for other in path.parent.iterdir() if other.name.lower() == name), None)
 
 
 def _tabs_separate(token_lines: list[tuple[int, str]], label_lines: list[tuple[int, str]]) -> bool:
@@ -135,7 +138,7 @@ def _pair(
             if len(_TOKEN.findall(lines[number])) != len(tags)
         )
         raise InputError(
-            f"{len(labels):,} lines of tags for the {len(numbers):,} sentences of {token_path}",
+            f"the line count is {len(labels):,} here but {len(numbers):,} in {token_path}",
             "Give each sentence a line of tags. For text with no labels, remove this file.",
             label_path,
             next(parted, None),

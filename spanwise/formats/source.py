@@ -6,7 +6,7 @@ import codecs
 import io
 import re
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Iterator
 
@@ -37,15 +37,17 @@ class Source:
         self._received = b""  # What has been taken from a pipe.
         self._head: list[str] | None = None
         self.is_pipe = not (isinstance(origin, Path) and origin.is_file())
+        self.is_live = self.is_pipe and streamed  # More may yet arrive.
         if self.is_pipe:
             self._receive(origin.open("rb") if isinstance(origin, Path) else origin, streamed)
         if not streamed:
             self._check_size(len(self._received) if self.is_pipe else self.path.stat().st_size)
         first = next(self._known_chunks(), b"")
         given = reading.options.encoding
-        self.encoding = encoding.choose_encoding(
-            first, self._known_chunks, given, self.name, reading.log
-        )
+        # What has arrived may stop inside a character, which must not look like damage.
+        whole_lines = [first[: first.rfind(b"\n") + 1] or first]
+        chunks = whole_lines.copy if self.is_live else self._known_chunks
+        self.encoding = encoding.choose_encoding(first, chunks, given, self.name, reading.log)
 
     def head(self) -> list[str]:
         """The first lines, for detection. The last may be cut short."""
@@ -56,8 +58,8 @@ class Source:
                 if len(text) >= _HEAD_CHARACTERS:
                     break
             self._refuse_binary(text, 1)
-            lines = LINE_END.split(text.lstrip(BOM).lstrip("\r\n"), _HEAD_LINES)[::2]
-            self._head = list(islice(lines, _HEAD_LINES))
+            lines = LINE_END.split(text.lstrip(BOM).lstrip("\r\n"), maxsplit=_HEAD_LINES)
+            self._head = lines[::2][:_HEAD_LINES]
         return self._head
 
     def text(self) -> str:

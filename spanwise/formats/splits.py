@@ -9,19 +9,9 @@ from spanwise.errors import InputError
 from spanwise.formats.folders import is_clutter
 
 _NAMES = {
-    "train": {"train", "training", "trainset"},
-    "dev": {
-        "dev",
-        "devel",
-        "develop",
-        "development",
-        "devset",
-        "val",
-        "valid",
-        "validation",
-        "testa",
-    },
-    "test": {"test", "testing", "testset", "testb"},
+    "train": re.compile("train(ing|set)?"),
+    "dev": re.compile("dev(el|elop|elopment|set)?|val(id|idation)?|testa"),
+    "test": re.compile("test(ing|set|b)?"),
 }
 
 
@@ -32,7 +22,7 @@ def find_split(data_dir: Path, split: str) -> Path | None:
         raise InputError("no such folder", "Name the folder with train, dev and test.", data_dir)
     found = [path for path in sorted(data_dir.iterdir()) if _splits_in(path) == {split}]
     # `train.tsv` is the split, and `train_stats.json` beside it is not.
-    found = [path for path in found if path.name.lower().split(".")[0] in _NAMES[split]] or found
+    found = [path for path in found if _is_named(path, split)] or found
     if len(found) > 1:
         raise InputError(
             f"more than one could be the {split} set: {', '.join(path.name for path in found)}",
@@ -42,8 +32,19 @@ def find_split(data_dir: Path, split: str) -> Path | None:
     return found[0] if found else None
 
 
+def splits_named(folder: Path) -> list[Path]:
+    """For each split, the first file or folder in `folder` that has its very name."""
+    paths = [path for path in sorted(folder.iterdir()) if not is_clutter(path)]
+    found = ([path for path in paths if _is_named(path, split)] for split in _NAMES)
+    return [named[0] for named in found if named]
+
+
+def _is_named(path: Path, split: str) -> bool:
+    return bool(_NAMES[split].fullmatch(path.name.lower().split(".")[0]))
+
+
 def _splits_in(path: Path) -> set[str]:
     if is_clutter(path):
         return set()
     words = set(re.findall("[a-z]+", path.name.lower()))
-    return {split for split, names in _NAMES.items() if names & words}
+    return {split for split, name in _NAMES.items() if any(map(name.fullmatch, words))}

@@ -7,6 +7,7 @@ from typing import Container, Sequence
 
 from spanwise.formats.source import Source
 
+MAX_TITLE_LINES = 5
 DELIMITERS = ("\t", ",", ";", "|")
 SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE)  # Excel's optional first line.
 

@@ -44,13 +44,14 @@ def looks_like_tag(cell: str) -> bool:
 def infer_style(sentences: Sequence[Sentence], reading: Reading) -> tuple[TagStyle, dict[str, Tag]]:
     """How the corpus spells its tags, and what each of them means."""
     names = {name for sentence in sentences for name in sentence.tags or ()}
-    typed = {name: name for name in names}
-    entity_names = names - {"O", "o"}
-    if "B" in entity_names and entity_names <= _BARE_LETTERS:
-        typed.update({name: f"{name}-{UNNAMED_TYPE}" for name in entity_names})
+    numbered = {str(number): name for number, name in enumerate(reading.options.tag_names)}
+    typed = {name: numbered.get(name, name) for name in names}
+    inside = {name: spelled for name, spelled in typed.items() if spelled not in ("O", "o")}
+    if "B" in inside.values() and _BARE_LETTERS.issuperset(inside.values()):
+        typed.update({name: f"{letter}-{UNNAMED_TYPE}" for name, letter in inside.items()})
         reading.log.add(_UNNAMED, sentences[0].tag_path or sentences[0].path)
-    elif reading.options.scheme == "io" and not any(map(looks_like_tag, entity_names)):
-        typed.update({name: f"I-{name}" for name in entity_names})
+    elif reading.options.scheme == "io" and not any(map(looks_like_tag, inside.values())):
+        typed.update({name: f"I-{entity_type}" for name, entity_type in inside.items()})
     style = infer_spelling(typed.values())
     parsed = {name: style.parse(spelled) for name, spelled in typed.items()}
     meanings = {name: tag for name, tag in parsed.items() if tag}
@@ -124,7 +125,7 @@ def _refuse_unknown_tag(sentences: Sequence[Sentence], meanings: dict[str, Tag])
                 continue
             advice = "Write tags as O, B-TYPE and I-TYPE, or as O, TYPE-B and TYPE-I."
             if name.isdigit():
-                advice = "Write tags by name, not by number; outside an entity, the letter O."
+                advice = "Write tags by name (outside is the letter O), or pass --tag_names."
             elif looks_like_tag(name):
                 advice = "Spell every tag in the same way, with its type."
             elif name.isalpha() and all(tag.role == "O" for tag in meanings.values()):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from spanwise.errors import InputError
-from spanwise.formats import columns, jsonl, paired
+from spanwise.formats import brat, columns, doccano, entity_table, jsonl, label_studio, paired
 from spanwise.formats.notes import Note
 from spanwise.formats.output import Writing
 from spanwise.text.document import Document
@@ -17,6 +17,10 @@ _WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
     "jsonl": jsonl.write,
     "paired": paired.write,
     "columns": columns.write,
+    "brat": brat.write,
+    "doccano": doccano.write,
+    "label_studio": label_studio.write,
+    "csv": entity_table.write,
 }
 WRITABLE_FORMATS = tuple(_WRITERS)
 
