@@ -1,4 +1,4 @@
-"""Deals groups of records to splits, so that each gets its share of the records and of each type."""
+"""Deals groups of records to splits, so that each gets its share of records and of each type."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Mapping, NamedTuple, Sequence
 
 _MOVE_PASSES = 3
+_MOVABLE_PER_TYPE = 100  # Dealing is nearly right, so only a few groups need to be tried again.
 _SWAP_TRIALS = 4000
 _SMALLEST_GAIN = 1e-12  # Below this a change in cost is rounding.
 
@@ -25,10 +26,17 @@ class Load(NamedTuple):
 def deal(loads: Sequence[Load], shares: Sequence[float], seed: int) -> list[int]:
     """The split of each load. Loads come in a random order, and the first share is training's."""
     table = _Table(loads, shares)
+    seen: Counter[str | None] = Counter()
+    movable = []
+    for group, load in enumerate(loads):
+        columns: list[str | None] = [*load.types] or [None]
+        seen.update(columns)
+        if any(seen[column] <= _MOVABLE_PER_TYPE for column in columns):
+            movable.append(group)
     for _ in range(_MOVE_PASSES):
         moves = [
             table.improve((group, split))
-            for group in range(len(loads))
+            for group in movable
             for split in range(len(shares))
             if split != table.split_of[group]
         ]

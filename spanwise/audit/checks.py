@@ -1,27 +1,38 @@
-"""Runs the checks over the splits of a corpus."""
+"""The cheap checks, which training runs first."""
 
 from __future__ import annotations
 
-from typing import Iterable, Mapping, Sequence
+from typing import Iterator, Mapping, Sequence, TypeVar
 
 from spanwise.audit.entities import check_overlaps
-from spanwise.audit.findings import SEVERITIES, Finding
+from spanwise.audit.findings import Finding, gravest_first
 from spanwise.audit.repeats import check_conflicting_sentences, check_leakage
-from spanwise.audit.sentences import cut_sentences
-from spanwise.audit.types import check_missing_types
+from spanwise.audit.sentences import Sentence, cut_sentences
+from spanwise.audit.types import check_missing_types, check_type_spelling, is_training
 from spanwise.text.document import Document
+
+Value = TypeVar("Value")
 
 
 def quick_checks(splits: Mapping[str, Sequence[Document]]) -> list[Finding]:
-    """The checks that are cheap enough to run before every training, gravest first."""
-    splits = {name: splits[name] for name in sorted(splits, key=lambda name: name != "train")}
+    """Leakage, conflicting sentences, missing or misspelt types and overlaps, gravest first."""
+    splits = training_first(splits)
     sentences = {name: cut_sentences(documents) for name, documents in splits.items()}
-    findings = [*check_leakage(sentences), *check_conflicting_sentences(sentences)]
-    findings += check_missing_types(splits)
+    return gravest_first([*check_leakage(sentences), *check_labels(splits, sentences)])
+
+
+def check_labels(
+    splits: Mapping[str, Sequence[Document]], sentences: Mapping[str, Sequence[Sentence]]
+) -> Iterator[Finding]:
+    yield from check_missing_types(splits)
+    yield from check_type_spelling(splits)
+    # A split with no labels at all contradicts nothing.
+    labelled = [name for name in splits if any(document.entities for document in splits[name])]
+    yield from check_conflicting_sentences({name: sentences[name] for name in labelled})
     for name, documents in splits.items():
-        findings += check_overlaps(name, documents)
-    return _gravest_first(findings)
+        yield from check_overlaps(name, documents)
 
 
-def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+def training_first(splits: Mapping[str, Value]) -> dict[str, Value]:
+    """Each split is compared with those before it, and it is training data that leaks."""
+    return {name: splits[name] for name in sorted(splits, key=lambda name: not is_training(name))}

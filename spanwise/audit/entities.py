@@ -6,10 +6,11 @@ from typing import Iterator, Sequence
 
 from spanwise.audit.findings import WARNING, Finding, Place, finding_if_any
 from spanwise.text.document import Document, Span
+from spanwise.text.units import find_units
 
 
-def place_of(document: Document, span: Span, other: Place | None = None) -> Place:
-    return Place.of(document, span.start, span.end, span.type, other)
+def place_of(document: Document, span: Span) -> Place:
+    return Place.of(document, span.start, span.end, span.type)
 
 
 def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Finding]:
@@ -27,7 +28,8 @@ def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Findin
                 else:
                     shape, other = "nested" if span.end <= widest.end else "crossing", widest
                 shapes[shape] += 1
-                overlapping.append(place_of(document, span, place_of(document, other)))
+                detail, partner = f"{span.type} and {other.type}", place_of(document, other)
+                overlapping.append(Place.of(document, span.start, span.end, detail, partner))
             previous = span
             if widest is None or span.end > widest.end:
                 widest = span
@@ -47,4 +49,27 @@ def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Findin
         repeated,
         "entities listed again with the same span and type",
         "Each counts once. Remove the copies.",
+    )
+
+
+def check_edges(split: str, documents: Sequence[Document], unit_kind: str) -> Iterator[Finding]:
+    """Reports entities that start or end where no unit does, and so can never be predicted."""
+    places = []
+    for document in documents:
+        if document.entities and (document.tokens is not None or unit_kind == "word"):
+            units = find_units(document, unit_kind)
+            starts, ends = {start for start, _ in units}, {end for _, end in units}
+            places += [
+                place_of(document, span)
+                for span in document.entities
+                if span.start not in starts or span.end not in ends
+            ]
+    yield from finding_if_any(
+        "misaligned_entity",
+        WARNING,
+        split,
+        places,
+        "entities that start or end inside a word",
+        "Training widens them to whole words. Check for offsets that are off by one, or train "
+        "with --units=char.",
     )

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Iterable, Iterator, NamedTuple
 
 from spanwise.scoring.terminal import printable
@@ -30,9 +33,12 @@ class Place(NamedTuple):
     def of(
         cls, document: Document, start: int, end: int, detail: str = "", other: Place | None = None
     ) -> Place:
-        offsets = (None, None) if end - start == len(document.text) else (start, end)
+        line = document.line
+        if line == 1 and (document.path or "").lower().endswith(".txt"):
+            line += bisect_left(_line_ends(document.text), start)  # The text is the file's own.
+        first, stop = (None, None) if end - start == len(document.text) else (start, end)
         text = document.text[start:end]
-        return cls(document.path, document.line, document.id, *offsets, detail, text, other)
+        return cls(document.path, line, document.id, first, stop, detail, text, other)
 
     def __str__(self) -> str:
         where = ":".join(str(part) for part in (self.path, self.line) if part)
@@ -55,6 +61,11 @@ class Place(NamedTuple):
         if self.other:
             record["other"] = self.other.to_dict(show_text)
         return record
+
+
+@lru_cache(maxsize=4096)
+def _line_ends(text: str) -> list[int]:
+    return [match.start() for match in re.finditer("\n", text)]
 
 
 @dataclass(frozen=True)
@@ -104,3 +115,7 @@ def finding_if_any(
         if total:
             amount += f" of {total:,}, {len(cases) / total:.1%}"
         yield Finding(kind, severity, split, len(cases), f"{subject}: {amount}", advice, cases)
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))

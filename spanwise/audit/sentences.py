@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from itertools import groupby
 from typing import Iterable, NamedTuple
 
 from spanwise.audit.findings import Place
@@ -11,6 +12,7 @@ from spanwise.text.document import Document, Span
 
 # Cutting a document leaves scraps such as `2.` and `Fig.`, whose repeats mean nothing.
 _SHORTEST_CUT_SENTENCE = 5
+_FEWEST_IN_A_DOCUMENT = 3
 
 
 class Sentence(NamedTuple):
@@ -23,16 +25,16 @@ class Sentence(NamedTuple):
     def place(self, detail: str = "", other: Sentence | None = None) -> Place:
         return Place.of(self.document, self.start, self.end, detail, other and other.place())
 
-    def labels(self) -> frozenset[Span]:
-        """The entities with offsets into `key`, where those of two copies can be compared."""
+    def labels(self) -> dict[Span, Span]:
+        """Each entity under its offsets into `key`, where those of two copies can be compared."""
         text = self.document.text
-        labels, position, rank = set(), self.start, 0
+        labels, position, rank = {}, self.start, 0
         for span in self.entities:
             rank += len(squeeze(text[position : span.start]))
             position = max(position, span.start)
             end = min(rank + len(squeeze(span.text)), len(self.key))
-            labels.add(Span(rank, end, span.type))
-        return frozenset(labels)
+            labels[Span(rank, end, span.type)] = span
+        return labels
 
 
 def cut_sentences(documents: Iterable[Document]) -> list[Sentence]:
@@ -48,3 +50,10 @@ def cut_sentences(documents: Iterable[Document]) -> list[Sentence]:
             if len(passages) == 1 or spans or len(key) >= _SHORTEST_CUT_SENTENCE:
                 sentences.append(Sentence(key, document, start, end, tuple(spans)))
     return sentences
+
+
+def whole_documents(sentences: Iterable[Sentence]) -> list[Sentence]:
+    """The records that several of `sentences` were cut from, each as one long sentence."""
+    runs = (list(run) for _, run in groupby(sentences, lambda sentence: id(sentence.document)))
+    documents = [run[0].document for run in runs if len(run) >= _FEWEST_IN_A_DOCUMENT]
+    return [Sentence(squeeze(d.text), d, 0, len(d.text), d.entities) for d in documents]

@@ -39,14 +39,13 @@ def text_mismatch(predicted: Document, gold: Document) -> InputError:
     """Says where two texts part, without quoting either."""
     shared = len(commonprefix([squeeze(predicted.text), squeeze(gold.text)]))
     return predicted.error(
-        f"this text is not that of the gold record {locate(gold)}: they differ at character "
+        f"this text is not that of the gold record {_locate(gold)}: they differ at character "
         f"{shared + 1}, not counting white space",
         "Score the predictions that were made for this gold set, with its text unchanged.",
     )
 
 
-def locate(document: Document) -> str:
-    """Names a record after the words `the record`."""
+def _locate(document: Document) -> str:
     place = ":".join(str(part) for part in (document.path, document.line) if part)
     return f"at {place}" if place else f"with id {document.id!r}"
 

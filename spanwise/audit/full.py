@@ -1,0 +1,80 @@
+"""Everything that `spanwise check` measures and finds."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any, Mapping
+
+from spanwise.audit.checks import check_labels, training_first
+from spanwise.audit.entities import check_edges
+from spanwise.audit.findings import ERROR, NOTE, WARNING, Finding, Place, gravest_first
+from spanwise.audit.mentions import check_bare_mentions, check_mention_types
+from spanwise.audit.near_repeats import check_near_repeats
+from spanwise.audit.repeats import check_duplicates, check_leakage
+from spanwise.audit.sentences import cut_sentences, whole_documents
+from spanwise.audit.sizes import Sizes, measure_sizes
+from spanwise.audit.types import check_rare_types, is_training
+from spanwise.audit.vocabulary import Coverage, check_coverage, measure_coverage
+from spanwise.formats import Corpus, Note
+from spanwise.text.pieces import PieceMap
+
+# The kinds of reader's note which show that labels are wrong, not merely oddly saved.
+_CONTRADICTIONS = ("illegal_tags", "mention_disagrees", "mention_moved", "text_differs")
+
+
+@dataclass(frozen=True)
+class Audit:
+    corpora: dict[str, Corpus]
+    sizes: dict[str, Sizes]
+    coverage: dict[str, Coverage]  # Empty without a vocabulary.
+    findings: list[Finding]
+
+    def to_dict(self, show_text: bool = False) -> dict[str, Any]:
+        splits = {}
+        for name, corpus in self.corpora.items():
+            splits[name] = {
+                "path": str(corpus.path),
+                "format": corpus.format,
+                "scheme": corpus.style.scheme if corpus.style else None,
+                "unit_kind": corpus.units,
+                **asdict(self.sizes[name]),
+                **(self.coverage[name].to_dict() if self.coverage else {}),
+            }
+        findings = [finding.to_dict(show_text) for finding in self.findings]
+        return {"splits": splits, "findings": findings}
+
+
+def audit_corpora(corpora: Mapping[str, Corpus], pieces: PieceMap | None = None) -> Audit:
+    """Runs every check on named splits. `pieces` adds the `[UNK]` rate."""
+    corpora = training_first(corpora)
+    splits = {name: corpus.documents for name, corpus in corpora.items()}
+    sentences = {name: cut_sentences(documents) for name, documents in splits.items()}
+    documents = {name: whole_documents(cut) for name, cut in sentences.items()}
+    findings = [_from_note(name, note) for name in corpora for note in corpora[name].notes]
+    for noun, texts in (("documents", documents), ("sentences", sentences)):
+        findings += check_leakage(texts, noun)
+        for name in texts:
+            findings += check_duplicates(name, texts[name], noun)
+        findings += check_near_repeats(texts, noun)
+
+    findings += check_labels(splits, sentences)
+    findings += check_mention_types(splits)
+    sizes = {name: measure_sizes(splits[name], corpora[name].units) for name in corpora}
+    findings += check_bare_mentions({name: splits[name] for name in splits if sizes[name].entities})
+    coverage = {}
+    for name, corpus in corpora.items():
+        findings += check_edges(name, corpus.documents, corpus.units)
+        if is_training(name) or len(corpora) == 1:
+            findings += check_rare_types(name, corpus.documents)
+        if pieces:
+            coverage[name] = measure_coverage(corpus.documents, corpus.units, pieces)
+            findings += check_coverage(name, coverage[name])
+    return Audit(corpora, sizes, coverage, gravest_first(findings))
+
+
+def _from_note(split: str, note: Note) -> Finding:
+    severity = ERROR if note.kind in _CONTRADICTIONS else NOTE if note.informative else WARNING
+    places = tuple(Place(place.path, place.line) for place in note.places)
+    message = f"{note.message}: {note.count:,} {'time' if note.count == 1 else 'times'}"
+    advice = note.advice or "Nothing needs doing if that was meant."
+    return Finding(note.kind, severity, split, note.count, message, advice, places)

@@ -1,0 +1,99 @@
+"""An audit as tables and findings for people."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import astuple
+from itertools import groupby
+from typing import Mapping
+
+from spanwise.audit.findings import ERROR, SEVERITIES, WARNING, Finding, Place
+from spanwise.audit.full import Audit
+from spanwise.audit.sizes import Lengths
+from spanwise.scoring.terminal import Terminal
+
+_STYLES = {ERROR: "bold red", WARNING: "bold yellow"}
+_LONGEST_QUOTE = 200
+
+
+def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
+    """Prints `examples` places for each finding, and their text only if `show_text`."""
+    terminal = Terminal()
+    for name, corpus in audit.corpora.items():
+        tags = f", {corpus.style.scheme.upper()} tags" if corpus.style else ""
+        terminal.line(f"{name}: {corpus.path} ({corpus.format}{tags}, {corpus.units} units)")
+    terminal.line()
+    columns = [_column(audit, name) for name in audit.corpora]
+    terminal.table(
+        ["", *audit.corpora], [[row, *(column[row] for column in columns)] for row in columns[0]]
+    )
+    types = type_rows({name: sizes.types for name, sizes in audit.sizes.items()})
+    if types:
+        terminal.line()
+        terminal.table(["Type", *audit.corpora], types)
+
+    # One kind of problem is usually in every split: its advice is given once.
+    kinds = {finding.kind: None for finding in audit.findings}
+    order = {kind: position for position, kind in enumerate(kinds)}
+    findings = sorted(audit.findings, key=lambda f: (SEVERITIES.index(f.severity), order[f.kind]))
+    for (severity, kind, advice), alike in groupby(
+        findings, lambda finding: (finding.severity, finding.kind, finding.advice)
+    ):
+        terminal.line()
+        terminal.line(f"{severity}: {kind}", _STYLES.get(severity, "bold"))
+        for finding in alike:
+            _print_finding(finding, examples, show_text, terminal)
+        terminal.line(f"  {advice}")
+
+    counts = Counter(finding.severity for finding in findings)
+    tally = ", ".join(f"{counts[name]} {name}{'s' * (counts[name] != 1)}" for name in SEVERITIES)
+    terminal.line()
+    terminal.line(f"{tally}." if findings else "No problems found.", "bold")
+    if findings and not show_text:
+        terminal.line("--show_text quotes each case, and --json lists them all.")
+
+
+def type_rows(counts: Mapping[str, Mapping[str, int]]) -> list[list[str]]:
+    """A row for each type, with its count in each split."""
+    types = sorted({name for split in counts.values() for name in split})
+    return [[name, *(f"{split.get(name, 0):,}" for split in counts.values())] for name in types]
+
+
+def _column(audit: Audit, name: str) -> dict[str, str]:
+    sizes = audit.sizes[name]
+    column = {
+        "Records": f"{sizes.records:,}",
+        "Records with no entity": f"{sizes.records_without_entities:,}",
+        "Sentences": f"{sizes.sentences:,}",
+        "Units": f"{sizes.units:,}",
+        "Entities": f"{sizes.entities:,}",
+        "Units per record: median / 95% / most": _lengths(sizes.record_units),
+        "Characters per entity: median / 95% / most": _lengths(sizes.entity_characters),
+    }
+    if audit.coverage:
+        coverage = audit.coverage[name]
+        column["Pieces per unit"] = f"{coverage.pieces / max(coverage.units, 1):.2f}"
+        column["[UNK] rate of units"] = f"{coverage.rate:.2%}"
+    return column
+
+
+def _lengths(lengths: Lengths) -> str:
+    return " / ".join(f"{length:,}" for length in astuple(lengths))
+
+
+def _print_finding(finding: Finding, examples: int, show_text: bool, terminal: Terminal) -> None:
+    terminal.line(f"  {finding.split}: {finding.message}")
+    for place in finding.places[:examples]:
+        detail = f": {place.detail}" if place.detail else ""
+        other = f"; see {place.other}" if place.other else ""
+        terminal.line(f"    {place}{detail}{other}")
+        if show_text:
+            quotes = (_quote(each) for each in (place, place.other) if each and each.text)
+            for quote in dict.fromkeys(quotes):
+                terminal.line(f"      | {quote}")
+
+
+def _quote(place: Place) -> str:
+    text = " ".join(place.text.split())
+    half = _LONGEST_QUOTE // 2
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:half]} ... {text[-half:]}"

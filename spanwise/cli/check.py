@@ -1,0 +1,70 @@
+"""`spanwise check`: finds what would spoil training or a score."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import click
+
+from spanwise.audit.findings import SEVERITIES
+from spanwise.audit.full import audit_corpora
+from spanwise.audit.loading import read_splits
+from spanwise.audit.printing import print_audit
+from spanwise.audit.vocabulary import load_piece_map
+from spanwise.cli.options import reading_options
+from spanwise.formats import ReadOptions
+
+
+@click.command("check")
+@click.argument(
+    "paths",
+    metavar="PATH...",
+    nargs=-1,
+    required=True,
+    type=click.Path(path_type=Path, allow_dash=True),
+)
+@click.option(
+    "--vocab",
+    type=click.Path(path_type=Path),
+    help="A vocab.txt, tokenizer.json or model folder, for the [UNK] rate.",
+)
+@click.option(
+    "--examples",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=3,
+    show_default=True,
+    help="How many cases of each finding to list.",
+)
+@click.option("--show_text", is_flag=True, help="Quote each case. It may be patients' text.")
+@click.option(
+    "--fail_on",
+    type=click.Choice(SEVERITIES),
+    help="Exit with 1 if any finding is at least this grave.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every case.")
+@reading_options
+def command(
+    paths: tuple[Path, ...],
+    vocab: Path | None,
+    examples: int,
+    show_text: bool,
+    fail_on: str | None,
+    as_json: bool,
+    options: ReadOptions,
+) -> None:
+    """Find what would spoil training or a score.
+
+    Each PATH is a corpus, or a folder that holds train, dev and test. They are compared with
+    each other.
+    """
+    pieces = load_piece_map(vocab) if vocab else None
+    audit = audit_corpora(read_splits(paths, options), pieces)
+    if as_json:
+        click.echo(json.dumps(audit.to_dict(show_text), ensure_ascii=False, indent=2))
+    else:
+        print_audit(audit, examples, show_text)
+    failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    if any(finding.severity in failing for finding in audit.findings):
+        click.get_current_context().exit(1)

@@ -1,0 +1,118 @@
+"""`spanwise score`: compares predicted entities with gold ones."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterator
+
+import click
+
+from spanwise.audit.loading import find_splits
+from spanwise.cli.options import print_notes, reading_options
+from spanwise.errors import InputError
+from spanwise.formats import READABLE_FORMATS, Corpus, ReadOptions, read_conlleval, read_corpus
+from spanwise.scoring import Scores, print_scores, score_documents
+from spanwise.scoring.pairing import pair_documents
+from spanwise.scoring.predictions import read_predictions
+
+_RULES = {
+    "conlleval": "a tag that continues no entity starts one",
+    "discard": "an entity with illegal tags is dropped, as in seqeval's strict mode",
+    "none": "illegal tags are an error",
+}
+_PATH = click.Path(path_type=Path, allow_dash=True)
+
+
+@click.command("score")
+@click.argument("gold_path", metavar="GOLD", type=_PATH)
+@click.argument("predicted_path", metavar="[PREDICTED]", type=_PATH, required=False)
+@click.option(
+    "--train",
+    "--train_file",
+    "train_path",
+    type=_PATH,
+    help="The training set, for scores on the sentences and mentions that it lacks.",
+)
+@click.option(
+    "--predicted_from",
+    type=click.Choice(READABLE_FORMATS),
+    metavar="FORMAT",
+    help="PREDICTED's own format. Of the flags below, only --strict and --repair then apply to it.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, as in eval_results.json.")
+@reading_options
+def command(
+    gold_path: Path,
+    predicted_path: Path | None,
+    train_path: Path | None,
+    predicted_from: str | None,
+    as_json: bool,
+    options: ReadOptions,
+) -> None:
+    """Score predicted entities against gold ones.
+
+    GOLD and PREDICTED may be in different formats. Alone, GOLD is conlleval's input: a token per
+    line, with the gold and the predicted tag in the last two columns.
+    """
+    if predicted_path is None:
+        gold, predicted = read_conlleval(gold_path, options)
+    else:
+        if find_splits(gold_path):
+            example = list(find_splits(gold_path).values())[-1]
+            raise InputError(
+                "this is a data folder", f"Name one set, such as {example}.", gold_path
+            )
+        gold = _labelled(read_corpus(gold_path, replace(options, keep_blank=True)))
+        own = ReadOptions(predicted_from, strict=options.strict, repair=options.repair)
+        predicted = read_predictions(predicted_path, gold, own if predicted_from else options)
+    print_notes(gold.notes)
+    print_notes(note for note in _labelled(predicted).notes if note not in gold.notes)
+    train = None
+    if train_path:
+        train = _labelled(read_corpus(find_splits(train_path).get("train", train_path), options))
+        print_notes(train.notes)
+
+    pairing = pair_documents(gold.documents, predicted.documents)
+    if pairing.remark:
+        click.echo(f"note: {pairing.remark}", err=True)
+    scores = score_documents(pairing.gold, pairing.predicted, train.documents if train else None)
+    for warning in _doubts(scores):
+        click.echo(f"warning: {warning}", err=True)
+    if as_json:
+        result = {**scores.to_dict(), "repair": options.repair}
+        click.echo(json.dumps(result, ensure_ascii=False, indent=2))
+    else:
+        print_scores(scores)
+        click.echo(f"\nRecords: {scores.records:,}.", nl=False)
+        click.echo(f" Repair rule for tags: {options.repair} ({_RULES[options.repair]}).")
+
+
+def _labelled(corpus: Corpus) -> Corpus:
+    if not corpus.labelled:
+        raise InputError(
+            f"there are no labels: it was read in the {corpus.format} format",
+            "Check that this is the right file, or name its format with --from.",
+            corpus.path,
+        )
+    return corpus
+
+
+def _doubts(scores: Scores) -> Iterator[str]:
+    """The usual causes of a score near zero that are not the model's fault."""
+    micro, types = scores.micro, scores.per_type
+    if not micro.gold:
+        yield "The gold has no entities, so every score is 0."
+    elif not micro.found:
+        yield "No entity was predicted, so every score is 0."
+    else:
+        only_gold = [name for name, counts in types.items() if not counts.found]
+        only_found = [name for name, counts in types.items() if not counts.gold]
+        if only_gold and only_found:
+            yield (
+                f"Some types are only in the gold ({only_gold[0]!r}) and some only predicted "
+                f"({only_found[0]!r}). Check that both sides spell them alike."
+            )
+        if scores.errors["boundary"] > max(10 * micro.correct, micro.gold / 2, 4):
+            yield "Nearly every match has a wrong boundary. Check for offsets that are off by one."

@@ -1,0 +1,143 @@
+"""`spanwise split`: divides a corpus into train, dev and test sets."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Mapping, Sequence
+
+import click
+
+from spanwise.audit.loading import number_conll_documents, read_splits
+from spanwise.audit.printing import type_rows
+from spanwise.audit.saving import SPLIT_FORMATS, check_destination, write_splits
+from spanwise.audit.splitting import DUPLICATE_RULES, split_documents
+from spanwise.audit.types import check_missing_types, count_types
+from spanwise.cli.options import print_notes, reading_options
+from spanwise.errors import InputError
+from spanwise.formats import Corpus, ReadOptions
+from spanwise.scoring.terminal import Terminal
+from spanwise.text.document import Document
+
+_FORMATS_WITHOUT_IDS = ("paired", "columns")
+
+
+@click.command("split")
+@click.argument("source", type=click.Path(path_type=Path, allow_dash=True))
+@click.argument("dest", type=click.Path(path_type=Path))
+@click.option("--dev", default=0.1, show_default=True, help="Dev's share of the records, or 0.")
+@click.option("--test", default=0.1, show_default=True, help="Test's share of the records, or 0.")
+@click.option("--seed", default=42, show_default=True, help="The same seed gives the same sets.")
+@click.option(
+    "--group_by",
+    metavar="KEY",
+    multiple=True,
+    help="Keep together the records with one value of this meta key, such as a patient id.",
+)
+@click.option(
+    "--duplicates",
+    type=click.Choice(DUPLICATE_RULES),
+    default="exact",
+    show_default=True,
+    help="Keep together exact copies; near ones too; or exact ones as far as the groups allow.",
+)
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice(SPLIT_FORMATS),
+    help="The format to write. By default the source's, or else jsonl.",
+)
+@reading_options
+def command(
+    source: Path,
+    dest: Path,
+    dev: float,
+    test: float,
+    seed: int,
+    group_by: tuple[str, ...],
+    duplicates: str,
+    target: str | None,
+    options: ReadOptions,
+) -> None:
+    """Divide a corpus into train, dev and test sets.
+
+    Documents and duplicates stay together, and types are balanced. DEST becomes a folder to give
+    as --data_dir. A SOURCE that already holds train, dev and test is pooled first.
+    """
+    if not (dev >= 0 and test >= 0 and 0 < dev + test < 1):
+        raise InputError(
+            f"--dev {dev:g} and --test {test:g} are not shares that leave some for training",
+            "Give fractions such as 0.1, with a sum above 0 and below 1.",
+        )
+    shares = {"train": 1 - dev - test, "dev": dev, "test": test}
+    shares = {name: share for name, share in shares.items() if share}
+    check_destination(dest, source)
+    corpora = read_splits([source], options)
+    for corpus in corpora.values():
+        print_notes(corpus.notes)
+    first = next(iter(corpora.values()))
+    target = target or _default_format(list(corpora.values()))
+    documents = _pool(corpora, target, options)
+
+    division = split_documents(documents, shares, seed, group_by=group_by, duplicates=duplicates)
+    paths, losses = write_splits(division.splits, dest, target, first)
+    print_notes(losses)
+    for warning in [*division.warnings, *_type_warnings(division.splits)]:
+        click.echo(f"warning: {warning}", err=True)
+    _print_sizes(division.splits)
+    click.echo(f"Groups of records kept together: {division.groups:,}. Seed: {seed}.")
+    click.echo(f"Wrote {', '.join(map(str, paths))} ({target}).")
+
+
+def _default_format(corpora: Sequence[Corpus]) -> str:
+    """Tags would turn text that was never labelled into text with no entities."""
+    formats = {corpus.format if corpus.labelled else "jsonl" for corpus in corpora}
+    return formats.pop() if len(formats) == 1 and formats <= set(SPLIT_FORMATS) else "jsonl"
+
+
+def _pool(corpora: Mapping[str, Corpus], target: str, options: ReadOptions) -> list[Document]:
+    unlabelled = [corpus for corpus in corpora.values() if not corpus.labelled]
+    if 0 < len(unlabelled) < len(corpora):
+        raise InputError(
+            "this set has no labels, and would be mixed with sets that have",
+            "Name only a labelled set as the source.",
+            unlabelled[0].path,
+        )
+    ids = [{document.id for document in corpus.documents} for corpus in corpora.values()]
+    ids_clash = sum(map(len, ids)) > len(set().union(*ids))
+    if ids_clash and target not in _FORMATS_WITHOUT_IDS:
+        click.echo("note: The sets share ids, so each id now starts with its old set.", err=True)
+    pooled = []
+    for name, corpus in corpora.items():
+        documents = number_conll_documents(corpus, options)
+        if documents is not corpus.documents:
+            remark = '-DOCSTART- lines became the meta key "document", to keep documents whole.'
+            click.echo(f"note: {corpus.path}: {remark}", err=True)
+        for position, document in enumerate(documents):
+            if target in _FORMATS_WITHOUT_IDS and document.id == str(position):
+                document = replace(document, id="")  # It was never in the file, so is not lost.
+            elif ids_clash:
+                document = replace(document, id=f"{name}-{document.id}")
+            pooled.append(document)
+    return pooled
+
+
+def _type_warnings(splits: Mapping[str, Sequence[Document]]) -> list[str]:
+    return [
+        f"{finding.split}: {finding.message}. Too few groups have them to reach every set."
+        if finding.kind == "missing_type"
+        else f"{finding.split} has no entities."
+        for finding in check_missing_types(splits)
+    ]
+
+
+def _print_sizes(splits: Mapping[str, Sequence[Document]]) -> None:
+    counts = {name: count_types(documents) for name, documents in splits.items()}
+    Terminal().table(
+        ["", *splits],
+        [
+            ["Records", *(f"{len(documents):,}" for documents in splits.values())],
+            ["Entities", *(f"{sum(types.values()):,}" for types in counts.values())],
+        ],
+        type_rows(counts),
+    )

@@ -1,0 +1,105 @@
+"""Finds the prediction for each gold record, when the two come from different files."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import Counter, defaultdict, deque
+from itertools import accumulate
+from typing import NamedTuple, Sequence
+
+from spanwise.errors import InputError
+from spanwise.scoring.passages import squeeze
+from spanwise.scoring.respacing import respace, text_mismatch
+from spanwise.text.document import Document, Span
+
+
+class Pairing(NamedTuple):
+    gold: list[Document]
+    predicted: list[Document]  # One for each gold record.
+    remark: str = ""  # How they were paired, unless one to one and in order.
+
+
+def pair_documents(gold: Sequence[Document], predicted: Sequence[Document]) -> Pairing:
+    """Pairs by id, by order or by text: the first that makes every two texts agree.
+
+    White space does not count, so blank records, which many formats cannot hold, are left out.
+    """
+    gold = [document for document in gold if document.text.strip()]
+    predicted = [document for document in predicted if document.text.strip()]
+    wanted = [squeeze(document.text) for document in gold]
+    given = [squeeze(document.text) for document in predicted]
+    gold_ids = [(document.id, text) for document, text in zip(gold, wanted)]
+    predicted_ids = [(document.id, text) for document, text in zip(predicted, given)]
+    # Ids come first: only they can tell apart two records with the same text.
+    if gold_ids != predicted_ids and Counter(gold_ids) == Counter(predicted_ids):
+        reordered = _reorder(predicted, predicted_ids, gold_ids)
+        return Pairing(gold, reordered, "The records are in another order, and were paired by id.")
+    if wanted == given:
+        return Pairing(gold, predicted)
+    if Counter(wanted) == Counter(given):
+        remark = "The records are in another order, and were paired by text."
+        if len(set(wanted)) < len(wanted):
+            remark += " Those with the same text were paired in the order they came."
+        return Pairing(gold, _reorder(predicted, given, wanted), remark)
+    if "".join(wanted) == "".join(given):
+        remark = "The two sides cut the same text into different records; the gold's cuts are used."
+        return Pairing(gold, _recut(predicted, given, wanted), remark)
+    raise _mismatch(gold, wanted, predicted, given)
+
+
+def _reorder(
+    documents: Sequence[Document], keys: Sequence[object], order: Sequence[object]
+) -> list[Document]:
+    queues: dict[object, deque[Document]] = defaultdict(deque)
+    for key, document in zip(keys, documents):
+        queues[key].append(document)
+    return [queues[key].popleft() for key in order]
+
+
+def _recut(predicted: Sequence[Document], given: list[str], wanted: list[str]) -> list[Document]:
+    """A record for each of the `wanted` texts, such as documents from predicted sentences."""
+    starts = [0, *accumulate(map(len, wanted))]
+    entities: list[list[Span]] = [[] for _ in wanted]
+    offset = 0
+    for document, text in zip(predicted, given):
+        for span in respace(document, Document(text)).entities:
+            index = bisect_right(starts, offset + span.start) - 1
+            if offset + span.end > starts[index + 1]:
+                raise document.error(
+                    f"a predicted {span.type} entity runs from one gold record into the next",
+                    "Predict on the records as the gold has them.",
+                )
+            shift = offset - starts[index]
+            entities[index].append(Span(span.start + shift, span.end + shift, span.type))
+        offset += len(text)
+    return [Document(text, tuple(spans)) for text, spans in zip(wanted, entities)]
+
+
+def _mismatch(
+    gold: Sequence[Document], wanted: list[str], predicted: Sequence[Document], given: list[str]
+) -> InputError:
+    """Points at the first record that has no partner."""
+    lacking, extra = _unpaired(gold, wanted, given), _unpaired(predicted, given, wanted)
+    if lacking and extra:
+        namesakes = (document for document in lacking if document.id == extra[0].id)
+        return text_mismatch(extra[0], next(namesakes, lacking[0]))
+    sizes = f"{len(gold):,} gold records, {len(predicted):,} predicted"
+    if lacking:
+        return lacking[0].error(
+            f"this gold record has no prediction ({sizes})",
+            "Give a record for every gold record, even where no entity was found.",
+        )
+    return extra[0].error(
+        f"this predicted record is not in the gold ({sizes})",
+        "Score the predictions that were made for this gold set.",
+    )
+
+
+def _unpaired(documents: Sequence[Document], texts: list[str], others: list[str]) -> list[Document]:
+    spare = Counter(others)
+    unpaired = []
+    for document, text in zip(documents, texts):
+        spare[text] -= 1
+        if spare[text] < 0:
+            unpaired.append(document)
+    return unpaired
