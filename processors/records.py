@@ -1,0 +1,88 @@
+"""Features to a TFRecord file, and that file to batches."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Callable, Iterable, Sequence
+
+import numpy as np
+
+from processors.examples import InputExample, InputFeatures
+from processors.features import convert_example
+from spanwise.compat import tf
+from spanwise.files import atomic_path
+from spanwise.training.batching import BatchPlan, WindowSizes
+from tokenization import FullTokenizer
+
+FEATURE_NAMES = tuple(field.name for field in fields(InputFeatures))
+
+
+def file_based_convert_examples_to_features(
+    examples: Iterable[InputExample],
+    token_label_list: Sequence[str],
+    max_seq_length: int,
+    tokenizer: FullTokenizer,
+    output_file: str | os.PathLike[str],
+    *,
+    log_text: bool = False,
+) -> WindowSizes:
+    """Writes a record for each window, without its padding. The file appears whole or not at all."""
+    pieces, units = [], []
+    with atomic_path(Path(output_file)) as scratch, tf.io.TFRecordWriter(str(scratch)) as writer:
+        for index, example in enumerate(examples):
+            for features in convert_example(
+                index, example, token_label_list, max_seq_length, tokenizer, log_text=log_text
+            ):
+                pieces.append(sum(features.input_mask))
+                units.append(sum(features.unit_mask or ()))
+                record = tf.train.Example()
+                for name in FEATURE_NAMES:
+                    values = getattr(features, name)[: pieces[-1]]
+                    record.features.feature[name].int64_list.value.extend(values)
+                writer.write(record.SerializeToString(deterministic=True))
+    return WindowSizes(np.array(pieces), np.array(units))
+
+
+def file_based_input_fn_builder(
+    input_file: str | os.PathLike[str],
+    plan: BatchPlan,
+    first_step: int = 0,
+    static_shape: tuple[int, int] | None = None,
+) -> Callable[[dict[str, Any]], tf.data.Dataset]:
+    """Returns an Estimator's `input_fn`, which yields the plan's batches from `first_step` on.
+
+    Each feature is int32 `[batch, length]`, padded to the batch's longest window or to
+    `static_shape`. `batch_number` and `ends_step` are `[batch]`, so that a TPU can shard them.
+    """
+
+    def input_fn(params: dict[str, Any]) -> tf.data.Dataset:
+        del params  # The plan has fixed the batch size.
+        # The records are a few bytes a piece. Holding them all allows a full shuffle, and a
+        # resumed run starts at its own batch without reading up to it.
+        all_at_once = tf.data.TFRecordDataset(os.fspath(input_file)).batch(plan.window_count)
+        records = tf.data.experimental.get_single_element(all_at_once)
+        windows, bounds, ends_step = map(tf.constant, (plan.windows, plan.bounds, plan.ends_step))
+        specification = tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True)
+
+        def load_batch(number: tf.Tensor) -> dict[str, tf.Tensor]:
+            chosen = tf.gather(records, windows[bounds[number] : bounds[number + 1]])
+            parsed = tf.io.parse_example(chosen, dict.fromkeys(FEATURE_NAMES, specification))
+            batch = {name: tf.cast(values, tf.int32) for name, values in parsed.items()}
+            if static_shape:
+                batch = {name: _pad_to(values, static_shape) for name, values in batch.items()}
+            rows = tf.zeros_like(batch["input_ids"][:, 0])
+            batch["batch_number"] = rows + tf.cast(number, tf.int32)
+            batch["ends_step"] = rows + tf.cast(ends_step[number], tf.int32)
+            return batch
+
+        numbers = tf.data.Dataset.range(plan.first_batch(first_step), plan.batch_count)
+        return numbers.map(load_batch).prefetch(2)
+
+    return input_fn
+
+
+def _pad_to(values: tf.Tensor, shape: tuple[int, int]) -> tf.Tensor:
+    missing = shape - tf.shape(values)
+    return tf.reshape(tf.pad(values, [[0, missing[0]], [0, missing[1]]]), shape)

@@ -1,0 +1,403 @@
+"""Trains, evaluates, predicts with and exports a named-entity recogniser.
+
+    run_sequence_labeling.py --do_train --do_eval --data_dir=data --output_dir=output/first \\
+        --init_checkpoint=google-bert/bert-base-chinese
+
+docs/flags.md describes the flags, and configs/ holds flag files.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any, Callable, Mapping, Sequence
+
+from absl import flags
+
+import modeling
+import optimization
+import processors
+import tokenization
+from spanwise.compat import tf
+from spanwise.console import say
+from spanwise.devices import describe_device
+from spanwise.errors import InputError
+from spanwise.files import write_json
+from spanwise.formats import READABLE_FORMATS, Corpus, write_corpus
+from spanwise.inference.model_folder import ModelFolder, ModelInfo
+from spanwise.inference.tagger import Tagger
+from spanwise.layers.dropout import Dropout
+from spanwise.layers.heads import HEADS
+from spanwise.scoring import seen_index
+from spanwise.text.labels import MODEL_SCHEMES, LabelSet
+from spanwise.text.pieces import PieceMap
+from spanwise.text.schemes import REPAIRS
+from spanwise.text.units import UNIT_KINDS
+from spanwise.training import choices, outputs
+from spanwise.training.backbones import BACKBONE_SCOPES, Backbone, digest_files
+from spanwise.training.batching import BatchPlan
+from spanwise.training.data import (
+    TrainingData,
+    digest_documents,
+    prepare_data,
+    report_fit,
+    require_entities,
+)
+from spanwise.training.estimator import TpuAddress, build_estimator
+from spanwise.training.flag_checks import check_flags, check_model
+from spanwise.training.launch import launch
+from spanwise.training.loop import train_to_the_end
+from spanwise.training.run_folder import RunFolder
+from spanwise.training.selection import ModelSelection
+from spanwise.training.serving_graph import ServingGraph
+from spanwise.training.signals import publish
+
+__all__ = ["FLAGS", "main", "model_fn_builder"]
+
+FLAGS = flags.FLAGS
+PROCESSORS = dict.fromkeys(("sequence_labeling", "ner"), processors.Sequence_Labeling_Processor)
+
+# What to do.
+flags.DEFINE_string("output_dir", None, "The folder of the run. A used one resumes.")
+flags.DEFINE_bool("do_train", False, "Train, and keep the best model on dev in OUTPUT_DIR/model.")
+flags.DEFINE_bool("do_eval", False, "Score the best model on the dev set.")
+flags.DEFINE_bool("do_predict", False, "Tag the test set, and score it if it has labels.")
+flags.DEFINE_bool("do_export", False, "Export the best model into its own folder.")
+flags.DEFINE_list("export_formats", ["onnx"], "Any of onnx, onnx_int8 and transformers.")
+
+# The data.
+flags.DEFINE_string("task_name", "sequence_labeling", "The processor, from PROCESSORS.")
+flags.DEFINE_string("data_dir", None, "A folder that holds train, dev and test.")
+flags.DEFINE_string("train_file", None, "A file or folder, instead of DATA_DIR/train.")
+flags.DEFINE_string("dev_file", None, "A file or folder, instead of DATA_DIR/dev.")
+flags.DEFINE_string("test_file", None, "A file or folder, instead of DATA_DIR/test.")
+flags.DEFINE_string("label_file", None, "A label per line, or a JSON map from label to id.")
+flags.DEFINE_enum("tag_scheme", None, list(MODEL_SCHEMES), "The model's own tags; by default bio.")
+flags.DEFINE_enum("units", None, UNIT_KINDS, "What gets a tag in raw text; by default inferred.")
+flags.DEFINE_enum("data_format", None, READABLE_FORMATS, "The data's format; by default detected.")
+flags.DEFINE_string("encoding", None, "The data's encoding; by default detected.")
+flags.DEFINE_enum("repair", "conlleval", REPAIRS, "How illegal tag sequences become entities.")
+flags.DEFINE_bool("strict", False, "Stop at any guess or repair in reading the data.")
+flags.DEFINE_string("text_column", None, "The column or JSON key with the text.")
+flags.DEFINE_string("id_column", None, "The column or JSON key with each record's id.")
+flags.DEFINE_string("tag_column", None, "The column with the tags, by name or number.")
+flags.DEFINE_bool("log_text", False, "Log the pieces and labels of the first five examples.")
+
+# The backbone.
+flags.DEFINE_string(
+    "init_checkpoint",
+    None,
+    "A TensorFlow checkpoint, a Hugging Face folder, a hub name, or an earlier run's model.",
+)
+flags.DEFINE_enum("backbone", None, ["bert", "albert", "word2vec"], "By default the checkpoint's.")
+flags.DEFINE_string("bert_config_file", None, "By default the one beside the checkpoint.")
+flags.DEFINE_string("vocab_file", None, "By default the one beside the checkpoint.")
+flags.DEFINE_bool("do_lower_case", None, "By default inferred from the vocabulary.")
+flags.DEFINE_integer("max_seq_length", 128, "The window in pieces. Longer texts take several.")
+flags.DEFINE_integer("num_layers", None, "Use only the encoder's first N layers.")
+flags.DEFINE_bool("freeze_backbone", False, "Train the head alone.")
+flags.DEFINE_bool("reference_encoder", False, "Use bert-tensorflow's padded encoder (tf1 only).")
+flags.DEFINE_string("word2vec_file", None, "Text or binary vectors; by default they are trained.")
+flags.DEFINE_string("unlabelled_file", None, "More text to train word2vec on.")
+flags.DEFINE_integer("embedding_size", None, "word2vec's dimensions: 100, or the vector file's.")
+flags.DEFINE_integer("word2vec_epochs", 10, "word2vec's passes over the text.")
+
+# The head.
+_HEAD = modeling.HeadConfig()
+flags.DEFINE_enum("head", _HEAD.name, list(HEADS), "What stands on the backbone.")
+flags.DEFINE_float("dropout", _HEAD.dropout, "Dropout before and after the head's layers.")
+flags.DEFINE_integer("lstm_units", _HEAD.lstm_units, "The BiLSTM's size in each direction.")
+flags.DEFINE_integer("attention_size", _HEAD.attention_size, "The width of the head's attention.")
+flags.DEFINE_integer("idcnn_filters", _HEAD.idcnn_filters, "The width of the IDCNN.")
+flags.DEFINE_integer("idcnn_blocks", _HEAD.idcnn_blocks, "How often the IDCNN's block is applied.")
+
+# Training.
+flags.DEFINE_float("num_train_epochs", 3.0, "Passes over the training set.")
+flags.DEFINE_integer("train_batch_size", 32, "Windows in a training batch.")
+flags.DEFINE_integer("gradient_accumulation_steps", 1, "Batches in one update of the weights.")
+flags.DEFINE_integer("eval_batch_size", 8, "Windows in a batch of the dev set.")
+flags.DEFINE_integer("predict_batch_size", 8, "Windows in a batch of the test set.")
+flags.DEFINE_float("learning_rate", 5e-5, "The transformer's peak rate.")
+flags.DEFINE_float("head_learning_rate", 1e-3, "The peak rate of all else, word2vec included.")
+flags.DEFINE_float("warmup_proportion", 0.1, "The share of steps in which the rates rise.")
+flags.DEFINE_float("weight_decay", 0.01, "Decoupled decay of all but biases and layer norms.")
+flags.DEFINE_bool("adam_bias_correction", True, "On as in PyTorch; off is Google's optimizer.")
+flags.DEFINE_integer("seed", 42, "Decides initial weights, batch order and dropout.")
+flags.DEFINE_integer("early_stopping_patience", 0, "Stop after N epochs with no better dev F1.")
+flags.DEFINE_integer("save_checkpoints_steps", 1000, "Steps between checkpoints, besides epochs'.")
+flags.DEFINE_integer("keep_checkpoint_max", 2, "How many checkpoints to keep; 0 keeps all.")
+
+# TPUs.
+flags.DEFINE_bool("use_tpu", False, "Train a graph with static shapes, on a TPU if one is named.")
+flags.DEFINE_string("tpu_name", None, "A Cloud TPU's name or grpc:// address.")
+flags.DEFINE_string("tpu_zone", None, "The TPU's zone.")
+flags.DEFINE_string("gcp_project", None, "The TPU's project.")
+flags.DEFINE_string("master", None, "A TensorFlow master's address, instead of --tpu_name.")
+flags.DEFINE_integer("num_tpu_cores", 8, "How many TPU cores to use.")
+flags.DEFINE_integer("iterations_per_loop", 1000, "Steps that a TPU makes in one call.")
+
+# These decide the trained weights, so a run resumes only if they are unchanged.
+TRAINING_FLAGS = (
+    "num_train_epochs",
+    "train_batch_size",
+    "gradient_accumulation_steps",
+    "learning_rate",
+    "head_learning_rate",
+    "warmup_proportion",
+    "weight_decay",
+    "adam_bias_correction",
+    "seed",
+    "freeze_backbone",
+    "reference_encoder",
+    "use_tpu",
+)
+
+
+def model_fn_builder(
+    bert_config: modeling.BertConfig,
+    labels: LabelSet,
+    head_config: modeling.HeadConfig,
+    optimizer: Callable[..., tf.Operation],
+    *,
+    units_per_step: float,
+    seed: int = 0,
+    accumulate: bool = False,
+    freeze_backbone: bool = False,
+    use_tpu: bool = False,
+    reference_length: int | None = None,
+) -> Callable[..., tf.estimator.tpu.TPUEstimatorSpec]:
+    """Returns a `TPUEstimator`'s `model_fn`.
+
+    Args:
+        optimizer: `optimization.create_optimizer`, with its rates and steps bound.
+        units_per_step: the mean over an epoch. Batches group similar lengths, so dividing by a
+            batch's own count would make a unit of a short sentence outweigh one of a long one.
+    """
+    label_set = labels
+
+    def model_fn(
+        features: Mapping[str, tf.Tensor], labels: None, mode: str, params: Mapping[str, Any]
+    ) -> tf.estimator.tpu.TPUEstimatorSpec:
+        is_training = mode == tf.estimator.ModeKeys.TRAIN
+        input_ids = features["input_ids"]
+        output = modeling.create_model(
+            bert_config,
+            is_training,
+            input_ids,
+            features["input_mask"],
+            features.get("segment_ids", tf.zeros_like(input_ids)),
+            features.get("label_ids", tf.zeros_like(input_ids)),
+            len(label_set),
+            use_one_hot_embeddings=use_tpu and is_training,
+            labels=label_set,
+            unit_mask=features["unit_mask"],
+            head_config=head_config,
+            dropout=Dropout(True, seed, features["batch_number"][0]) if is_training else None,
+            static_shapes=use_tpu and is_training,
+            reference_length=reference_length,
+        )
+        if not is_training:
+            # Entities are scored over whole documents, outside the graph: it ends at the emissions.
+            predictions = {"emissions": output.logits}
+            return tf.estimator.tpu.TPUEstimatorSpec(mode, predictions, output.loss)
+
+        publish(units=tf.reduce_sum(features["unit_mask"]))
+        train_op = optimizer(
+            tf.reduce_sum(output.per_token_loss) / units_per_step,
+            variables=[
+                variable
+                for variable in tf.trainable_variables()
+                if not (freeze_backbone and variable.name.startswith(BACKBONE_SCOPES))
+            ],
+            ends_step=features["ends_step"][0] > 0 if accumulate else None,
+        )
+        return tf.estimator.tpu.TPUEstimatorSpec(mode, loss=output.loss, train_op=train_op)
+
+    return model_fn
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    """All that a run is made of, read and checked."""
+
+    data: TrainingData
+    backbone: Backbone
+    tokenizer: tokenization.FullTokenizer
+    info: ModelInfo
+
+    def model_fn(self, plan: BatchPlan | None = None) -> Callable[..., Any]:
+        """Without a plan, the model can only predict."""
+        steps = plan.step_count if plan else 1
+        optimizer = partial(
+            optimization.create_optimizer,
+            init_lr=FLAGS.learning_rate,
+            num_train_steps=steps,
+            num_warmup_steps=int(steps * FLAGS.warmup_proportion),
+            use_tpu=FLAGS.use_tpu,
+            head_learning_rate=FLAGS.head_learning_rate,
+            bias_correction=FLAGS.adam_bias_correction,
+            weight_decay=FLAGS.weight_decay,
+        )
+        return model_fn_builder(
+            modeling.BertConfig.from_dict(self.info.backbone),
+            LabelSet(self.info.labels),
+            modeling.HeadConfig(**self.info.head),
+            optimizer,
+            units_per_step=plan.units_per_step if plan else 1.0,
+            seed=FLAGS.seed,
+            accumulate=FLAGS.gradient_accumulation_steps > 1,
+            freeze_backbone=FLAGS.freeze_backbone,
+            use_tpu=FLAGS.use_tpu,
+            reference_length=FLAGS.max_seq_length if FLAGS.reference_encoder else None,
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """What must be the same for a run to resume."""
+        shaping = ("labels", "units", "max_seq_length", "do_lower_case", "backbone", "head")
+        return {
+            **{name: getattr(self.info, name) for name in shaping},
+            **self.info.training,
+            "training_data_digest": digest_documents(self.data.train),
+            "initial_weights_digest": self.backbone.digest(),
+            "vocabulary_digest": digest_files([self.backbone.vocab_file]),
+        }
+
+
+def make_processor(**options: Any) -> processors.Sequence_Labeling_Processor:
+    if FLAGS.task_name.lower() not in PROCESSORS:
+        raise InputError(
+            f"there is no task {FLAGS.task_name!r}",
+            f"Leave --task_name out, or choose from {', '.join(PROCESSORS)}.",
+        )
+    return PROCESSORS[FLAGS.task_name.lower()](choices.read_options(FLAGS, **options))
+
+
+def prepare_recipe() -> Recipe:
+    earlier = choices.earlier_model(FLAGS)
+    processor = make_processor(units=FLAGS.units or (earlier.info.units if earlier else None))
+    train = processor.read(choices.required_split_path(FLAGS, "train"))
+    dev_path = choices.split_path(FLAGS, "dev")
+    dev = make_processor(units=train.units).read(dev_path) if dev_path else None
+    data = prepare_data(train, dev, FLAGS.seed)
+    listed = choices.listed_labels(FLAGS, data, earlier)
+    labels = listed or LabelSet(
+        processor.get_labels(data.types, FLAGS.tag_scheme or "bio", data.style)
+    )
+
+    read_text = make_processor(units=train.units, format=None).read
+    backbone = earlier or choices.choose_backbone(FLAGS, data, read_text)
+    lower = backbone.do_lower_case if FLAGS.do_lower_case is None else FLAGS.do_lower_case
+    tokenizer = tokenization.FullTokenizer(backbone.vocab_file, lower)
+    head = choices.choose_head(FLAGS, earlier)
+    check_model(FLAGS, backbone.config, head.name, tokenizer.vocab_size)
+    layers = FLAGS.num_layers or backbone.config["num_hidden_layers"]
+    info = ModelInfo(
+        labels=labels.names,
+        tag_style=data.style,
+        units=data.units,
+        max_seq_length=FLAGS.max_seq_length,
+        do_lower_case=tokenizer.do_lower_case,
+        backbone={**backbone.config, "num_hidden_layers": layers},
+        head=dataclasses.asdict(head),
+        training={name: getattr(FLAGS, name) for name in TRAINING_FLAGS},
+    )
+    return Recipe(data, backbone, tokenizer, info)
+
+
+def write_records(recipe: Recipe, path: Path) -> BatchPlan:
+    """Writes the training set as TFRecords, and plans every batch of the run."""
+    data = recipe.data
+    sizes = processors.file_based_convert_examples_to_features(
+        make_processor().create_examples(data.train, "train", data.units, data.style),
+        recipe.info.labels,
+        FLAGS.max_seq_length,
+        recipe.tokenizer,
+        path,
+        log_text=FLAGS.log_text,
+    )
+    return BatchPlan(
+        sizes,
+        FLAGS.train_batch_size,
+        FLAGS.num_train_epochs,
+        FLAGS.seed,
+        FLAGS.gradient_accumulation_steps,
+    )
+
+
+def train(run: RunFolder, recipe: Recipe) -> None:
+    data, settings = recipe.data, recipe.settings()
+    run.check_resumable(settings)
+    piece_map = PieceMap(recipe.tokenizer.backend)
+    report_fit(data, piece_map, FLAGS.max_seq_length)
+    graph = ServingGraph(recipe.model_fn())
+    recipe.backbone.check(graph.shapes)
+    info = dataclasses.replace(recipe.info, parameters=graph.parameter_count)
+    tpu = TpuAddress.from_flags(FLAGS)
+    say(
+        f"Training {info.backbone['model_type']} with the {info.head['name']} head "
+        f"({info.parameters:,} parameters, {len(info.labels)} labels, "
+        f"{'lower-cased' if info.do_lower_case else 'cased'}) on "
+        f"{'a TPU' if tpu else describe_device()}, with TensorFlow {tf.__version__}."
+    )
+
+    with run.locked():
+        run.claim(settings)
+        write_json(run.seen_index, seen_index(data.train))
+        if data.dev_is_held_out:
+            write_corpus(data.dev, run.held_out_dev, "jsonl")
+        plan = write_records(recipe, run.records)
+        static_shape = (FLAGS.train_batch_size, FLAGS.max_seq_length) if FLAGS.use_tpu else None
+        patience = FLAGS.early_stopping_patience
+        train_to_the_end(
+            run,
+            build_estimator(
+                recipe.model_fn(plan), run.checkpoints, FLAGS.train_batch_size, FLAGS.seed, tpu
+            ),
+            lambda step: processors.file_based_input_fn_builder(
+                run.records, plan, step, static_shape
+            ),
+            plan,
+            partial(recipe.backbone.weights, graph.shapes, LabelSet(info.labels)),
+            ModelSelection(run, graph, info, piece_map, data.dev, FLAGS.eval_batch_size, patience),
+            save_every=FLAGS.save_checkpoints_steps,
+            keep=FLAGS.keep_checkpoint_max,
+            on_tpu=tpu is not None,
+        )
+    graph.close()
+
+
+def read_dev(run: RunFolder, units: str) -> Corpus:
+    if choices.split_path(FLAGS, "dev") is None and run.held_out_dev.exists():
+        return processors.Sequence_Labeling_Processor().read(run.held_out_dev)
+    dev = make_processor(units=units).read(choices.required_split_path(FLAGS, "dev"))
+    require_entities(dev)
+    return dev
+
+
+def main(argv: Sequence[str] = ()) -> None:
+    check_flags(FLAGS)
+    run = RunFolder(FLAGS.output_dir)
+    recipe = prepare_recipe() if FLAGS.do_train else None
+    units = (recipe.info if recipe else ModelFolder.open(run.model).info).units
+    # Read before training, so that a fault in it does not show an hour later.
+    test = None
+    if FLAGS.do_predict:
+        processor = make_processor(units=units, keep_blank=True)
+        test = processor.read(choices.required_split_path(FLAGS, "test"))
+    if recipe:
+        train(run, recipe)
+
+    info = ModelFolder.open(run.model).info
+    if FLAGS.do_eval:
+        dev = read_dev(run, units)
+        tagger = Tagger.load(run.model, "tensorflow", batch_size=FLAGS.eval_batch_size)
+        outputs.evaluate(run, tagger, info, dev)
+    if test:
+        tagger = Tagger.load(run.model, "tensorflow", batch_size=FLAGS.predict_batch_size)
+        outputs.predict(run, tagger, info, test)
+
+
+if __name__ == "__main__":
+    sys.exit(launch(main, sys.argv))

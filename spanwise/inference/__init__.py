@@ -1,0 +1,1 @@
+"""The model folder, the Tagger, its back ends and the server."""

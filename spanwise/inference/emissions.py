@@ -1,0 +1,53 @@
+"""Runs documents through a back end: windows, batched by length, stitched back together."""
+
+from __future__ import annotations
+
+from typing import Iterator, Sequence
+
+import numpy as np
+
+from spanwise.inference.backends import INPUTS, Backend
+from spanwise.text.windows import SplitDocument, Window
+
+_CELLS_PER_ROW = 128  # Longer windows make smaller batches, so that memory stays level.
+
+
+def document_emissions(
+    documents: Sequence[SplitDocument], backend: Backend, label_count: int, batch_size: int
+) -> list[np.ndarray]:
+    """For each document, scores `[units, labels]`."""
+    emissions = [np.empty((len(split.units), label_count), np.float32) for split in documents]
+    # Clinical text repeats itself, and equal windows give equal scores: each is run once.
+    uses: dict[tuple[tuple[int, ...], ...], list[tuple[Window, np.ndarray]]] = {}
+    for split, scores in zip(documents, emissions):
+        for window in split.prediction_windows():
+            key = (tuple(window.input_ids), tuple(window.first_pieces))
+            uses.setdefault(key, []).append((window, scores))
+    groups = sorted(uses.values(), key=lambda group: -len(group[0][0].input_ids))
+    for batch in _batches([len(group[0][0].input_ids) for group in groups], batch_size):
+        rows = backend(window_inputs([group[0][0] for group in groups[batch]]))
+        for row, group in zip(rows, groups[batch]):
+            for window, scores in group:
+                kept, skipped = window.kept, window.kept.start - window.units.start
+                positions = window.first_pieces[skipped : skipped + len(kept)]
+                scores[kept.start : kept.stop] = row[positions]
+    return emissions
+
+
+def window_inputs(windows: Sequence[Window]) -> dict[str, np.ndarray]:
+    """The graph's inputs, padded to the longest window."""
+    shape = (len(windows), max(len(window.input_ids) for window in windows))
+    inputs = {name: np.zeros(shape, np.int32) for name in INPUTS}
+    for row, window in enumerate(windows):
+        inputs["input_ids"][row, : len(window.input_ids)] = window.input_ids
+        inputs["input_mask"][row, : len(window.input_ids)] = 1
+        inputs["unit_mask"][row, window.first_pieces] = 1
+    return inputs
+
+
+def _batches(falling_lengths: Sequence[int], batch_size: int) -> Iterator[slice]:
+    start = 0
+    while start < len(falling_lengths):
+        rows = max(1, batch_size * _CELLS_PER_ROW // max(falling_lengths[start], _CELLS_PER_ROW))
+        yield slice(start, start + rows)
+        start += rows

@@ -1,0 +1,88 @@
+"""Runs a SavedModel's arithmetic, and nothing else that its file may ask for."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Mapping
+
+import numpy as np
+
+from spanwise.compat import tf
+from spanwise.devices import session_config
+from spanwise.errors import InputError
+from spanwise.inference.backends import INPUTS, OUTPUT, Backend
+from spanwise.inference.model_folder import SAVED_MODEL, WEIGHTS, ModelFolder
+
+_VARIABLES = ("VariableV2", "VarHandleOp")
+_HARMLESS_STATEFUL = (*_VARIABLES, "ReadVariableOp", "ResourceGather")
+# These claim to have no state, but reach Python, files or the network.
+_REACHES_OUT = re.compile("PyFunc|Debug|Immutable|Rpc|Call|Dataset|File")
+
+
+def session_backend(session: tf.Session) -> Backend:
+    """The back end of a session whose graph has the serving inputs and output."""
+    nodes = {operation.name for operation in session.graph.get_operations()}
+    used = [name for name in INPUTS if name in nodes]
+
+    def run(batch: Mapping[str, np.ndarray]) -> np.ndarray:
+        feeds = {f"{name}:0": batch[name] for name in used}
+        emissions: np.ndarray = session.run(f"{OUTPUT}:0", feeds)
+        return emissions
+
+    return run
+
+
+def load_saved_model(folder: ModelFolder) -> Backend:
+    graph_def = read_serving_graph(folder)
+    weights = tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+    assignments, feeds = [], {}
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(graph_def, name="")
+        # The file's own restore operations are not run: they could be anything.
+        for variable in [each for each in graph.get_operations() if each.type in _VARIABLES]:
+            value = tf.placeholder(tf.float32)
+            feeds[value] = weights.get_tensor(variable.name)
+            if variable.type == "VariableV2":
+                assignments.append(tf.raw_ops.Assign(ref=variable.outputs[0], value=value))
+            else:
+                handle = variable.outputs[0]
+                assignments.append(tf.raw_ops.AssignVariableOp(resource=handle, value=value))
+        load = tf.group(assignments)
+    session = tf.Session(graph=graph, config=session_config())
+    session.run(load, feeds)
+    return session_backend(session)
+
+
+def read_serving_graph(folder: ModelFolder) -> tf.GraphDef:
+    """The part of the SavedModel that leads to the emissions, checked to be pure arithmetic."""
+    from google.protobuf.message import DecodeError
+    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+    path = folder.verified(SAVED_MODEL) / "saved_model.pb"
+    try:
+        whole = SavedModel.FromString(path.read_bytes()).meta_graphs[0].graph_def
+        graph_def = tf.graph_util.extract_sub_graph(whole, [OUTPUT])
+        graph_def.ClearField("library")
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(graph_def, name="")
+    except (AssertionError, DecodeError, LookupError, ValueError, tf.errors.OpError) as error:
+        raise InputError(
+            f"TensorFlow {tf.__version__} cannot load this graph ({str(error).splitlines()[0]})",
+            "Use the environment that trained it, or its ONNX export.",
+            path,
+        ) from None
+    for operation in graph.get_operations():
+        _refuse_side_effects(operation, path)
+    return graph_def
+
+
+def _refuse_side_effects(operation: tf.Operation, path: Path) -> None:
+    has_state = operation.op_def.is_stateful and operation.type not in _HARMLESS_STATEFUL
+    has_text = any(tensor.dtype == tf.string for tensor in operation.outputs)
+    if has_state or has_text or _REACHES_OUT.search(operation.type):
+        raise InputError(
+            f"the graph holds the operation {operation.type}, which is more than arithmetic",
+            "Spanwise does not write such models, and does not run them.",
+            path,
+        )

@@ -1,0 +1,1 @@
+"""TensorFlow building blocks: packing, dropout, activations, heads and the CRF."""

@@ -1,0 +1,139 @@
+"""Where a run starts: a pretrained checkpoint, an earlier run's model, or random weights."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import Any, Iterable, Iterator, Mapping, Tuple
+
+import numpy as np
+
+from spanwise.compat import tf
+from spanwise.console import say, warn
+from spanwise.errors import InputError
+from spanwise.files import file_digest
+from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder
+from spanwise.layers.crf import TRANSITIONS
+from spanwise.pretrained import Checkpoint, read_config
+from spanwise.text.labels import LabelSet
+
+Shapes = Mapping[str, Tuple[int, ...]]
+BACKBONE_SCOPES = ("bert/", "word2vec/")
+_OUTPUT_LAYER = ("token_label_output_weights", "token_label_output_bias")
+
+
+class Backbone:
+    """A config and a vocabulary. The weights are random unless a subclass has some."""
+
+    config: dict[str, Any]
+    vocab_file: Path
+    do_lower_case: bool | None = None  # None leaves it to the vocabulary.
+
+    def digest(self) -> str:
+        """Tells a resumed run whether its starting weights are the same."""
+        return "random"
+
+    def check(self, shapes: Shapes) -> None:
+        """Raises InputError if the model's variables cannot be filled."""
+
+    def weights(self, shapes: Shapes, labels: LabelSet) -> Iterator[tuple[str, np.ndarray]]:
+        return iter(())
+
+
+class RandomBackbone(Backbone):
+    def __init__(self, config_file: str, vocab_file: str) -> None:
+        self.config = read_config(Path(config_file).expanduser())
+        self.vocab_file = Path(vocab_file).expanduser()
+        warn("there is no --init_checkpoint, so the encoder starts from random weights.")
+
+
+class PretrainedBackbone(Backbone):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.config = dict(checkpoint.config)
+        self.vocab_file = checkpoint.vocab_file
+        self._checkpoint = checkpoint
+
+    def digest(self) -> str:
+        return digest_files(self._checkpoint.weight_files)
+
+    def check(self, shapes: Shapes) -> None:
+        self._checkpoint.check(_backbone_only(shapes))
+
+    def weights(self, shapes: Shapes, labels: LabelSet) -> Iterator[tuple[str, np.ndarray]]:
+        return self._checkpoint.load(_backbone_only(shapes))
+
+
+class EarlierModel(Backbone):
+    """Gives its backbone, its head where the shapes agree, and the rows of the labels it shares."""
+
+    def __init__(self, folder: ModelFolder) -> None:
+        self.info = folder.info
+        self.config = dict(folder.info.backbone)
+        self.vocab_file = folder.verified(TOKENIZER)
+        self.do_lower_case = folder.info.do_lower_case
+        folder.verified(SAVED_MODEL)
+        self._folder = folder
+        self._reader = tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+        stored = self._reader.get_variable_to_shape_map()
+        self._shapes = {name: tuple(shape) for name, shape in stored.items()}
+
+    def digest(self) -> str:
+        return digest_files(sorted(self._folder.path.glob(f"{WEIGHTS}.*")))
+
+    def check(self, shapes: Shapes) -> None:
+        wanted = _backbone_only(shapes)
+        missing = [name for name, shape in wanted.items() if self._shapes.get(name) != shape]
+        if missing:
+            raise InputError(
+                f"this model lacks {len(missing)} tensors of the backbone, such as {missing[0]}",
+                "Start from it with the backbone that it was trained with.",
+                self._folder.path,
+            )
+
+    def weights(self, shapes: Shapes, labels: LabelSet) -> Iterator[tuple[str, np.ndarray]]:
+        earlier = LabelSet(self.info.labels)
+        earlier_keys, keys = (
+            [tag or name for tag, name in zip(each.tags, each.names)] for each in (earlier, labels)
+        )
+        shared = [index for index, key in enumerate(keys) if key in earlier_keys]
+        sources = [earlier_keys.index(keys[index]) for index in shared]
+        fresh = []
+        for name, shape in shapes.items():
+            stored = self._shapes.get(name)
+            if stored and name == TRANSITIONS:
+                value = np.zeros(shape, np.float32)
+                value[np.ix_(shared, shared)] = self._read(name)[np.ix_(sources, sources)]
+            elif stored and name in _OUTPUT_LAYER and self._has_same_features(shapes):
+                value = np.zeros(shape, np.float32)
+                value[shared] = self._read(name)[sources]
+            elif stored == shape and name not in _OUTPUT_LAYER:
+                value = self._read(name)
+            else:
+                fresh.append(name)
+                continue
+            yield name, value
+        say(
+            f"Starting from {self._folder.path}, which has {len(shared)} of the {len(keys)} labels."
+        )
+        if fresh:
+            say(f"Its head differs, so these start anew: {', '.join(fresh)}.")
+
+    def _has_same_features(self, shapes: Shapes) -> bool:
+        """Whether the layers between the backbone and the output layer are the same."""
+        others = (*BACKBONE_SCOPES, *_OUTPUT_LAYER, TRANSITIONS)
+        stored, wanted = (
+            {name: shape for name, shape in each.items() if not name.startswith(others)}
+            for each in (self._shapes, shapes)
+        )
+        return stored == wanted
+
+    def _read(self, name: str) -> np.ndarray:
+        return np.asarray(self._reader.get_tensor(name))
+
+
+def digest_files(paths: Iterable[Path]) -> str:
+    return hashlib.sha256("".join(map(file_digest, paths)).encode()).hexdigest()
+
+
+def _backbone_only(shapes: Shapes) -> Shapes:
+    return {name: shape for name, shape in shapes.items() if name.startswith(BACKBONE_SCOPES)}

@@ -1,0 +1,117 @@
+"""Refuses flags that are out of range or contradict each other, before any work is done."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Mapping
+
+from spanwise.compat import IS_TF1
+from spanwise.errors import InputError
+from spanwise.layers.heads import HEADS
+from spanwise.text.windows import MIN_SEQ_LENGTH
+
+ACTIONS = ("do_train", "do_eval", "do_predict", "do_export")
+
+_AT_LEAST = {
+    "max_seq_length": MIN_SEQ_LENGTH,
+    **dict.fromkeys(
+        "train_batch_size eval_batch_size predict_batch_size gradient_accumulation_steps "
+        "num_layers lstm_units attention_size idcnn_filters idcnn_blocks embedding_size "
+        "word2vec_epochs iterations_per_loop num_tpu_cores".split(),
+        1,
+    ),
+    **dict.fromkeys(
+        "seed save_checkpoints_steps keep_checkpoint_max early_stopping_patience weight_decay "
+        "learning_rate head_learning_rate warmup_proportion dropout".split(),
+        0,
+    ),
+}
+_WORD2VEC_ONLY = ("word2vec_file", "unlabelled_file", "embedding_size")
+_TRANSFORMER_ONLY = ("bert_config_file", "vocab_file", "num_layers", "reference_encoder")
+_TPU_ONLY = ("tpu_name", "tpu_zone", "gcp_project", "master")
+
+
+def check_flags(flags: Any) -> None:
+    """`flags` is the script's parsed `FLAGS`."""
+    if not any(getattr(flags, action) for action in ACTIONS):
+        choices = ", ".join(f"--{action}" for action in ACTIONS)
+        raise InputError("there is nothing to do", f"Give one or more of {choices}, or see --help.")
+    if not flags.output_dir:
+        raise InputError("--output_dir is missing", "Name the folder of the run.")
+    if "://" in flags.output_dir:
+        raise InputError("--output_dir is a URL", "Give a local folder, or mount the bucket.")
+    _check_ranges(flags)
+    if flags.do_train:
+        _check_combinations(flags)
+
+
+def _check_ranges(flags: Any) -> None:
+    for name, lowest in _AT_LEAST.items():
+        value = getattr(flags, name)
+        if value is not None and not lowest <= value < math.inf:
+            raise InputError(f"--{name} is {value}", f"It must be a number, at least {lowest}.")
+    for name, is_valid, limit in (
+        ("num_train_epochs", 0 < flags.num_train_epochs < math.inf, "above 0"),
+        ("warmup_proportion", flags.warmup_proportion <= 1, "at most 1"),
+        ("dropout", flags.dropout < 1, "below 1"),
+        ("seed", flags.seed < 2**31, "below 2147483648"),
+    ):
+        if not is_valid:
+            raise InputError(f"--{name} is {getattr(flags, name)}", f"It must be {limit}.")
+
+
+def _check_combinations(flags: Any) -> None:
+    def refuse(names: tuple[str, ...], reason: str) -> None:
+        for name in names:
+            if getattr(flags, name):
+                raise InputError(f"--{name} {reason}", "Leave one of the two out.")
+
+    if flags.backbone == "word2vec":
+        refuse(_TRANSFORMER_ONLY, "does not go with --backbone=word2vec")
+    if flags.backbone != "word2vec" or flags.init_checkpoint:
+        refuse(_WORD2VEC_ONLY, "is for --backbone=word2vec with no --init_checkpoint")
+    if not flags.use_tpu:
+        refuse(_TPU_ONLY, "contradicts --use_tpu=false")
+    if flags.tpu_name:
+        refuse(("master",), "and --tpu_name both name a TPU")
+    if flags.use_tpu and flags.gradient_accumulation_steps > 1:
+        refuse(("gradient_accumulation_steps",), "does not go with --use_tpu")
+    if flags.reference_encoder and not IS_TF1:
+        raise InputError("--reference_encoder needs TensorFlow 1.15", "Set SPANWISE_ENV=tf1.")
+
+
+def check_model(flags: Any, config: Mapping[str, Any], head: str, vocab_size: int) -> None:
+    """The checks that need to know the backbone."""
+    kind = config["model_type"]
+    if flags.backbone not in (None, kind):
+        raise InputError(
+            f"--backbone is {flags.backbone}, but {flags.init_checkpoint or flags.bert_config_file}"
+            f" is {kind}",
+            "Leave --backbone out, or name another checkpoint.",
+        )
+    if flags.reference_encoder and kind != "bert":
+        raise InputError(f"--reference_encoder is a BERT, not {kind}", "Leave the flag out.")
+    if flags.use_tpu and not HEADS[head].runs_on_tpu:
+        usable = ", ".join(name for name, each in HEADS.items() if each.runs_on_tpu)
+        raise InputError(f"the {head} head has no TPU kernel", f"With --use_tpu, use {usable}.")
+    if vocab_size > config["vocab_size"]:
+        raise InputError(
+            f"the vocabulary has {vocab_size} entries, but the model's vocab_size is "
+            f"{config['vocab_size']}",
+            "Use the --vocab_file that came with the checkpoint.",
+            flags.vocab_file,
+        )
+    if (flags.num_layers or 0) > config["num_hidden_layers"]:
+        raise InputError(
+            f"--num_layers is {flags.num_layers}, but the backbone has "
+            f"{config['num_hidden_layers']}",
+            "Lower it or leave it out.",
+        )
+    if flags.num_layers and config.get("num_hidden_groups", 1) > 1:
+        raise InputError("--num_layers would regroup this ALBERT's layers", "Leave it out.")
+    if kind != "word2vec" and flags.max_seq_length > config["max_position_embeddings"]:
+        raise InputError(
+            f"--max_seq_length is {flags.max_seq_length}, but the backbone has only "
+            f"{config['max_position_embeddings']} positions",
+            "Lower it. Longer texts are cut into windows, and lose nothing.",
+        )

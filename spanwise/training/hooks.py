@@ -1,0 +1,123 @@
+"""What happens around each run of the training graph."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Any, Callable, Iterable, Tuple
+
+import numpy as np
+
+from spanwise.compat import tf
+from spanwise.errors import RunError
+from spanwise.training.batching import BatchPlan
+from spanwise.training.checkpoints import Checkpoints, Tally
+from spanwise.training.progress import TrainingProgress
+from spanwise.training.selection import DIVERGED_ADVICE, ModelSelection
+from spanwise.training.signals import published
+
+NamedWeights = Iterable[Tuple[str, np.ndarray]]
+
+
+class InitialWeightsHook(tf.train.SessionRunHook):
+    """Feeds pretrained weights in, so that they are never constants in the graph."""
+
+    def __init__(self, weights: Callable[[], NamedWeights]) -> None:
+        self._weights = weights
+
+    def after_create_session(self, session: tf.Session, coord: Any) -> None:
+        variables = session.graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
+        initializers = {variable.op.name: variable.initializer for variable in variables}
+        for name, value in self._weights():
+            session.run(initializers[name], {initializers[name].inputs[1]: value})
+
+
+class TrainingHook(tf.train.SessionRunHook):
+    """Reports each step, saves checkpoints, and has each epoch scored."""
+
+    def __init__(
+        self,
+        plan: BatchPlan,
+        tally: Tally,
+        checkpoints: Checkpoints,
+        selection: ModelSelection,
+        progress: TrainingProgress,
+        save_every: int,
+        on_tpu: bool,
+    ) -> None:
+        self.interrupted = False  # Set by a signal handler; the current step ends and is saved.
+        self._plan = plan
+        self._tally = tally
+        self._checkpoints = checkpoints
+        self._selection = selection
+        self._progress = progress
+        self._save_every = save_every
+        self._on_tpu = on_tpu
+        self._batch = plan.first_batch(tally.step)
+        self._loss_sum = self._units = self._seconds = 0.0  # Of the step under way.
+
+    def begin(self) -> None:
+        self._saver = tf.train.Saver(max_to_keep=None)
+        self._global_step = tf.train.get_global_step()
+        # A TPU loops over many steps in one run, and hands back only the last loss.
+        self._fetches = {"loss": tf.get_collection(tf.GraphKeys.LOSSES)[-1]}
+        if not self._on_tpu:
+            self._fetches.update(published())
+
+    def before_run(self, run_context: tf.train.SessionRunContext) -> tf.train.SessionRunArgs:
+        self._started = time.perf_counter()
+        return tf.train.SessionRunArgs(self._fetches)
+
+    def after_run(
+        self, run_context: tf.train.SessionRunContext, run_values: tf.train.SessionRunValues
+    ) -> None:
+        scalars = {name: float(value) for name, value in run_values.results.items()}
+        if not all(map(math.isfinite, scalars.values())):
+            raise RunError(
+                f"the loss or its gradient became NaN at step {self._tally.step + 1}. "
+                + DIVERGED_ADVICE
+            )
+        units = scalars.pop("units", 1.0)
+        self._loss_sum += scalars["loss"] * units
+        self._units += units
+        self._seconds += time.perf_counter() - self._started
+        self._batch += 1
+        if self._on_tpu:
+            step = int(run_context.session.run(self._global_step))
+        elif self._plan.ends_step[self._batch - 1]:
+            step = self._tally.step + 1
+        else:
+            return
+        steps = range(self._tally.step, step)
+        self._count(steps, {**scalars, "loss": self._loss_sum / self._units})
+
+        def passes(interval: int) -> bool:
+            return interval > 0 and steps.start // interval < steps.stop // interval
+
+        tally = self._tally
+        tally.evaluation_due = passes(self._plan.steps_per_epoch) or step >= self._plan.step_count
+        if tally.evaluation_due or passes(self._save_every) or self.interrupted:
+            self._checkpoints.save(self._saver, run_context.session, tally)
+        if not self.interrupted:
+            self.evaluate_if_due()
+        if self.interrupted or self._selection.should_stop:
+            run_context.request_stop()
+
+    def evaluate_if_due(self) -> None:
+        """Scores the checkpoint, not the session: a run killed meanwhile can do it on resuming."""
+        tally = self._tally
+        if not tally.evaluation_due:
+            return
+        if not self._selection.has_scored(tally.step):
+            prefix, epoch = self._checkpoints.prefix(tally.step), self._plan.epoch_of(tally.step)
+            self._progress.scored(tally.step, self._selection.evaluate(prefix, tally, epoch))
+        tally.loss_sum, tally.units, tally.evaluation_due = 0.0, 0, False
+
+    def _count(self, steps: range, scalars: dict[str, float]) -> None:
+        units = sum(self._plan.step_units[steps.start : steps.stop])
+        self._tally.step = steps.stop
+        self._tally.seconds += self._seconds
+        self._tally.loss_sum += scalars["loss"] * units
+        self._tally.units += units
+        self._progress.steps_done(steps, self._seconds, scalars)
+        self._loss_sum = self._units = self._seconds = 0.0

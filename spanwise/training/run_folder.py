@@ -1,0 +1,143 @@
+"""`--output_dir`: who may write it, which run it belongs to, and how that run has gone."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Iterator, Mapping
+
+from spanwise.errors import InputError
+from spanwise.files import remove_partial_writes, write_json
+from spanwise.inference.model_folder import finish_replacement
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The dev scores after some step."""
+
+    step: int
+    epoch: float
+    seconds: float  # Spent in training steps so far, over every start of the run.
+    loss: float | None  # The training loss since the evaluation before.
+    dev_digest: str
+    scores: dict[str, Any]
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.manifest = self.path / "run.json"
+        self.model = self.path / "model"
+        self.checkpoints = self.path / "checkpoints"
+        self.events = self.path / "events"
+        self.records = self.path / "train.tf_record"
+        self.held_out_dev = self.path / "held_out_dev.jsonl"
+        self.seen_index = self.path / "seen.json"
+        self.predictions = self.path / "predict"
+        self.eval_results = self.path / "eval_results.json"
+        self._history = self.path / "history.json"
+
+    def check_resumable(self, settings: Mapping[str, Any]) -> None:
+        """Refuses a folder that holds another run, or files that training would overwrite."""
+        elsewhere = "Choose another --output_dir"
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError("this is a file, not a folder", f"{elsewhere}.", self.path)
+        if not self.manifest.exists():
+            ours = [value for value in vars(self).values() if value != self.path]
+            for path in [*ours, self.eval_results.with_suffix(".txt")]:
+                if path.exists():
+                    advice = f"{elsewhere}, or move it away."
+                    raise InputError("training would write over this", advice, path)
+            return
+        earlier = self.settings()
+        current = json.loads(json.dumps(settings))
+        changes = [
+            _describe_change(name, earlier.get(name), value)
+            for name, value in current.items()
+            if earlier.get(name) != value
+        ]
+        if changes:
+            raise InputError(
+                f"this folder holds another run: {'; '.join(changes)}",
+                f"{elsewhere}, or repeat the earlier settings (see run.json) to resume.",
+                self.path,
+            )
+
+    def settings(self) -> dict[str, Any]:
+        manifest = self.read_json(self.manifest)
+        if not isinstance(manifest, dict) or not isinstance(manifest.get("settings"), dict):
+            advice = "Choose another --output_dir."
+            raise InputError("this is not the record of a Spanwise run", advice, self.manifest)
+        if manifest.get("format_version") != FORMAT_VERSION:
+            raise InputError("a newer Spanwise wrote this run", "Upgrade Spanwise.", self.manifest)
+        return dict(manifest["settings"])
+
+    def claim(self, settings: Mapping[str, Any]) -> None:
+        """Marks the folder as this run's. Call it under `locked`."""
+        self.check_resumable(settings)
+        if not self.manifest.exists():
+            write_json(self.manifest, {"format_version": FORMAT_VERSION, "settings": settings})
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other writers out, and clears up after one that was killed."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(
+                    "another process is writing to this folder",
+                    "Wait for it to end, or choose another --output_dir.",
+                    self.path,
+                ) from None
+            except OSError:
+                pass  # Some network file systems cannot lock a folder.
+            for folder in (self.path, self.checkpoints, self.model):
+                remove_partial_writes(folder)
+            finish_replacement(self.model)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def history(self) -> list[Evaluation]:
+        if not self._history.exists():
+            return []
+        try:
+            return [Evaluation(**entry) for entry in self.read_json(self._history)]
+        except TypeError:
+            raise self._damaged(self._history) from None
+
+    def write_history(self, history: list[Evaluation]) -> None:
+        write_json(self._history, [asdict(entry) for entry in history])
+
+    def read_json(self, path: Path) -> Any:
+        try:
+            return json.loads(path.read_bytes())
+        except ValueError:
+            raise self._damaged(path) from None
+
+    @staticmethod
+    def _damaged(path: Path) -> InputError:
+        advice = "Restore it from a copy, or train again in another --output_dir."
+        return InputError("this file of the run is damaged", advice, path)
+
+
+def _describe_change(name: str, earlier: Any, current: Any) -> str:
+    if name.endswith("_digest"):
+        return f"its {name[: -len('_digest')].replace('_', ' ')} differed"
+    if isinstance(earlier, dict) and isinstance(current, dict):
+        keys = [key for key in current if earlier.get(key) != current[key]]
+        return "; ".join(_describe_change(key, earlier.get(key), current[key]) for key in keys)
+    return (
+        f"its {name} differed"
+        if isinstance(current, list)
+        else f"{name} was {earlier}, not {current}"
+    )

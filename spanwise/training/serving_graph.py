@@ -1,0 +1,65 @@
+"""The graph that tags: built once, loaded from each checkpoint, and saved as the SavedModel."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable
+
+import numpy as np
+
+from spanwise.compat import static_shape, tf
+from spanwise.devices import session_config
+from spanwise.inference.backends import INPUTS, OUTPUT
+from spanwise.inference.tensorflow_backend import session_backend
+from spanwise.layers.crf import TRANSITIONS
+
+
+class ServingGraph:
+    def __init__(self, model_fn: Callable[..., Any]) -> None:
+        with tf.Graph().as_default() as graph:
+            self._inputs = {name: tf.placeholder(tf.int32, [None, None], name) for name in INPUTS}
+            specification = model_fn(self._inputs, None, tf.estimator.ModeKeys.PREDICT, {})
+            self._emissions = tf.identity(specification.predictions[OUTPUT], OUTPUT)
+            self._variables = {variable.op.name: variable for variable in tf.global_variables()}
+            self._saver = tf.train.Saver(save_relative_paths=True)
+        self._session = tf.Session(graph=graph, config=session_config())
+        self.backend = session_backend(self._session)
+        self.shapes = {
+            name: tuple(size or 0 for size in static_shape(variable))
+            for name, variable in self._variables.items()
+        }
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(int(np.prod(shape)) for shape in self.shapes.values())
+
+    def restore(self, checkpoint: str) -> None:
+        self._saver.restore(self._session, checkpoint)
+
+    def is_finite(self) -> bool:
+        return all(np.isfinite(self._session.run(each)).all() for each in self._variables.values())
+
+    def transitions(self) -> list[list[float]] | None:
+        if TRANSITIONS not in self._variables:
+            return None
+        return list(self._session.run(self._variables[TRANSITIONS]).tolist())
+
+    def save(self, folder: Path) -> None:
+        """Writes a SavedModel: the graph and its weights, with no optimizer state."""
+        with self._session.graph.as_default():
+            signature = tf.saved_model.predict_signature_def(
+                self._inputs, {OUTPUT: self._emissions}
+            )
+            builder = tf.saved_model.Builder(str(folder))
+            builder.add_meta_graph_and_variables(
+                self._session,
+                [tf.saved_model.SERVING],
+                {tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY: signature},
+                clear_devices=True,
+                strip_default_attrs=True,
+                saver=self._saver,
+            )
+            builder.save()
+
+    def close(self) -> None:
+        self._session.close()

@@ -1,0 +1,113 @@
+"""The padding-free encoder against bert-tensorflow's, and against itself in other batches."""
+
+import math
+
+import numpy as np
+import pytest
+
+import modeling
+from spanwise.compat import IS_TF1, tf
+from spanwise.layers.activations import activate
+from spanwise.layers.dropout import Dropout
+
+SHAPE = {
+    "vocab_size": 50,
+    "hidden_size": 24,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 3,
+    "intermediate_size": 40,
+    "hidden_dropout_prob": 0.0,
+    "attention_probs_dropout_prob": 0.0,
+    "max_position_embeddings": 16,
+    "type_vocab_size": 2,
+}
+RANDOM = np.random.RandomState(0)
+IDS = RANDOM.randint(0, 50, (4, 11)).astype(np.int32)
+MASK = (np.arange(11) < np.array([[11], [3], [7], [1]])).astype(np.int32)
+SEGMENTS = RANDOM.randint(0, 2, (4, 11)).astype(np.int32)
+PROBE = RANDOM.randn(4, 11, 24).astype(np.float32) * MASK[:, :, None]
+
+
+def randomise(session):
+    """Gives each variable values that depend only on its name."""
+    for variable in tf.trainable_variables():
+        random = np.random.RandomState(list(variable.op.name.encode()))
+        variable.load(random.randn(*variable.shape.as_list()) * 0.3, session)
+
+
+def outputs_and_gradients(module, is_training, **options):
+    with tf.Graph().as_default(), tf.Session() as session:
+        inputs = map(tf.constant, (IDS, MASK, SEGMENTS))
+        model = module.BertModel(module.BertConfig(**SHAPE), is_training, *inputs, **options)
+        sequence = model.get_sequence_output() * MASK[:, :, None]
+        loss = tf.reduce_mean(sequence * PROBE) * 20 + tf.reduce_sum(model.get_pooled_output())
+        variables = tf.trainable_variables()
+        gradients = map(tf.convert_to_tensor, tf.gradients(loss, variables))
+        randomise(session)
+        return session.run(
+            {
+                "sequence": sequence,
+                "pooled": model.get_pooled_output(),
+                **{each.op.name: gradient for each, gradient in zip(variables, gradients)},
+            }
+        )
+
+
+def assert_same(ours, theirs):
+    assert set(ours) == set(theirs)
+    for name in theirs:
+        np.testing.assert_allclose(ours[name], theirs[name], atol=1e-4, rtol=0, err_msg=name)
+
+
+@pytest.mark.skipif(not IS_TF1, reason="bert-tensorflow's encoder needs TensorFlow 1.15")
+@pytest.mark.parametrize("is_training", [False, True])
+def test_outputs_and_gradients_equal_bert_tensorflows(is_training):
+    from bert import modeling as reference
+
+    assert_same(
+        outputs_and_gradients(modeling, is_training), outputs_and_gradients(reference, is_training)
+    )
+
+
+def test_the_static_graph_and_its_plain_gradients_equal_the_packed_one():
+    static = outputs_and_gradients(modeling, False, static_shapes=True, use_one_hot_embeddings=True)
+    assert_same(outputs_and_gradients(modeling, True), static)
+
+
+@pytest.mark.parametrize("model_type", ["bert", "albert"])
+def test_dense_layers_see_only_real_pieces(model_type):
+    config = modeling.BertConfig(**SHAPE, model_type=model_type)
+    with tf.Graph().as_default() as graph, tf.Session() as session:
+        modeling.BertModel(config, False, tf.constant(IDS), tf.constant(MASK), add_pooler=False)
+        products = [each.inputs[0] for each in graph.get_operations() if each.type == "MatMul"]
+        randomise(session)
+        assert [len(rows) for rows in session.run(products)] == [MASK.sum()] * 12
+
+
+@pytest.mark.parametrize("name", ["gelu_erf", "gelu_tanh"])
+def test_the_training_gelu_and_its_gradient_equal_the_textbook_form(name):
+    points = np.concatenate([np.linspace(-12, 12, 4001), [-1e4, 1e4]]).astype(np.float32)
+    with tf.Graph().as_default(), tf.Session() as session:
+        inputs = tf.constant(points)
+        fast, plain = (activate(inputs, name, is_training) for is_training in (True, False))
+        values = session.run([fast, plain, *(tf.gradients(y, inputs)[0] for y in (fast, plain))])
+    np.testing.assert_allclose(values[0], values[1], atol=1e-5)
+    np.testing.assert_allclose(values[2][:-2], values[3][:-2], atol=2e-5)
+    np.testing.assert_allclose(values[2][-2:], [0, 1])
+    if name == "gelu_erf":
+        exact = [x * 0.5 * (1 + math.erf(x / math.sqrt(2))) for x in points]
+        np.testing.assert_allclose(values[0], exact, atol=1e-5)
+
+
+def test_dropout_is_a_function_of_seed_step_and_site():
+    def masks(seed, step):
+        with tf.Graph().as_default(), tf.Session() as session:
+            dropout = Dropout(True, seed, tf.constant(step))
+            return session.run([dropout(tf.ones([4000]), 0.25) for _ in range(2)])
+
+    first, second = masks(1, 5)
+    assert np.array_equal(first, masks(1, 5)[0])
+    for other in (second, masks(1, 6)[0], masks(2, 5)[0]):
+        assert abs(np.corrcoef(first, other)[0, 1]) < 0.06
+    assert np.mean(first == 0) == pytest.approx(0.25, abs=0.03)
+    assert first.max() == pytest.approx(4 / 3)
