@@ -76,5 +76,5 @@ def _from_note(split: str, note: Note) -> Finding:
     severity = ERROR if note.kind in _CONTRADICTIONS else NOTE if note.informative else WARNING
     places = tuple(Place(place.path, place.line) for place in note.places)
     message = f"{note.message}: {note.count:,} {'time' if note.count == 1 else 'times'}"
-    advice = note.advice or "Nothing needs doing if that was meant."
+    advice = note.advice or "Nothing needs to be done."
     return Finding(note.kind, severity, split, note.count, message, advice, places)

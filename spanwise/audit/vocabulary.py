@@ -111,7 +111,7 @@ def check_coverage(split: str, coverage: Coverage) -> Iterator[Finding]:
         f"{coverage.rate:.2%}, touching {coverage.unknown_entities:,} of the entities",
         "They keep their tags, but look alike to the model. "
         + (
-            "Choose a backbone for this language, and check the file's encoding."
+            "See them with --show_text: the encoding may be wrong, or the backbone a poor fit."
             if is_harmful
             else "So few rarely matter, unless they are in entities."
         ),
