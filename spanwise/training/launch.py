@@ -10,6 +10,7 @@ from absl import flags
 from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.errors import InputError, RunError
+from spanwise.training.allocator import keep_freed_memory
 
 _INTERRUPTED = 130
 _WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
@@ -26,6 +27,7 @@ def launch(main: Callable[[Sequence[str]], None], argv: Sequence[str]) -> int:
         module = sys.modules[main.__module__]
         print(module.__doc__, flags.FLAGS.module_help(module), sep="\n")
         return 0
+    keep_freed_memory()
     try:
         main(_parse_flags(argv))
     except (InputError, RunError) as error:
