@@ -42,6 +42,7 @@ class Layout:
     header: tuple[str, ...] = ()
     sentence_ids: tuple[int, ...] = ()  # A change in one of these starts a sentence.
     position: int | None = None  # Counts the tokens of each sentence.
+    blank_rows_part: bool = True  # Not where a column numbers the sentences.
     other_tags: bool = False  # Another column could be the tags.
 
 
@@ -114,10 +115,20 @@ def infer_layout(source: Source, options: ReadOptions) -> Layout:
         position = next(iter(find_named(header, {"id"})), None)
     if position is not None and not sentence_ids and _repeats(columns[position:]):
         sentence_ids, position = [position], None
-    token = (tokens or free or [0])[0]
-    tag = tags[-1] if tags else None
+    if not tokens and not free:
+        advice = "Give each row a token, or name its column with --text_column."
+        raise source.error("no column is left for the tokens", advice)
+    id_names = [plain_name(name) for index, name in enumerate(header) if index in sentence_ids]
     return Layout(
-        delimiter, named_width, token, tag, header, tuple(sentence_ids), position, len(tags) > 1
+        delimiter,
+        named_width,
+        token=(tokens or free)[0],
+        tag=tags[-1] if tags else None,
+        header=header,
+        sentence_ids=tuple(sentence_ids),
+        position=position,
+        blank_rows_part=not any(name.startswith(("sent", "sid", "句")) for name in id_names),
+        other_tags=len(tags) > 1,
     )
 
 

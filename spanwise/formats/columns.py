@@ -23,7 +23,6 @@ from spanwise.formats.tag_writing import tagged_rows
 from spanwise.text.document import Document
 from spanwise.text.schemes import TagStyle
 
-_BOUNDARIES = ("-DOCSTART-", "-X-")  # CoNLL-2003's and conlleval's.
 _TOKEN = re.compile(r"[^\t\r\n]+")
 _QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _COMMENT = Note("comment", "a comment line was skipped", informative=True)
@@ -88,7 +87,8 @@ def _sentence(rows: list[_Row], layout: Layout, source: Source) -> Sentence:
 def _sentences(source: Source, layout: Layout, reading: Reading) -> Iterator[list[_Row]]:
     sentence: list[_Row] = []
     for row in _rows(source, layout, reading):
-        if sentence and (row is None or _starts_sentence(row, sentence, layout)):
+        is_parted = layout.blank_rows_part if row is None else _is_next(row, sentence, layout)
+        if sentence and is_parted:
             yield sentence
             sentence = []
         if row is not None:
@@ -97,7 +97,10 @@ def _sentences(source: Source, layout: Layout, reading: Reading) -> Iterator[lis
         yield sentence
 
 
-def _starts_sentence(row: _Row, sentence: list[_Row], layout: Layout) -> bool:
+def _is_next(row: _Row, sentence: list[_Row], layout: Layout) -> bool:
+    """Whether the numbers in `row` show that it starts another sentence."""
+    if not sentence:
+        return False
     if layout.sentence_ids:  # Some files give the id only on a sentence's first row.
         first = sentence[0].cells
         return any(row.cells[i].strip() not in ("", first[i].strip()) for i in layout.sentence_ids)
@@ -130,19 +133,23 @@ def _rows(source: Source, layout: Layout, reading: Reading) -> Iterator[_Row | N
 
 def _is_quoted(lines: Iterable[str]) -> bool:
     """Whether quotes in a file with tabs are a spreadsheet's, and no tokens."""
-    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    quoted = (line for line in lines if '"' in line and line != '""')
+    cells = [cell for line in quoted for cell in line.split("\t") if '"' in cell]
     return all(map(_QUOTED.fullmatch, cells)) and any(
         '"' in cell[1:-1] or "," in cell or looks_like_tag(cell[1:-1]) for cell in cells
     )
 
 
 def _is_boundary(cells: list[str], layout: Layout) -> bool:
-    if not cells or (len(cells) == 1 and cells[0].isspace()):
+    """A blank row, or the mark of CoNLL-2003 or of conlleval."""
+    if not "".join(cells).strip() or cells == [
+        '""'
+    ]:  # The second is how CSV writers spell an empty row.
         return True
-    first = cells[0].lstrip(BOM).upper()
-    return first in _BOUNDARIES or (
-        layout.token < len(cells) and cells[layout.token] == _BOUNDARIES[0]
-    )
+    if layout.sentence_ids and len(cells) <= min(layout.token, len(layout.sentence_ids)):
+        return cells[-1].strip().isdigit()  # An empty row that kept its sentence's number.
+    marks = (cells[0], *cells[layout.token :][:1])
+    return cells[0] == "-X-" or any(cell.lstrip(BOM).upper() == "-DOCSTART-" for cell in marks)
 
 
 def _is_header(cells: list[str], layout: Layout) -> bool:

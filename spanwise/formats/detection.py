@@ -50,8 +50,10 @@ def detect(source: Source, reading: Reading) -> str:
         return "columns"
     header = note_table.find_header(source, options)
     if header and (is_table or options.text_column or _heads_table(header, head)):
-        is_columns = (is_tagged and names_tags(header.cells)) or names_tokens(header.cells)
-        return "columns" if is_columns else "notes"
+        # `Note` may be the first token of a file, and `form` a column beside the notes.
+        shows_tags = names_tags(header.cells) or any(map(looks_like_tag, header.cells))
+        shows_tokens = names_tokens(header.cells) and all(_is_word(c) for r in rows for c in r)
+        return "columns" if (is_tagged and shows_tags) or shows_tokens else "notes"
     has_header = any(names_tokens(row) and (is_table or names_tags(row)) for row in headers)
     if is_tagged or has_header or source.suffix in _COLUMN_SUFFIXES:
         return "columns"
@@ -87,7 +89,9 @@ def _is_tagged(rows: Sequence[Sequence[str]], is_table: bool) -> bool:
 def _heads_table(header: note_table.Header, head: Sequence[str]) -> bool:
     """Whether a file with another suffix starts with names, and has as many cells below."""
     lines = [line for line in head if line.strip()][:2]
-    is_named = len(header.cells) > 1 and all(map(_is_word, header.cells))
+    is_named = (
+        len(header.cells) > 1 and header.cells[0] in lines[0] and all(map(_is_word, header.cells))
+    )
     return is_named and all(line.count(header.delimiter) >= len(header.cells) - 1 for line in lines)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+from itertools import islice
 from typing import Callable, Iterable
 
 from spanwise.errors import InputError
@@ -10,6 +11,7 @@ from spanwise.formats.notes import Note, NoteLog
 
 ADVICE = "Save the file as UTF-8, or name its encoding, such as --encoding=cp1252 or big5."
 
+_CHUNKS_JUDGED = 1024  # So that a huge file is started, or refused, at once.
 _MARKS = (  # UTF-32 first: its little-endian mark starts with that of UTF-16.
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -65,17 +67,19 @@ def _unmarked_utf16(head: bytes) -> str | None:
 def _is_utf8(chunks: Iterable[bytes]) -> bool:
     """True also of UTF-8 with a little damage, which is an error and no reason to guess."""
     sound = damaged = 0
-    for text in codecs.iterdecode(chunks, "utf-8", "replace"):
-        replaced = text.count("\ufffd")
-        damaged += replaced
-        sound += len(text) - len(text.encode("ascii", "ignore")) - replaced
-    return sound >= 2 * damaged
+    for text in codecs.iterdecode(islice(chunks, _CHUNKS_JUDGED), "utf-8", "surrogateescape"):
+        if not text.isascii():
+            valid = len(text.encode("utf-8", "ignore").decode("utf-8"))
+            damaged += len(text) - valid
+            sound += valid - len(text.encode("ascii", "ignore"))
+    # A quarter of GB18030's common characters happen to be valid UTF-8.
+    return not damaged or sound > damaged + 3
 
 
 def _is_chinese(chunks: Iterable[bytes]) -> bool:
     """Most bytes decode as GB18030, but only Chinese gives mainly its common characters."""
     common = wide = 0
-    for text in codecs.iterdecode(chunks, "gb18030", "replace"):
+    for text in codecs.iterdecode(islice(chunks, _CHUNKS_JUDGED), "gb18030", "replace"):
         narrow = len(text.encode("ascii", "ignore"))
         common += (len(text.encode("gb2312", "ignore")) - narrow) // 2
         wide += (len(text.encode("gbk", "ignore")) - narrow) // 2 + text.count("\ufffd")

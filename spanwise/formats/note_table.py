@@ -123,7 +123,7 @@ def _rows(source: Source, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         delimiter=delimiter,
         strict=True,
         quoting=csv.QUOTE_MINIMAL if _uses_quotes(source, delimiter) else csv.QUOTE_NONE,
-        skipinitialspace=delimiter != "\t" and f'{delimiter} "' in "".join(source.head()[:1]),
+        skipinitialspace=delimiter != "\t" and _pads_cells(source, delimiter),
     )
     number = 1
     try:
@@ -134,6 +134,12 @@ def _rows(source: Source, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     except csv.Error as error:
         advice = "Close each quoted cell, and double the quotes inside it."
         raise source.error(f"broken CSV ({error})", advice, number) from None
+
+
+def _pads_cells(source: Source, delimiter: str) -> bool:
+    """Whether the first row has a space after every separator, as people type it."""
+    first = next((line for line in source.head() if delimiter in line), "")
+    return first.count(delimiter) == first.count(f"{delimiter} ") > 0
 
 
 def _uses_quotes(source: Source, delimiter: str) -> bool:

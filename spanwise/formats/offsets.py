@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -150,14 +151,16 @@ def _best_counting(text: str, claims: Sequence[Claim]) -> _Counting:
     """The counting that fits the most mentions, if it fits most of them and more than ours."""
     checkable = [claim for claim in claims if claim.mention is not None]
     wrong = [claim for claim in checkable if not _agrees(text, claim.fragments, claim.mention)]
-    best, most = _Counting(), max(len(checkable) - len(wrong), len(checkable) // 2)
+    best, most = _Counting(), (max(len(checkable) - len(wrong), len(checkable) // 2), math.inf)
     for counting in _countings(text) if wrong else ():
-        if any(_agrees(text, counting.apply(c.fragments), c.mention) for c in wrong):
-            fits = sum(_agrees(text, counting.apply(c.fragments), c.mention) for c in checkable)
-            if fits > most:
-                best, most = counting, fits
-            if fits == len(checkable):
-                break
+        if not any(_agrees(text, counting.apply(c.fragments), c.mention) for c in wrong):
+            continue
+        moved = [(counting.apply(claim.fragments), claim.mention) for claim in checkable]
+        agreeing = [fragments for fragments, mention in moved if _agrees(text, fragments, mention)]
+        # Of two countings that agree, the true one does not take in white space.
+        fit = (len(agreeing), sum(_is_tight(text, fragments) for fragments in agreeing))
+        if fit > most:
+            best, most = counting, fit
     return best
 
 
@@ -166,9 +169,7 @@ def _browser_counting(text: str, claims: Sequence[Claim], log: NoteLog, path: st
 
     def fits(counting: _Counting) -> bool:
         spans = [span for claim in claims for span in counting.apply(claim.fragments)]
-        return _inside(text, spans) and not any(
-            text[start].isspace() or text[end - 1].isspace() for start, end in spans
-        )
+        return _inside(text, spans) and _is_tight(text, spans)
 
     doubt = _COUNTED_OTHERWISE.search(text)
     doubtful = [claim for claim in claims if doubt and claim.fragments[-1][1] > doubt.start()]
@@ -184,6 +185,10 @@ def _browser_counting(text: str, claims: Sequence[Claim], log: NoteLog, path: st
 
 def _inside(text: str, fragments: Sequence[Offsets]) -> bool:
     return all(0 <= start < end <= len(text) for start, end in fragments)
+
+
+def _is_tight(text: str, fragments: Sequence[Offsets]) -> bool:
+    return not any(text[start].isspace() or text[end - 1].isspace() for start, end in fragments)
 
 
 def _agrees(text: str, fragments: Sequence[Offsets], mention: str | None) -> bool:

@@ -77,9 +77,11 @@ def read(token_path: Path, name: str, reading: Reading) -> Iterator[Sentence]:
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:
-    style = writing.style or DEFAULT_STYLE
+    rows = tagged_rows(documents, writing, writing.style or DEFAULT_STYLE, _TOKEN)
     with writing.open(TOKEN_FILE) as write_tokens, writing.open(LABEL_FILE) as write_tags:
-        for index, (_, tokens, tags) in enumerate(tagged_rows(documents, writing, style, _TOKEN)):
+        for index, (document, tokens, tags) in enumerate(rows):
+            if not tokens:
+                writing.lose("empty", "a record with no text", "written as a blank line", document)
             line = " ".join(tokens)
             write_tokens((line if index else protect_bom(line)) + "\n")
             write_tags(" ".join(tags) + "\n")
@@ -91,12 +93,20 @@ def _partner(path: Path, name: str) -> Path | None:
 
 def _tabs_separate(token_lines: list[tuple[int, str]], label_lines: list[tuple[int, str]]) -> bool:
     """Whether a spreadsheet has put tabs where the format has spaces."""
-    lines = [line.strip() for _, line in label_lines or token_lines]
-    if any(" " in line for line in lines) or not any("\t" in line for line in lines):
-        return False
-    if label_lines:
-        return all(looks_like_tag(cell) for line in lines for cell in line.split())
-    return any(line.count("\t") > 1 for line in lines)
+    tokens, labels = (
+        [line.strip() for _, line in lines if line.strip()] for lines in (token_lines, label_lines)
+    )
+
+    def has_only_tabs(lines: list[str]) -> bool:
+        return any("\t" in line for line in lines) and not any(" " in line for line in lines)
+
+    if not labels:
+        return has_only_tabs(tokens) and any(line.count("\t") > 1 for line in tokens)
+    if has_only_tabs(labels):
+        return all(looks_like_tag(cell) for line in labels for cell in line.split())
+    return has_only_tabs(tokens) and all(
+        len(items.split()) == len(tags.split()) for items, tags in zip(tokens, labels)
+    )
 
 
 def _without_comments(
@@ -132,16 +142,17 @@ def _pair(
     ]
     if len(numbers) != len(labels):
         lines = dict(token_lines)
-        parted = (
-            label_number
+        parted = [
+            min(number, label_number)
             for number, (label_number, tags) in zip(numbers, labels)
-            if len(_TOKEN.findall(lines[number])) != len(tags)
-        )
+            if number != label_number or len(_TOKEN.findall(lines[number])) != len(tags)
+        ]
+        parted += [*numbers[len(labels) :], *(number for number, _ in labels[len(numbers) :])]
         raise InputError(
             f"the line count is {len(labels):,} here but {len(numbers):,} in {token_path}",
             "Give each sentence a line of tags. For text with no labels, remove this file.",
             label_path,
-            next(parted, None),
+            parted[0],
         )
     moved = [number for number, (other, _) in zip(numbers, labels) if number != other]
     if moved:

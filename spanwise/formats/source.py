@@ -38,8 +38,13 @@ class Source:
         self._head: list[str] | None = None
         self.is_pipe = not (isinstance(origin, Path) and origin.is_file())
         self.is_live = self.is_pipe and streamed  # More may yet arrive.
-        if self.is_pipe:
-            self._receive(origin.open("rb") if isinstance(origin, Path) else origin, streamed)
+        if not isinstance(origin, Path):
+            self._receive(origin)
+        elif self.is_live:
+            self._receive(origin.open("rb"))
+        elif self.is_pipe:
+            with origin.open("rb") as pipe:
+                self._receive(pipe)
         if not streamed:
             self._check_size(len(self._received) if self.is_pipe else self.path.stat().st_size)
         first = next(self._known_chunks(), b"")
@@ -91,8 +96,8 @@ class Source:
     def error(self, cause: str, advice: str, line: int | None = None) -> InputError:
         return InputError(cause, advice, self.name, line)
 
-    def _receive(self, pipe: BinaryIO, streamed: bool) -> None:
-        if not streamed:
+    def _receive(self, pipe: BinaryIO) -> None:
+        if not self.is_live:
             self._received = pipe.read(limits.MAX_FILE_BYTES + 1)
             return
         self._pipe = pipe

@@ -22,6 +22,7 @@ from spanwise.text.units import infer_units_of_tokens, join_tokens, to_character
 
 UNNAMED_TYPE = "ENTITY"
 
+_LONGEST_QUOTED_TAG = 40
 _BARE_LETTERS = frozenset("BIMES")
 _PREFIX, _SUFFIX = TagStyle(), TagStyle(suffix=True)
 _UNNAMED = Note(
@@ -130,8 +131,10 @@ def _refuse_unknown_tag(sentences: Sequence[Sentence], meanings: dict[str, Tag])
                 advice = "Spell every tag in the same way, with its type."
             elif name.isalpha() and all(tag.role == "O" for tag in meanings.values()):
                 advice += " If each tag is only a type, pass --from_scheme=io."
-            # Misplaced text can stand where a tag should, and no message quotes text.
-            is_safe = len(name) <= 40 and (name.isascii() or looks_like_tag(name))
+            # In a row that lacks its tag, a word stands in its place, and no message quotes text.
+            is_word = not name.isascii() or (name.isalpha() and not name.isupper())
+            may_be_text = bool(sentence.tag_lines) and is_word and not looks_like_tag(name)
+            is_safe = len(name) <= _LONGEST_QUOTED_TAG and not may_be_text
             cause = f"unknown tag {name!r}" if is_safe else "unknown tag"
             raise InputError(
                 f"{cause} for token {index + 1}", advice, *sentence.place_of_tag(index)

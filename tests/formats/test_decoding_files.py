@@ -1,0 +1,152 @@
+"""Encodings, line ends, limits, pipes and plain text."""
+
+import gzip
+import io
+import tracemalloc
+
+import pytest
+from summaries import kinds, mentions, texts
+
+from spanwise import InputError
+from spanwise.formats import ReadOptions, limits, read_corpus, source, stream_corpus
+
+COLUMNS = "右\tB-BODY\n肩\tI-BODY\n痛\tO\n\n咳\tB-SIGN\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
+)
+def test_encodings_and_line_ends(read, encoding, line_end):
+    corpus = read("a.txt", COLUMNS.replace("\n", line_end).encode(encoding))
+    assert mentions(corpus) == [["BODY:右肩"], ["SIGN:咳"]]
+    assert [document.line for document in corpus.documents] == [1, 5]
+    is_guess = encoding in ("utf-16-le", "utf-16-be", "gb18030")
+    assert kinds(corpus) == ["encoding"] * is_guess
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5])
+def test_characters_and_line_ends_may_straddle_chunks(read, monkeypatch, size):
+    monkeypatch.setattr(source, "_CHUNK_BYTES", size)
+    corpus = read("a.txt", "头晕\r\n\r\r\n腹痛\r\rb\r", keep_blank=True)
+    assert texts(corpus) == ["头晕", "", "腹痛", "", "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"), [("ok\nnaïve café", "cp1252"), ("ok\n糖尿病患者發燒咳嗽", "big5")]
+)
+def test_another_encoding_is_asked_for_and_not_guessed(read, content, encoding):
+    with pytest.raises(InputError, match=r"a\.txt:2: .*--encoding"):
+        read("a.txt", content.encode(encoding))
+    assert texts(read("a.txt", content.encode(encoding), encoding=encoding)) == content.split("\n")
+
+
+def test_damaged_utf8_is_not_taken_for_gb18030(read):
+    with pytest.raises(InputError, match=r"a\.txt:2: .*UTF-8"):
+        read("a.txt", "患者头痛三天伴有咳嗽\n发".encode()[:-1])
+
+
+def test_a_replacement_character_is_ordinary_text(read):
+    assert texts(read("a.txt", "\ufffd\ufffd")) == ["\ufffd\ufffd"]
+
+
+def test_strict_refuses_a_guess_but_not_a_named_encoding(read):
+    content = COLUMNS.encode("gb18030")
+    with pytest.raises(InputError, match="--strict.*GB18030"):
+        read("a.txt", content, strict=True)
+    assert kinds(read("a.txt", content, strict=True, encoding="gbk")) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        (b"PK\x03\x04rest", {}, "zip"),
+        (gzip.compress(b"text"), {}, "compressed"),
+        (b"one\ntwo\0", {}, "a.txt:2: a NUL"),
+        (b"text", {"encoding": "klingon"}, "unknown encoding"),
+        (b"text", {"encoding": "hex"}, "unknown encoding"),
+        (b"text", {"format": "xml"}, "unknown format"),
+        (b" \n\n", {}, "no records"),
+    ],
+)
+def test_refusals(read, content, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read("a.txt", content, **options)
+
+
+def test_the_limit_on_a_line(read):
+    with pytest.raises(InputError, match=r"a\.txt:2: .*limit of 10,000,000"):
+        read("a.txt", "short\n" + "x" * (limits.MAX_LINE_CHARACTERS + 1))
+
+
+def test_the_limit_on_a_file_spares_streams(write, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
+    path = write("a.txt", "one two\n" * 3)
+    with pytest.raises(InputError, match="limit of 10 bytes"):
+        read_corpus(path)
+    assert len(list(stream_corpus(path))) == 3
+
+
+@pytest.mark.parametrize("depth", [limits.MAX_JSON_DEPTH, 200_000])
+def test_the_limit_on_nesting(read, depth):
+    with pytest.raises(InputError, match=r"a\.jsonl:1: .*nested deeper"):
+        read("a.jsonl", '{"text": "a", "x": ' + "[" * depth + "]" * depth + "}")
+
+
+def test_blank_lines_are_records_only_for_prediction(read):
+    content = "头晕\n\n\u3000\n头晕\u2028乏力\n\n"
+    assert texts(read("a.txt", content)) == ["头晕", "头晕\u2028乏力"]
+    corpus = read("a.txt", content, keep_blank=True)
+    assert texts(corpus) == ["头晕", "", "\u3000", "头晕\u2028乏力", ""]
+    assert [document.id for document in corpus.documents] == list("01234")
+    assert (corpus.labelled, corpus.notes) == (False, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "hepatitis B\nvitamin E",
+        "vitamin B-12",
+        "took L-dopa",
+        "blood type O",
+        "[主诉] 头痛",
+        "fever\ncough\n\nrash\nchills\nnausea",
+        "Note\nfever, then a rash",
+    ],
+)
+def test_text_that_resembles_another_format(read, content):
+    assert texts(read("a.txt", content, keep_blank=True)) == content.split("\n")
+
+
+class Trickle(io.RawIOBase):
+    """A pipe that hands over one line at each read."""
+
+    def __init__(self, lines):
+        self.lines = list(lines)
+
+    def read(self, size):
+        return self.lines.pop(0).encode() if self.lines else b""
+
+
+@pytest.mark.parametrize("line", ["rash B-SYM\n", '{"text": "rash B-SYM"}\n'])
+def test_a_pipe_yields_each_record_before_the_next_arrives(line):
+    pipe = Trickle([line] * 3)
+    stream = stream_corpus(pipe)
+    assert (next(stream).text, len(pipe.lines)) == ("rash B-SYM", 2)
+    assert [document.id for document in stream] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "line"),
+    [("a.txt", "", "%s\n"), ("a.jsonl", "", '{"text": "%s"}\n'), ("a.csv", "id,text\n", "7,%s\n")],
+)
+def test_a_stream_holds_far_less_than_its_file(write, name, header, line):
+    path = write(name, header + line % ("no fever " * 2000) * 600)
+    tracemalloc.start()
+    try:
+        count = sum(1 for _ in stream_corpus(path, ReadOptions(keep_blank=True)))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert count == 600
+    assert peak < path.stat().st_size / 3
