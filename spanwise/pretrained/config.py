@@ -55,8 +55,8 @@ def read_config(path: str | os.PathLike[str], origin: str | None = None) -> dict
     config = {
         "model_type": model_type,
         "vocab_size": _size(values, "vocab_size", path),
-        "embedding_size": _size(values, "embedding_size", path),
         "hidden_size": _size(values, "hidden_size", path),
+        "embedding_size": _size(values, "embedding_size", path),
         "num_hidden_layers": _size(values, "num_hidden_layers", path),
         "num_attention_heads": _size(values, "num_attention_heads", path),
         "intermediate_size": _size(values, "intermediate_size", path),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 from spanwise.errors import InputError
 from spanwise.pretrained import local
@@ -81,22 +81,26 @@ class _Repository:
         return Path(path) if isinstance(path, str) else None
 
     def _download(self, file_name: str) -> Path | None:
-        from huggingface_hub import hf_hub_download, utils
+        from huggingface_hub import hf_hub_download
+
+        errors = _hub_errors()
 
         try:
             return Path(hf_hub_download(self.name, file_name, revision=self.revision))
         except Exception as error:  # The HTTP library, and so its errors, differ by version.
-            unreachable = isinstance(error, utils.LocalEntryNotFoundError)
-            if isinstance(error, utils.EntryNotFoundError) and not unreachable:
+            unreachable = isinstance(error, errors.LocalEntryNotFoundError)
+            if isinstance(error, errors.EntryNotFoundError) and not unreachable:
                 return None
             raise InputError(*_explain(error, file_name), self.name) from error
 
 
 def _explain(error: Exception, file_name: str) -> tuple[str, str]:
     """The cause of a failed download, and advice."""
-    from huggingface_hub import constants, utils
+    from huggingface_hub import constants
 
-    if isinstance(error, utils.HFValidationError):
+    errors = _hub_errors()
+
+    if isinstance(error, errors.HFValidationError):
         return f"{_NOT_LOCAL}, and not a valid hub name", "Check the spelling."
     if constants.HF_HUB_OFFLINE:
         return (
@@ -104,7 +108,7 @@ def _explain(error: Exception, file_name: str) -> tuple[str, str]:
             "If you meant a path, check it. Otherwise unset HF_HUB_OFFLINE for one run, or "
             "download the model on another machine and give its folder.",
         )
-    reason = error.__cause__ if isinstance(error, utils.LocalEntryNotFoundError) else None
+    reason = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else None
     reason = reason or error
     status = getattr(getattr(reason, "response", None), "status_code", None)
     if status in (401, 403, 404):
@@ -118,3 +122,10 @@ def _explain(error: Exception, file_name: str) -> tuple[str, str]:
         f"({detail or type(reason).__name__})",
         _OFFLINE_ADVICE,
     )
+
+
+def _hub_errors() -> Any:
+    """Every release has its exceptions here, though the newer ones do not declare them."""
+    from huggingface_hub import utils
+
+    return utils

@@ -10,11 +10,12 @@ from typing import Any, Sequence
 
 from spanwise.errors import InputError
 from spanwise.pretrained.reading import FETCH_AGAIN, read_bytes, read_json_object, read_text
-from spanwise.pretrained.sentencepiece import parse_model
+from spanwise.pretrained.sentencepiece import Piece, parse_model
 
 _MARKER = re.compile(r"\[\w+\]|</?\w+>")
 # Of the pieces with letters, about a third have a capital in a cased vocabulary.
 _CASED_SHARE = 0.05
+_UNSEEN_PENALTY = 100
 _SUPPORTED = "Give the vocab.txt, spiece.model or tokenizer.json of a BERT or ALBERT model."
 
 
@@ -74,10 +75,19 @@ def _read_sentencepiece(path: Path) -> Vocabulary:
     pieces = [piece.text for piece in model.pieces]
     return Vocabulary(
         pieces,
-        [piece.score for piece in model.pieces],
+        [_albert_score(piece) for piece in model.pieces],
         _markers(pieces, [piece.text for piece in model.pieces if not piece.spells_text]),
         model.character_map,
     )
+
+
+def _albert_score(piece: Piece) -> float:
+    """ALBERT's pretraining split pieces such as "1," so the model never saw them whole.
+
+    A penalty keeps them out of use. The published tokenizer.json has it already.
+    """
+    is_digit_and_comma = piece.text.endswith(",") and piece.text[-2:-1].isdigit()
+    return piece.score - _UNSEEN_PENALTY if is_digit_and_comma else piece.score
 
 
 def _read_tokenizer_json(path: Path) -> Vocabulary:

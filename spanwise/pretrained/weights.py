@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Iterator, Tuple
 
 import numpy as np
+import safetensors
 
 from spanwise.errors import InputError
 from spanwise.pretrained.reading import FETCH_AGAIN, read_bytes
@@ -66,16 +67,12 @@ class SafetensorsFile(WeightFile):
                 return np.asarray(file.get_tensor(name))
         # The library gives bfloat16 to NumPy users only as the raw bytes of a whole file.
         if self._raw is None:
-            from safetensors import deserialize
-
-            self._raw = dict(deserialize(self.path.read_bytes()))
+            self._raw = dict(safetensors.deserialize(self.path.read_bytes()))
         bits = np.frombuffer(self._raw[name]["data"], "<u2")
         return widen_bfloat16(bits).reshape(self.shapes[name])
 
     def _open(self) -> Any:
-        from safetensors import safe_open
-
-        return safe_open(str(self.path), framework="numpy")
+        return safetensors.safe_open(str(self.path), framework="numpy")
 
 
 class TensorFlowFile(WeightFile):

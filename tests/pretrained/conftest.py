@@ -1,0 +1,29 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def references():
+    """The files that transformers wrote; see make_fixtures.py there."""
+    return Path(__file__).parents[1] / "fixtures" / "transformers"
+
+
+@pytest.fixture
+def copy_tiny(references, tmp_path):
+    """Makes a Hugging Face folder of a tiny model, with one kind of weights and any config."""
+
+    def copy(model="tiny-bert", weights="model.safetensors", **config_changes):
+        source, folder = references / model, tmp_path / model
+        folder.mkdir()
+        shutil.copy(source / "vocab.txt", folder)
+        if weights:
+            name = "pytorch_model.bin" if weights.endswith(".bin") else weights
+            shutil.copy(source / weights, folder / name)
+        config = {**json.loads((source / "config.json").read_text()), **config_changes}
+        (folder / "config.json").write_text(json.dumps(config))
+        return folder
+
+    return copy
