@@ -11,7 +11,7 @@ import pickle
 import struct
 import zipfile
 from pathlib import Path
-from typing import IO, Any, Callable, NamedTuple
+from typing import IO, Any, Callable, Dict, NamedTuple
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class _Tensor(NamedTuple):
     strides: Shape
 
 
-class _StateDict(dict):  # type: ignore[type-arg]
+class _StateDict(Dict[Any, Any]):
     """Stands in for OrderedDict, and drops the attributes that PyTorch saves on one."""
 
     def __setstate__(self, state: object) -> None:
