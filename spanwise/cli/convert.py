@@ -67,9 +67,9 @@ def command(
     if (scheme or tag_position) and target not in _TAGGED_FORMATS:
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
         raise InputError(f"the {target} format has no tags", advice)
-    if dest and dest.resolve() in _own_places(source, target):
-        raise InputError("the result would overwrite the input", "Name another destination.", dest)
     corpus = read_corpus(source, replace(options, units=units))
+    if dest and dest.resolve() in _own_places(corpus, target):
+        raise InputError("the result would overwrite the input", "Name another destination.", dest)
     print_notes(corpus.notes)
     documents = corpus.documents
     if terms:
@@ -80,13 +80,13 @@ def command(
     print_notes(write_corpus(documents, dest, target, style, corpus.units))
 
 
-def _own_places(source: Path, target: str) -> list[Path]:
-    """Where writing would replace the input's files."""
-    places = [source.resolve()]
-    writes_sibling = (target == "paired" and source.name.lower().endswith("_data.txt")) or (
-        target == "brat" and source.suffix.lower() in (".txt", ".ann")
-    )
-    return [*places, places[0].parent] if writes_sibling else places
+def _own_places(corpus: Corpus, target: str) -> set[Path]:
+    """The destinations at which writing would replace the corpus's own files."""
+    paths = {str(corpus.path), *(document.path or "" for document in corpus.documents)}
+    places = {Path(path).resolve() for path in paths}
+    if (corpus.format, target) in (("paired", "paired"), ("brat", "brat"), ("text_files", "brat")):
+        places |= {place.parent for place in places if place.is_file()}
+    return places
 
 
 def _style(corpus: Corpus, target: str, scheme: str | None, tag_position: str | None) -> TagStyle:

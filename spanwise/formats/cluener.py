@@ -7,7 +7,7 @@ from spanwise.text.document import Document
 
 
 def recognises(record: JsonRecord) -> bool:
-    return isinstance(record.get("label"), dict)
+    return isinstance(record.get("label"), dict) and record.get("entities") is None
 
 
 def read_record(record: JsonRecord) -> Document:

@@ -149,21 +149,14 @@ def _named(header: Sequence[str], name: Pattern[str]) -> list[int]:
 
 def _choose_delimiter(sample: Sequence[str]) -> str:
     """The one that sets most tags apart, and else, that cuts most lines."""
-    delimiter = max(
-        _candidates(sample),
-        key=lambda d: (_tagged_lines(sample, d), sum(len(split_line(x, d)) > 1 for x in sample)),
-    )
-    # Spaces are separators too only if some row has no tab.
-    spaced = [line for line in sample if "\t" not in line]
-    if delimiter == SPACES and _tagged_lines(sample, "\t") and not _tagged_lines(spaced, SPACES):
-        return "\t"
-    return delimiter
-
-
-def _candidates(sample: Sequence[str]) -> list[str]:
     text = "".join(sample)
-    present = [d for d in (*DELIMITERS, SPACES) if d in text]
-    return [*present, _WIDE_SPACES] if _WIDE_SPACES in text or "\xa0" in text else present or ["\t"]
+    candidates = [d for d in DELIMITERS if d in text] + [SPACES]
+    if _WIDE_SPACES in text or "\xa0" in text:
+        candidates.append(_WIDE_SPACES)
+    tagged = {delimiter: _tagged_lines(sample, delimiter) for delimiter in candidates}
+    if any(tagged.values()):
+        return max(candidates, key=tagged.__getitem__)
+    return max(candidates, key=lambda d: sum(len(split_line(line, d)) > 1 for line in sample))
 
 
 def _has_tag(row: Sequence[str]) -> bool:

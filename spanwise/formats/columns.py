@@ -142,9 +142,8 @@ def _is_quoted(lines: Iterable[str]) -> bool:
 
 def _is_boundary(cells: list[str], layout: Layout) -> bool:
     """A blank row, or the mark of CoNLL-2003 or of conlleval."""
-    if not "".join(cells).strip() or cells == [
-        '""'
-    ]:  # The second is how CSV writers spell an empty row.
+    is_blank = not "".join(cells).strip()
+    if is_blank or cells == ['""']:  # The second is how CSV writers spell an empty row.
         return True
     if layout.sentence_ids and len(cells) <= min(layout.token, len(layout.sentence_ids)):
         return cells[-1].strip().isdigit()  # An empty row that kept its sentence's number.
@@ -166,35 +165,44 @@ def _has_tag(cells: list[str], layout: Layout) -> bool:
 
 def _is_comment(line: str, cells: list[str], layout: Layout) -> bool:
     """`# sent_id = 1` is a comment. `#` and `#tag` are tokens."""
-    is_row = len(cells) == layout.width and _has_tag(cells, layout)
+    has_last_cell = layout.delimiter == "\t" or cells[-1].isupper() or _has_tag(cells, layout)
+    is_row = len(cells) == layout.width > 1 and has_last_cell
     return line.startswith("#") and len(line.split()) > 1 and not is_row
 
 
 def _skip_title(
     lines: list[tuple[int, str]], layout: Layout, source: Source, reading: Reading
 ) -> int:
-    """The index of the header or the first row. A lone word may be a token that lacks its tag."""
-    titles: list[int] = []
+    """The index of the header or the first row."""
+    skipped: list[tuple[Note, int]] = []
+    titles = 0
     for index, (number, line) in enumerate(lines):
         cells = split_line(line, layout.delimiter)
         if _is_boundary(cells, layout) or SEPARATOR_HINT.match(line):
             continue
+        if _is_comment(line, cells, layout):
+            skipped.append((_COMMENT, number))
+            continue
         is_row = _has_tag(cells, layout) and len(cells) <= layout.width + 1
         if _is_header(cells, layout) or is_row:
-            for title in titles:
-                reading.log.add(TITLE, source.name, title)
+            for note, skipped_line in skipped:
+                reading.log.add(note, source.name, skipped_line)
             return index
         following = lines[index + 1][1] if index + 1 < len(lines) else ""
-        stands_apart = not split_line(following, layout.delimiter)
-        is_phrase = len(line.split()) > 1 or (len(line) > 3 and not line.isascii())
-        is_title = len(cells) != layout.width and (is_phrase or stands_apart)
-        if _is_comment(line, cells, layout):
-            reading.log.add(_COMMENT, source.name, number)
-        elif (layout.header or is_title) and len(titles) < MAX_TITLE_LINES:
-            titles.append(number)
-        else:
+        is_title = layout.header or _is_title(line, cells, following, layout)
+        if not is_title or titles == MAX_TITLE_LINES:
             break
+        skipped.append((TITLE, number))
+        titles += 1
     return 0
+
+
+def _is_title(line: str, cells: list[str], following: str, layout: Layout) -> bool:
+    """A phrase, or a line that stands apart. Anything else may be a row that lacks its tag."""
+    if len(cells) == layout.width or len(cells) == layout.width - 1 > 1:
+        return False
+    is_phrase = len(line.split()) > 1 or (len(line) > 3 and not line.isascii())
+    return is_phrase or not split_line(following, layout.delimiter)
 
 
 def _complete(
@@ -206,12 +214,14 @@ def _complete(
         cells = [SPACES, *cells]  # The token is itself a space.
     elif len(cells) == layout.width + 1 and cells[layout.token :][:2] == ["", ""]:
         cells[layout.token : layout.token + 2] = [layout.delimiter]  # It is the separator.
+    elif len(cells) != layout.width and layout.delimiter == "\t":
+        loose = split_line(line, SPACES)  # Aligned by hand, or joined from a file with spaces.
+        cells = loose if len(loose) == layout.width and _has_tag(loose, layout) else cells
     needed = 1 + max(layout.token, layout.tag or 0)
     if len(cells) < needed and layout.tag is not None:
         cause = f"the line has {len(cells)} of {layout.width} columns, so a token or tag is missing"
-        raise source.error(
-            cause, "Give each token a tag, and part sentences with blank lines.", number
-        )
+        advice = "Give each token a tag, and put a blank line between sentences."
+        raise source.error(cause, advice, number)
     if len(cells) > layout.width:
         advice = "Write one token on each line. Use tabs if a token holds a space or a comma."
         raise source.error(f"the line has {len(cells)} columns, not {layout.width}", advice, number)

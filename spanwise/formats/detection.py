@@ -24,6 +24,7 @@ _JSON_START = re.compile(r"""\s*(\{\s*["']|\[\s*\{\s*["'}]|\[\s*\]\s*$)""")
 _OPENING_TAG = re.compile(r"[BISU][-_]\d*\D.*|\d*\D.*[-_][BISU]", re.IGNORECASE)
 _LONGEST_TOKEN = 100
 _ENOUGH_LINES = 5
+_USUAL_WIDTH = 4  # CoNLL-2003's columns.
 _ONE_COLUMN = Note(
     "one_column",
     "each line was read as one token of a sentence",
@@ -38,14 +39,14 @@ def detect(source: Source, reading: Reading) -> str:
         return "jsonl"
     if source.is_live:  # What has arrived so far is too little to tell more.
         return "notes" if options.text_column else "text"
-    if any(map(pubtator.PASSAGE.match, head[: MAX_TITLE_LINES + 1])):
+    passages = map(pubtator.PASSAGE.match, head[: MAX_TITLE_LINES + 1])
+    if any(passage and passage[2] in "tT" for passage in passages):
         return "pubtator"
     rows = sample_rows(head)
     if not rows:
         return "text"
     is_table = source.suffix in _TABLE_SUFFIXES
-    is_tagged = _is_tagged(rows, is_table)
-    headers = rows[: MAX_TITLE_LINES + 1]
+    is_tagged = _is_tagged(rows, is_table or all("\t" in line for line in head if line.strip()))
     if options.tag_column or options.tag_names:
         return "columns"
     header = note_table.find_header(source, options)
@@ -54,8 +55,7 @@ def detect(source: Source, reading: Reading) -> str:
         shows_tags = names_tags(header.cells) or any(map(looks_like_tag, header.cells))
         shows_tokens = names_tokens(header.cells) and all(_is_word(c) for r in rows for c in r)
         return "columns" if (is_tagged and shows_tags) or shows_tokens else "notes"
-    has_header = any(names_tokens(row) and (is_table or names_tags(row)) for row in headers)
-    if is_tagged or has_header or source.suffix in _COLUMN_SUFFIXES:
+    if is_tagged or _has_column_header(rows, is_table) or source.suffix in _COLUMN_SUFFIXES:
         return "columns"
     if options.text_column:
         return "notes"
@@ -64,7 +64,7 @@ def detect(source: Source, reading: Reading) -> str:
         return "columns"
     if is_table and 2 * sum(len(row) > 1 for row in rows) > len(rows):
         # Short cells are tokens with unknown tags, which their reader names.
-        is_short = all(len(row) < 5 and all(map(_is_word, row)) for row in rows)
+        is_short = all(len(row) <= _USUAL_WIDTH and all(map(_is_word, row)) for row in rows)
         return "columns" if is_short and source.suffix != ".csv" else "notes"
     return "text"
 
@@ -78,12 +78,29 @@ def _is_tagged(rows: Sequence[Sequence[str]], is_table: bool) -> bool:
                 columns[len(row), index].append(cell)
     if not columns:
         return False
-    (width, _), tags = max(columns.items(), key=lambda column: len(column[1]))
-    opens_entity = any(map(_OPENING_TAG.fullmatch, tags))
-    if 2 * len(tags) < len(rows):  # Most tags are missing or unknown, which the reader will name.
-        return opens_entity and width == 2 and all(len(row) <= width for row in rows)
+    (width, column), tags = max(columns.items(), key=lambda item: (len(item[1]), item[0]))
+    opening = list(filter(_OPENING_TAG.fullmatch, tags))
     outside = sum(tag in ("O", "o") for tag in tags)
-    return is_table or opens_entity or outside >= (1 if width == 2 else _ENOUGH_LINES)
+    is_last = column == width - 1
+    if 2 * len(tags) < len(rows):  # Most tags are missing or unknown, which the reader will name.
+        return bool(opening) and is_last and all(len(row) <= 2 for row in rows)
+    if is_table or outside >= _ENOUGH_LINES or (opening and (outside or len(tags) > 2)):
+        return True
+    # In a line or two, `B-cell` is likelier a word.
+    if width == 2 and is_last:
+        return bool(opening) or outside > 1 or (outside > 0 and all(len(r) == 2 for r in rows))
+    is_placed = len(tags) > 1 or (is_last and width <= _USUAL_WIDTH)
+    return is_placed and any(map(_is_capitalised, opening))
+
+
+def _has_column_header(rows: Sequence[Sequence[str]], is_table: bool) -> bool:
+    """Whether a row names the tokens' column, and is no sentence with `word` or `form` in it."""
+    return any(
+        names_tokens(row)
+        and (is_table or (len(row) == 2 and names_tags(row)))
+        and all(len(other) <= len(row) <= _USUAL_WIDTH for other in rows[index:])
+        for index, row in enumerate(rows[: MAX_TITLE_LINES + 1])
+    )
 
 
 def _heads_table(header: note_table.Header, head: Sequence[str]) -> bool:
@@ -93,6 +110,10 @@ def _heads_table(header: note_table.Header, head: Sequence[str]) -> bool:
         len(header.cells) > 1 and header.cells[0] in lines[0] and all(map(_is_word, header.cells))
     )
     return is_named and all(line.count(header.delimiter) >= len(header.cells) - 1 for line in lines)
+
+
+def _is_capitalised(tag: str) -> bool:
+    return not (tag[2:] if tag[1] in "-_" else tag[:-2]).islower()
 
 
 def _is_word(cell: str) -> bool:

@@ -14,9 +14,14 @@ _ENTITY_KEYS = ("label", "labels", "entities", "annotations")
 
 
 def recognises(record: JsonRecord) -> bool:
-    if record.get("entities") is not None:
-        return record.lists_objects_with("entities", "start_offset") or "relations" in record.fields
-    return any(isinstance(record.get(key), list) for key in _ENTITY_KEYS)
+    if record.get("entities") is None:
+        return any(isinstance(record.get(key), list) for key in _ENTITY_KEYS)
+    label = record.get("label")
+    return (
+        record.lists_objects_with("entities", "start_offset")
+        or "relations" in record.fields
+        or (isinstance(label, list) and any(isinstance(entity, list) for entity in label))
+    )
 
 
 def read_record(record: JsonRecord) -> Document:

@@ -10,10 +10,23 @@ from spanwise.errors import InputError
 from spanwise.formats import limits
 from spanwise.formats.source import BOM, LINE_END, Source
 
-# pandas writes NaN for a missing value. `strict=False` lets a string hold a raw tab.
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _SPACE = re.compile(r"\s*")
 _ESCAPED = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+
+
+class _RepeatedKeyError(Exception):
+    """Python would keep the last value, and drop the other in silence."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs) and any(fields[key] != value for key, value in pairs):
+        raise _RepeatedKeyError
+    return fields
+
+
+# pandas writes NaN for a missing value. `strict=False` lets a string hold a raw tab.
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None, strict=False)
 
 
 def read_values(source: Source) -> Iterator[tuple[int, Any]]:
@@ -67,6 +80,8 @@ def _decode(text: str, start: int, source: Source, line: int) -> tuple[Any, int]
     except json.JSONDecodeError as error:
         line += len(LINE_END.findall(text, start, error.pos))
         raise _broken(f"{error.msg.lower()}: column {error.colno}", source, line) from None
+    except _RepeatedKeyError:
+        raise source.error("an object has one key twice", "Merge the two values.", line) from None
     except ValueError:
         raise _broken("a number is too long", source, line) from None
     except RecursionError:

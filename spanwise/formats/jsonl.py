@@ -16,7 +16,7 @@ def read_record(record: JsonRecord) -> Document:
         record.any_claim(entity) for entity in record.take_entities("entities", "spans", "ents")
     ]
     tokens = None
-    if record.get("tokens") is not None:
+    if isinstance(record.get("tokens"), list):
         tokens = tuple(_token(record, token) for token in record.take_list("tokens"))
     return record.document(text, claims, tokens)
 

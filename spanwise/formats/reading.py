@@ -6,7 +6,7 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, BinaryIO, Iterable, Iterator, Union
+from typing import IO, Any, BinaryIO, Iterable, Iterator, Union, cast
 
 from spanwise.errors import InputError
 from spanwise.formats import columns
@@ -89,8 +89,7 @@ def _open(origin: Origin) -> Path | BinaryIO:
     if origin is None or (isinstance(origin, (str, Path)) and str(origin) == "-"):
         return sys.stdin.buffer
     if not isinstance(origin, (str, os.PathLike)):
-        stream: BinaryIO = getattr(origin, "buffer", origin)  # type: ignore[assignment]
-        return stream
+        return cast(BinaryIO, getattr(origin, "buffer", origin))
     path = Path(origin)
     if not path.exists():
         raise InputError("no such file or folder", "Check the path.", path)

@@ -65,6 +65,8 @@ def test_a_space_can_be_a_token(read, row, space):
     ("content", "line", "cause"),
     [
         ("cough\nmild\tO\nrash\tB-SYM\n", 1, "missing"),
+        ("a\tNN\nb\tNN\tO\nc\tNN\tB-SYM\n", 1, "missing"),
+        ("a\tO\n\n#tag\tB-\nb\tO\n", 3, "unknown tag"),
         ("mild O\nrash B-SYM\ncough \n", 3, "missing"),
         ("mild O\n\n#\nrash B-SYM\n", 3, "missing"),
         ("a O\nb\nc\nd\ne B-SYM\n", 2, "missing"),

@@ -1,7 +1,6 @@
 """Round trips, and files with random damage."""
 
 import json
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -18,11 +17,6 @@ from spanwise.text.units import join_tokens, to_characters
 CASES = Path(__file__).parents[1] / "fixtures" / "cases"
 TYPES = st.sampled_from(["DRUG", "lab-test", "症状", "a_b"])
 WORDS = ["头", "😷", "rash", "O", "B-X", "#", '"', ",", ";", "|", "{", "7", "text", "\ufeff", "é"]
-
-
-def examples(count):
-    """Set SPANWISE_FUZZ to a factor for a deeper search."""
-    return settings(max_examples=count * int(os.environ.get("SPANWISE_FUZZ", "1")))
 
 
 @st.composite
@@ -62,7 +56,7 @@ def assert_round_trip(documents, name, style=None):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 @pytest.mark.parametrize("name", ["paired", "columns"])
-@examples(15)
+@settings(max_examples=15)
 @given(st.data(), st.booleans(), st.sampled_from("-_"))
 def test_spans_survive_every_scheme(name, scheme, data, suffix, separator):
     documents = st.lists(tokenised_documents(int(scheme == "io")), min_size=1, max_size=3)
@@ -70,7 +64,7 @@ def test_spans_survive_every_scheme(name, scheme, data, suffix, separator):
 
 
 @pytest.mark.parametrize("name", ["jsonl", "brat", "doccano", "label_studio"])
-@examples(40)
+@settings(max_examples=40)
 @given(st.lists(raw_documents(), min_size=1, max_size=3))
 def test_overlapping_spans_survive_every_span_format(name, documents):
     assert_round_trip(documents, name)
@@ -95,7 +89,7 @@ SEEDS = {
 SPLICES = [b"", *(bytes([byte]) for byte in b'\0\xff\n\r\t ",;|-[]{}#09OB'), "😷".encode()]
 
 
-@examples(400)
+@settings(max_examples=400)
 @given(
     st.sampled_from([*sorted(path for path in CASES.glob("*/*")), *SEEDS]),
     st.lists(

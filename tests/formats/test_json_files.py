@@ -75,6 +75,7 @@ def test_entities_under_an_unknown_key_are_reported(read):
     ("line", "cause"),
     [
         ('{"text": "a"} {"text": "b"}', "more follows"),
+        ('{"text": "a", "text": "b"}', "one key twice"),
         ("42", "not a JSON object"),
         ('{"entities": []}', '"text"'),
         ('{"text": "a", "entities": "none"}', "not a list"),
