@@ -1,0 +1,203 @@
+"""`spanwise tag`: finds the entities in files, folders or standard input."""
+
+from __future__ import annotations
+
+import io
+import math
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
+
+import click
+
+from spanwise.cli.options import print_notes, reading_options
+from spanwise.console import warn
+from spanwise.errors import InputError
+from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
+from spanwise.inference.arrivals import Arrivals
+from spanwise.inference.coloured_text import write_coloured
+from spanwise.inference.progress import with_progress
+from spanwise.text.document import Document
+from spanwise.text.schemes import SCHEMES, TagStyle
+
+if TYPE_CHECKING:
+    from spanwise.inference.tagger import Tagger
+
+_STANDARD = Path("-")
+_TAGGED_FORMATS = ("paired", "columns")
+_FOLDER_FORMATS = ("paired", "brat")
+
+_Tag = Callable[[Iterable[Document]], Iterator[Document]]
+
+
+def model_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the argument and the flags of a command that loads a `Tagger`."""
+    function = click.option(
+        "--batch_size",
+        type=click.IntRange(min=1),
+        default=32,
+        show_default=True,
+        help="The most windows that are run at once.",
+    )(function)
+    function = click.option(
+        "--backend",
+        type=click.Choice(["onnx", "onnx_int8", "tensorflow"]),
+        help="What runs the model. By default the first of these that is there.",
+    )(function)
+    return click.argument("model", type=click.Path(path_type=Path))(function)
+
+
+@click.command("tag")
+@model_options
+@click.argument(
+    "paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path, allow_dash=True)
+)
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice([*WRITABLE_FORMATS, "text"], case_sensitive=False),
+    default="jsonl",
+    show_default=True,
+    help="The format to write. paired and brat are folders. text is coloured, for reading.",
+)
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path, allow_dash=True),
+    help="The file or folder to write, instead of standard output.",
+)
+@click.option(
+    "--min_score",
+    type=click.FloatRange(0, 1),
+    default=0.0,
+    help="Leave out entities whose score is lower.",
+)
+@click.option(
+    "--min_precision",
+    type=click.FloatRange(0, 1),
+    help="Leave out entities below the score at which the dev set had this precision.",
+)
+@click.option(
+    "--scheme",
+    type=click.Choice(SCHEMES, case_sensitive=False),
+    help="The tag scheme to write. By default the input's, or else the model's.",
+)
+@click.option(
+    "--tag_position",
+    type=click.Choice(["prefix", "suffix"]),
+    help="Write B-DRUG or DRUG-B. By default as the input does, or else the model.",
+)
+@reading_options
+def command(
+    model: Path,
+    backend: str | None,
+    batch_size: int,
+    paths: Sequence[Path],
+    target: str,
+    output: Path | None,
+    min_score: float,
+    min_precision: float | None,
+    scheme: str | None,
+    tag_position: str | None,
+    options: ReadOptions,
+) -> None:
+    """Find the entities in text with a trained model.
+
+    MODEL is a model folder or a run folder. Each PATH is a file or a folder in any format. With no
+    PATH, each line of standard input is a text. Every input record gives one record, in order.
+    """
+    # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
+    from spanwise.inference.model_folder import ModelFolder
+    from spanwise.inference.tagger import Tagger
+
+    paths, output = paths or [_STANDARD], None if output == _STANDARD else output
+    if (scheme or tag_position) and target not in _TAGGED_FORMATS:
+        advice = "Use --scheme and --tag_position with --to paired or --to columns."
+        raise InputError(f"the {target} format has no tags", advice)
+    _check_places(paths, output, target)
+    info = ModelFolder.open(model).info
+    tagger = Tagger.load(model, backend, batch_size=batch_size)
+    _warn_of_unreached(tagger, min_score, min_precision)
+    options = replace(options, keep_blank=True, units=info.units)
+
+    def tag(documents: Iterable[Document]) -> Iterator[Document]:
+        return tagger.stream(documents, min_score=min_score, min_precision=min_precision)
+
+    documents = _tag_all(paths, options, tag)
+    # A bar would be drawn over the results, or over what is being typed.
+    if (output or not sys.stdout.isatty()) and not (_STANDARD in paths and sys.stdin.isatty()):
+        documents = with_progress(documents, "Tagging")
+    if target == "text":
+        write_coloured(documents, output, tagger.types)
+        return
+    style = info.tag_style
+    if target in _TAGGED_FORMATS:
+        style = _own_style(paths[0], options) or style
+        suffix = tag_position == "suffix" if tag_position else style.suffix
+        style = replace(style, scheme=scheme or style.scheme, suffix=suffix)
+    print_notes(write_corpus(documents, output, target, style, info.units))
+
+
+def _check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:
+    """Refuses before the model is loaded, and before any of a long job is done."""
+    if target in _FOLDER_FORMATS and not output:
+        raise InputError(f"the {target} format is a folder of files", "Name one with --output.")
+    for path in paths:
+        if path == _STANDARD:
+            continue
+        if not path.exists():
+            raise InputError("no such file or folder", "Check the path.", path)
+        if output:
+            source, place = path.resolve(), output.resolve()
+            is_beside = target in _FOLDER_FORMATS and path.is_file() and place == source.parent
+            if is_beside or source in (place, *place.parents):
+                cause = "the result would overwrite the input, or be mixed with it"
+                raise InputError(cause, "Name another --output.", output)
+
+
+def _warn_of_unreached(tagger: Tagger, min_score: float, min_precision: float | None) -> None:
+    thresholds = tagger.thresholds(min_score=min_score, min_precision=min_precision)
+    unreached = sorted(name for name, score in thresholds.items() if math.isinf(score))
+    if unreached:
+        warn(
+            f"no score gave a precision of {min_precision} on the dev set for "
+            f"{', '.join(unreached)}, so every such entity is left out. Lower --min_precision."
+        )
+
+
+def _tag_all(paths: Sequence[Path], options: ReadOptions, tag: _Tag) -> Iterator[Document]:
+    for path in paths:
+        stream = stream_corpus(_standard_input() if path == _STANDARD else path, options)
+        for document in _tag_live(stream, tag) if _is_pipe(path) else tag(stream):
+            if len(paths) > 1:  # Ids start again in each input, so they cannot tell which it was.
+                document = replace(document, meta={"source": str(path), **document.meta})
+            yield document
+        print_notes(stream.notes)
+
+
+def _tag_live(documents: Iterable[Document], tag: _Tag) -> Iterator[Document]:
+    for group in Arrivals(documents):
+        yield from tag(group)
+        sys.stdout.flush()  # The sender may wait for these answers before it sends more.
+
+
+def _is_pipe(path: Path) -> bool:
+    return path == _STANDARD or not (path.is_file() or path.is_dir())
+
+
+def _standard_input() -> IO[Any]:
+    """Unbuffered: Python aborts at exit if a thread is still waiting inside `sys.stdin`."""
+    try:
+        return io.FileIO(sys.stdin.fileno(), closefd=False)
+    except io.UnsupportedOperation:
+        return sys.stdin
+
+
+def _own_style(path: Path, options: ReadOptions) -> TagStyle | None:
+    """How the input spells its tags, if it has any."""
+    if _is_pipe(path):
+        return None
+    stream = stream_corpus(path, options)
+    first = next(stream, None)
+    has_tags = first is not None and stream.labelled and stream.format in _TAGGED_FORMATS
+    return read_corpus(path, options).style if has_tags else None
