@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.util import find_spec
 from typing import Callable, Mapping
 
 import numpy as np
@@ -15,12 +16,48 @@ OUTPUT = "emissions"  # float32 [batch, length, labels]
 
 Backend = Callable[[Mapping[str, np.ndarray]], np.ndarray]
 
-BACKENDS = {"tensorflow": SAVED_MODEL}
+# Each back end's place in the model folder, in order of preference.
+BACKENDS = {"onnx": "model.onnx", "onnx_int8": "model.int8.onnx", "tensorflow": SAVED_MODEL}
+
+_RUNTIMES = {"onnx": "onnxruntime", "onnx_int8": "onnxruntime", "tensorflow": "tensorflow"}
+_EXTRAS = {"onnxruntime": "`onnx`", "tensorflow": "`tf1` or `tf2`"}
 
 
 def load_backend(folder: ModelFolder, name: str | None) -> tuple[str, Backend]:
-    if name not in (None, *BACKENDS):
+    """The named back end, or the first that the folder holds and this Python can run."""
+    if name is None:
+        name = _default(folder)
+    elif name not in BACKENDS:
         raise InputError(f"there is no back end {name!r}", f"Choose from {', '.join(BACKENDS)}.")
-    from spanwise.inference.tensorflow_backend import load_saved_model
+    if name != "tensorflow" and not folder.has(BACKENDS[name]):
+        raise InputError(f"this model has no {name} export", _how_to_export(name), folder.path)
+    if not _can_run(name):
+        advice = f"Install Spanwise with its {_EXTRAS[_RUNTIMES[name]]} extra."
+        if name == "tensorflow":
+            advice += f" Or tag with an ONNX export. {_how_to_export('onnx')}"
+        cause = f"the {name} back end needs {_RUNTIMES[name]}, which is not installed"
+        raise InputError(cause, advice, folder.path)
+    if name == "tensorflow":
+        from spanwise.inference.tensorflow_backend import load_saved_model
 
-    return "tensorflow", load_saved_model(folder)
+        return name, load_saved_model(folder)
+    from spanwise.inference.onnx_backend import load_onnx
+
+    return name, load_onnx(folder.verified(BACKENDS[name]))
+
+
+def _default(folder: ModelFolder) -> str:
+    """If none will do, the one whose error says best what is lacking."""
+    present = [name for name, file in BACKENDS.items() if folder.has(file)]
+    return next(filter(_can_run, present), present[0] if present else "tensorflow")
+
+
+def _can_run(name: str) -> bool:
+    return find_spec(_RUNTIMES[name]) is not None
+
+
+def _how_to_export(name: str) -> str:
+    return (
+        "Where TensorFlow is installed, run: "
+        f"run-sequence-labeling --do_export --export_formats={name} --output_dir=RUN"
+    )

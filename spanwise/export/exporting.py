@@ -1,0 +1,75 @@
+"""Which exports a model can have, and the order of the work: write, compare, then publish."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import Sequence
+
+from spanwise.errors import InputError, RunError
+from spanwise.export import transformers_folder
+from spanwise.export.placing import refuse_to_overwrite
+from spanwise.files import remove_partial_writes
+from spanwise.inference.backends import BACKENDS
+from spanwise.inference.model_folder import ModelFolder
+from spanwise.text.document import Document
+
+_ONNX_PACKAGES = ("onnx", "onnxruntime", "tf2onnx")
+_PACKAGES = {"onnx": _ONNX_PACKAGES, "onnx_int8": _ONNX_PACKAGES, "transformers": ("safetensors",)}
+_FILES = {
+    "onnx": [BACKENDS["onnx"]],
+    "onnx_int8": [BACKENDS["onnx_int8"]],
+    "transformers": transformers_folder.PATHS,
+}
+EXPORT_FORMATS = tuple(_FILES)
+
+
+def check_formats(formats: Sequence[str], backbone_type: str, head: str) -> None:
+    """Raises InputError if these exports cannot be made, so that it shows before training."""
+    choose = f"Set --export_formats to any of {', '.join(EXPORT_FORMATS)}."
+    if not formats:
+        raise InputError("no export format is given", choose)
+    for name in formats:
+        if name not in EXPORT_FORMATS:
+            raise InputError(f"there is no export format {name!r}", choose)
+        if name == "transformers" and (backbone_type == "word2vec" or head != "softmax"):
+            raise InputError(
+                f"transformers has no model like {backbone_type} with the {head} head",
+                "Export to onnx, or train BERT or ALBERT with --head=softmax.",
+            )
+        missing = [package for package in _PACKAGES[name] if find_spec(package) is None]
+        if missing:
+            raise InputError(
+                f"the {name} export needs packages that are not installed: {', '.join(missing)}",
+                "Install Spanwise with its `tf1` or `tf2` extra, or start it with scripts/run.",
+            )
+
+
+def export_model(
+    folder: ModelFolder, formats: Sequence[str], documents: Sequence[Document]
+) -> None:
+    """Writes exports into the model folder, of which the caller must be the only writer.
+
+    Args:
+        documents: dev documents, on which to compare each export with the trained model. With
+            none, the comparison is on pieces drawn from the vocabulary.
+
+    Raises:
+        InputError: a format does not suit the model, or a file of the user's is in the way.
+        RunError: an export differs from the trained model. It is not kept; earlier ones are.
+    """
+    check_formats(formats, folder.info.backbone["model_type"], folder.info.head["name"])
+    chosen = [name for name in EXPORT_FORMATS if name in formats]
+    folder = ModelFolder.open(folder.path)  # The caller's copy may lack an earlier export.
+    refuse_to_overwrite(folder, [file for name in chosen for file in _FILES[name]])
+    onnx_formats = [name for name in chosen if name in BACKENDS]
+    try:
+        remove_partial_writes(folder.path)
+        if onnx_formats:
+            from spanwise.export.onnx_files import export_onnx
+
+            folder = export_onnx(folder, onnx_formats, documents)
+        if "transformers" in chosen:
+            transformers_folder.export_transformers(folder)
+    except OSError as error:
+        cause = error.strerror or error
+        raise RunError(f"{folder.path}: the export cannot be written ({cause})") from error

@@ -1,0 +1,65 @@
+"""Writes the ONNX exports, and keeps those that agree with the trained model."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import onnx
+
+from spanwise.console import say
+from spanwise.errors import InputError, RunError
+from spanwise.export.comparison import Comparison
+from spanwise.export.onnx_conversion import convert_to_onnx
+from spanwise.export.onnx_fusion import prepare_for_fusion
+from spanwise.export.onnx_int8 import quantise
+from spanwise.files import atomic_path
+from spanwise.inference.backends import BACKENDS, load_backend
+from spanwise.inference.model_folder import ModelFolder
+from spanwise.inference.onnx_backend import load_onnx
+from spanwise.text.document import Document
+
+# On a tag's probability. Rounding to 8 bits can tip any one close call, so int8 limits the mean.
+TOLERANCES = {"onnx": ("largest", 1e-3), "onnx_int8": ("mean", 0.05)}
+
+_LARGEST_FILE = 2**31 - 2**24  # Protobuf's limit, less room for the graph.
+
+
+def export_onnx(
+    folder: ModelFolder, formats: Sequence[str], documents: Sequence[Document]
+) -> ModelFolder:
+    if "onnx" in formats and 4 * folder.info.parameters > _LARGEST_FILE:
+        advice = "Export to onnx_int8 alone."
+        raise InputError("this model is too large for an ONNX file's 2 GB", advice, folder.path)
+    comparison = Comparison(folder, documents, load_backend(folder, "tensorflow")[1])
+    model = convert_to_onnx(folder)
+    prepare_for_fusion(model)
+    if "onnx" in formats:
+        folder = _publish(model, "onnx", folder, comparison)
+    if "onnx_int8" in formats:
+        quantise(model)
+        folder = _publish(model, "onnx_int8", folder, comparison)
+    return folder
+
+
+def _publish(
+    model: onnx.ModelProto, name: str, folder: ModelFolder, comparison: Comparison
+) -> ModelFolder:
+    path = folder.path / BACKENDS[name]
+    measure, tolerance = TOLERANCES[name]
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(model.SerializeToString())
+        try:
+            difference = getattr(comparison.difference(load_onnx(scratch)), measure)
+        except Exception as error:  # ONNX Runtime's errors share no narrower class.
+            cause = error.cause if isinstance(error, InputError) else error
+            raise RunError(f"the {name} export does not run, and was not kept: {cause}") from error
+        finding = (
+            f"The {measure} difference from the trained model in a tag's probability is "
+            f"{difference:.2g} (tolerance {tolerance:g}), over {comparison.unit_count:,} units of "
+            f"{comparison.source}."
+        )
+        if not difference <= tolerance:  # Also true of NaN.
+            raise RunError(f"the {name} export was not kept. {finding}")
+    folder = folder.with_files([BACKENDS[name]])
+    say(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB). {finding}")
+    return folder

@@ -1,0 +1,149 @@
+"""Writes BERT or ALBERT with the softmax head as transformers saves a token classifier."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Mapping
+
+import numpy as np
+
+from spanwise.console import say
+from spanwise.errors import InputError, RunError
+from spanwise.export.placing import placing_folder
+from spanwise.export.transformers_tokenizer import describe_tokenizer, tokenizer_config
+from spanwise.files import write_json
+from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder, ModelInfo
+from spanwise.text.labels import LabelSet
+
+FOLDER = "transformers"
+_CONFIG, _TENSORS, _TOKENIZER_CONFIG = "config.json", "model.safetensors", "tokenizer_config.json"
+_FILES = (_CONFIG, _TENSORS, TOKENIZER, _TOKENIZER_CONFIG)
+PATHS = [f"{FOLDER}/{name}" for name in _FILES]
+
+_CLASSIFIER = {
+    "classifier.weight": "token_label_output_weights",
+    "classifier.bias": "token_label_output_bias",
+}
+_ACTIVATIONS = {"gelu_erf": "gelu", "gelu_tanh": "gelu_new"}
+_ALBERT_KEYS = ("embedding_size", "num_hidden_groups", "inner_group_num")
+# The pipeline groups by B- and I- alone, so BIOES models give two labels each of these names.
+_PREFIXES = {"B": "B-", "S": "B-", "I": "I-", "E": "I-", "O": "O"}
+
+
+def export_transformers(folder: ModelFolder) -> ModelFolder:
+    from safetensors.numpy import save
+
+    from spanwise.compat import tf
+
+    folder.verified(SAVED_MODEL)
+    reader = tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+    trained = {name: reader.get_tensor(name) for name in sorted(reader.get_variable_to_shape_map())}
+    is_tag = [tag is not None for tag in LabelSet(folder.info.labels).tags]
+    classifier = {name: trained[ours][is_tag] for name, ours in _CLASSIFIER.items()}
+    encoder = {name: values for name, values in trained.items() if name.startswith("bert/")}
+    backbone = _backbone(folder.info)
+
+    with placing_folder(folder.path / FOLDER, _FILES) as scratch:
+        tensors = {**_encoder_tensors(encoder, backbone), **classifier}
+        (scratch / _TENSORS).write_bytes(save(tensors, metadata={"format": "pt"}))
+        write_json(scratch / _CONFIG, _config(folder, backbone))
+        write_json(scratch / TOKENIZER, describe_tokenizer(folder))
+        write_json(scratch / _TOKENIZER_CONFIG, tokenizer_config(folder))
+        differing = _read_back(scratch, backbone, encoder, classifier)
+        if differing:
+            raise RunError(
+                f"the transformers export was not kept. Read back, it differs from the trained "
+                f"model in {', '.join(differing[:5])}."
+            )
+    folder = folder.with_files(PATHS)
+    say(
+        f"Wrote {folder.path / FOLDER}. Read back, its settings and its "
+        f"{len(encoder) + len(classifier)} tensors differ from the trained model's by 0 "
+        "(tolerance 0)."
+    )
+    return folder
+
+
+def _backbone(info: ModelInfo) -> dict[str, Any]:
+    """The settings with which the encoder really ran."""
+    backbone = dict(info.backbone)
+    backbone["embedding_size"] = backbone["embedding_size"] or backbone["hidden_size"]
+    is_reference = info.training.get("reference_encoder")
+    if is_reference:  # bert-tensorflow has one epsilon and one GELU, whatever the config says.
+        backbone["layer_norm_eps"] = 1e-12
+    if backbone["hidden_act"] == "gelu" or (is_reference and backbone["hidden_act"] == "gelu_erf"):
+        backbone["hidden_act"] = "gelu_tanh"
+    return backbone
+
+
+def _encoder_tensors(
+    encoder: Mapping[str, np.ndarray], backbone: Mapping[str, Any]
+) -> dict[str, np.ndarray]:
+    from spanwise.pretrained import to_transformers_name
+
+    width = backbone["hidden_size"]
+    if backbone["model_type"] == "albert" and backbone["embedding_size"] == width:
+        # transformers projects ALBERT's embeddings even where Google's code has no need to.
+        encoder = {
+            **encoder,
+            "bert/encoder/embedding_hidden_mapping_in/kernel": np.eye(width, dtype=np.float32),
+            "bert/encoder/embedding_hidden_mapping_in/bias": np.zeros(width, np.float32),
+        }
+    tensors = {}
+    for ours, values in encoder.items():
+        name, transpose = to_transformers_name(ours, backbone["model_type"])
+        tensors[name] = np.ascontiguousarray(values.T if transpose else values)
+    return tensors
+
+
+def _config(folder: ModelFolder, backbone: Mapping[str, Any]) -> dict[str, Any]:
+    is_albert = backbone["model_type"] == "albert"
+    labels = [_PREFIXES[tag.role] + tag.type for tag in LabelSet(folder.info.labels).tags if tag]
+    padding = tokenizer_config(folder)["pad_token"]
+    return {
+        "architectures": [f"{backbone['model_type'].capitalize()}ForTokenClassification"],
+        **{key: value for key, value in backbone.items() if is_albert or key not in _ALBERT_KEYS},
+        "hidden_act": _ACTIVATIONS.get(backbone["hidden_act"], backbone["hidden_act"]),
+        "classifier_dropout_prob" if is_albert else "classifier_dropout": folder.info.head[
+            "dropout"
+        ],
+        "pad_token_id": folder.piece_map().tokenizer.token_to_id(padding),
+        "id2label": dict(enumerate(labels)),
+        "label2id": {label: labels.index(label) for label in labels},
+    }
+
+
+def _read_back(
+    path: Path,
+    backbone: Mapping[str, Any],
+    encoder: Mapping[str, np.ndarray],
+    classifier: Mapping[str, np.ndarray],
+) -> list[str]:
+    """What differs, when the folder is read like any pretrained checkpoint."""
+    from tokenizers import Tokenizer
+
+    from spanwise.pretrained import Checkpoint, read_config
+    from spanwise.pretrained.weights import SafetensorsFile
+
+    try:
+        Tokenizer.from_file(str(path / TOKENIZER))
+    except Exception as error:  # The library raises nothing narrower.
+        return [f"its tokenizer ({error})"]
+    try:
+        config = read_config(path / _CONFIG)
+        checkpoint = Checkpoint(
+            config, path / _CONFIG, path / TOKENIZER, [path / _TENSORS], "transformers"
+        )
+        loaded = checkpoint.load({name: values.shape for name, values in encoder.items()})
+        stored = SafetensorsFile(path / _TENSORS)
+        return [
+            *(key for key, value in config.items() if value != backbone[key]),
+            *(name for name, values in loaded if not np.array_equal(values, encoder[name])),
+            *(
+                name
+                for name in classifier
+                if not np.array_equal(stored.read(name), classifier[name])
+            ),
+        ]
+    except InputError as error:
+        return [f"that it cannot be read ({error.cause})"]

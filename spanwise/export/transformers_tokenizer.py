@@ -1,0 +1,61 @@
+"""A tokenizer that cuts whole texts into units itself, as transformers needs."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from spanwise.inference.model_folder import TOKENIZER, ModelFolder
+
+# The rules of `text.units`, in the dialect of the `tokenizers` library.
+_UNITS = {
+    "char": r"\S",
+    "word": r"[\p{L}\p{N}\p{M}&&[^\p{Han}\u3040-\u30ff]]+|\S",
+}
+_WORD_START = "\u2581"
+_SPECIAL_PIECES = {
+    "cls_token": ("[CLS]",),
+    "sep_token": ("[SEP]",),
+    "unk_token": ("[UNK]", "<unk>"),
+    "pad_token": ("[PAD]", "<pad>", "[SEP]"),  # Padding is masked, so any piece will do.
+}
+
+
+def describe_tokenizer(folder: ModelFolder) -> dict[str, Any]:
+    """The content of tokenizer.json."""
+    description: dict[str, Any] = json.loads(folder.verified(TOKENIZER).read_bytes())
+    pattern = {"Regex": _UNITS[folder.info.units]}
+    units = {"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": False}
+    if description["model"]["type"] == "Unigram":
+        # Every unit starts a word, so the mark is added after the cut, and not for each space.
+        steps = description["normalizer"]["normalizers"]
+        steps[:] = [step for step in steps if _WORD_START not in "".join(map(str, step.values()))]
+        mark = {
+            "type": "Metaspace",
+            "replacement": _WORD_START,
+            "add_prefix_space": True,  # Older releases' way to say the next line.
+            "prepend_scheme": "always",
+        }
+        cuts = [{"type": "WhitespaceSplit"}, units, mark]
+        description["decoder"] = mark
+    else:
+        cuts = [description["pre_tokenizer"], units]
+    description["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": cuts}
+    return description
+
+
+def tokenizer_config(folder: ModelFolder) -> dict[str, Any]:
+    """The content of tokenizer_config.json."""
+    tokenizer = folder.piece_map().tokenizer
+    return {
+        # BERT's and ALBERT's own classes would rebuild the tokenizer, and lose the cuts.
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        "model_max_length": folder.info.max_seq_length,
+        "model_input_names": ["input_ids", "attention_mask"],
+        "do_lower_case": folder.info.do_lower_case,
+        "split_special_tokens": True,  # The text "[SEP]" in a note is ordinary text.
+        **{
+            role: next(piece for piece in pieces if tokenizer.token_to_id(piece) is not None)
+            for role, pieces in _SPECIAL_PIECES.items()
+        },
+    }
