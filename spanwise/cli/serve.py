@@ -1,0 +1,99 @@
+"""`spanwise serve`: tags over HTTP, with a page for trying the model."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from pathlib import Path
+from typing import Any, Callable
+
+import click
+
+from spanwise.cli.tag import model_options
+from spanwise.console import say, warn
+from spanwise.errors import InputError
+from spanwise.inference.server.access import TOKEN_VARIABLE, Access, is_loopback, read_token
+from spanwise.inference.server.limits import Limits
+
+_LAST_BATCH_SECONDS = 3.0
+
+
+def _limit(name: str, meaning: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    default = getattr(Limits, name)
+    kind = click.IntRange(1) if isinstance(default, int) else click.FloatRange(0, min_open=True)
+    return click.option(f"--{name}", type=kind, default=default, show_default=True, help=meaning)
+
+
+@click.command("serve")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 takes any free port.",
+)
+@model_options
+@click.option(
+    "--token_file",
+    type=click.Path(path_type=Path, exists=True, dir_okay=False),
+    help=f"Require the bearer token in this file. {TOKEN_VARIABLE} may hold it instead.",
+)
+@click.option(
+    "--allow_host",
+    "hosts",
+    metavar="NAME",
+    multiple=True,
+    help="A name that requests may give as their Host, such as a proxy's. May be repeated.",
+)
+@_limit("max_body_bytes", "A larger body gets 413.")
+@_limit("max_texts", "A request with more texts gets 413.")
+@_limit("max_characters", "A request with more characters in all gets 413.")
+@_limit("max_requests", "With this many in progress, another request gets 429.")
+@_limit("max_upload_seconds", "A body that takes longer to arrive gets 408.")
+def command(
+    model: Path,
+    host: str,
+    port: int,
+    backend: str | None,
+    batch_size: int,
+    token_file: Path | None,
+    hosts: tuple[str, ...],
+    **limits: Any,
+) -> None:
+    """Serve a trained model over HTTP.
+
+    POST /tag with {"texts": [...]} gives {"documents": [...]}. At / is a page for trying the model,
+    and /openapi.json describes the rest. No text is logged.
+    """
+    for package in ("fastapi", "uvicorn"):
+        if importlib.util.find_spec(package) is None:
+            raise InputError(f"serving needs {package}", "Install the extra `spanwise[serve]`.")
+    from spanwise.inference.model_folder import ModelFolder
+    from spanwise.inference.server.app import create_app
+    from spanwise.inference.server.batching import Batcher
+    from spanwise.inference.server.running import create_server, listen, stop_on_signals, url_of
+    from spanwise.inference.tagger import Tagger
+
+    token = read_token(token_file)
+    with listen(host, port) as listener:  # First, so that a busy port is told at once.
+        is_local = is_loopback(listener.getsockname()[0])
+        if not is_local and token is None:
+            warn(
+                f"anyone who can reach {host} can use this server. "
+                f"Set {TOKEN_VARIABLE} or --token_file to require a token."
+            )
+        # Beyond loopback, the names that clients know this machine by cannot be guessed.
+        access = Access(token, (host, *hosts) if is_local or hosts else None)
+        info = ModelFolder.open(model).info
+        tagger = Tagger.load(model, backend, batch_size=batch_size)
+        tagger.tag(["warm up"])  # A back end's first run is slow, and shows whether it works.
+        batcher = Batcher(tagger.tag)
+        server = create_server(create_app(tagger, info, batcher, Limits(**limits), access))
+        stop_on_signals(server)
+        say(f"Serving on {url_of(listener)} with {tagger.backend}. Ctrl+C stops.")
+        server.run([listener])
+    is_idle = batcher.close(_LAST_BATCH_SECONDS)
+    say("Stopped.")
+    if not is_idle:
+        os._exit(0)  # Nobody waits for this text, and an ordinary exit would crash the back end.

@@ -1,0 +1,1 @@
+"""The HTTP server of `spanwise serve`. See docs/serving.md."""

@@ -1,0 +1,60 @@
+"""What every response gets: strict headers, and a chance to be read before the line closes."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        b"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        b"require-trusted-types-for 'script'",
+    ),
+    (b"cache-control", b"no-store"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"x-content-type-options", b"nosniff"),
+]
+_LINGER_SECONDS = 2.0
+
+
+class CarefulResponses:
+    """ASGI middleware.
+
+    A refusal goes out before the body is read. Closing then would reset the connection, and a
+    client that is still sending would never see why. So the rest is discarded for a moment first.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(raw=list(scope.get("headers", ())))
+        is_unread = "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
+
+        async def tracked_receive() -> Message:
+            nonlocal is_unread
+            message = await receive()
+            is_unread = message.get("more_body", False)
+            return message
+
+        async def discard_body() -> None:
+            while is_unread:
+                await tracked_receive()
+
+        async def careful_send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                closing = [(b"connection", b"close")] if is_unread else []
+                message = {**message, "headers": [*message["headers"], *_HEADERS, *closing]}
+            elif is_unread and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                with suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(discard_body(), _LINGER_SECONDS)
+                message = {"type": "http.response.body"}
+            await send(message)
+
+        await self._app(scope, tracked_receive, careful_send)

@@ -1,0 +1,188 @@
+import json
+import re
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+from serving import PATIENCE, GatedTag, reply_of, running, table_tagger
+
+from spanwise.inference.server.batching import Batcher
+
+SECRET = "ZhangSan"
+
+
+@pytest.fixture(scope="module")
+def client():
+    with running(hosts=("NER.example",), max_body_bytes=200_000, max_characters=5_000) as client:
+        yield client
+
+
+def records(texts):
+    return [document.to_record() for document in table_tagger().tag(texts)]
+
+
+def types(reply):
+    return [entity["type"] for entity in reply.json()["documents"][0]["entities"]]
+
+
+@pytest.mark.parametrize("texts", [[], ["😀左膝痛", "", "\u3000\0", "😀左膝痛"], ["左膝" * 2500]])
+def test_the_answer_is_the_taggers(client, texts):
+    assert client.tag(*texts).json() == {"documents": records(texts)}
+
+
+def test_each_request_has_its_own_thresholds(client):
+    assert types(client.tag("左膝痛", min_score=0, min_precision=None)) == ["BODY", "SIGNS"]
+    assert types(client.tag("左膝痛", min_score=0.8)) == ["BODY"]
+    reached, unreached = (client.tag("左膝痛", min_precision=share) for share in (0.8, 0.9))
+    assert types(reached) == types(unreached) == ["BODY"]
+    assert "warnings" not in reached.json()
+    assert ["SIGNS" in warning for warning in unreached.json()["warnings"]] == [True]
+
+
+def test_concurrent_clients_get_their_own_answers(client):
+    requests = [[f"{n}左膝{'痛' * k}" for k in range(n % 4 + 1)] for n in range(96)]
+    with ThreadPoolExecutor(32) as pool:
+        replies = list(pool.map(lambda texts: client.tag(*texts), requests))
+    assert [reply.json()["documents"] for reply in replies] == list(map(records, requests))
+
+
+def test_health_facts_and_schema(client):
+    assert client.send("GET", "/health").json() == {"status": "ok"}
+    facts = client.send("GET", "/model").json()
+    assert (facts["types"], facts["dev_scores"]) == (["BODY", "SIGNS"], {"f1": 0.9})
+    assert facts["limits"]["max_characters"] == 5_000
+    paths = client.send("GET", "/openapi.json").json()["paths"]
+    assert set(paths) == {"/tag", "/model", "/health"}
+    assert "5,000 characters" in paths["/tag"]["post"]["responses"]["413"]["description"]
+    schema = paths["/tag"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]
+    document = schema["properties"]["documents"]["items"]
+    (record,) = client.tag("痛").json()["documents"]
+    assert document["required"] == list(record)
+    assert document["properties"]["entities"]["items"]["required"] == list(record["entities"][0])
+
+
+def test_the_page_has_no_outside_assets(client):
+    page = client.send("GET", "/")
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+    links = re.findall(r'(?:src|href)="(.*?)"', page.body.decode())
+    assert {client.send("GET", f"/{link}").status for link in links} == {200}
+    assert client.send("GET", "/docs").json() == {"error": "not found"}
+    assert client.send("GET", "/tag").status == 405
+
+
+MALFORMED = {
+    "empty": (b"", 400),
+    "cut short": (b'{"texts": ["ZhangSan', 400),
+    "not UTF-8": ('{"texts": ["ZhangSan左膝"]}'.encode("gbk"), 400),
+    "deep": (b"[" * 200_000, 400),
+    "a bare list": (b'["ZhangSan"]', 422),
+    "a bare text": (b'{"texts": "ZhangSan"}', 422),
+    "an object as text": (b'{"texts": [{"ZhangSan": 1}]}', 422),
+    "null as text": (b'{"texts": ["ZhangSan", null]}', 422),
+    "half an emoji": (b'{"texts": ["ZhangSan\\ud83d"]}', 422),
+    "an unknown key": (b'{"texts": [], "ZhangSan": 1}', 422),
+    "text as score": (b'{"texts": [], "min_score": "ZhangSan"}', 422),
+    "true as score": (b'{"texts": [], "min_score": true}', 422),
+    "NaN as score": (b'{"texts": [], "min_score": NaN}', 422),
+    "a huge number": (b'{"texts": [], "min_precision": %s}' % (b"9" * 100_000), 422),
+    "too many texts": (json.dumps({"texts": [""] * 1_001}), 413),
+    "too many characters": (json.dumps({"texts": [SECRET * 400] * 2}), 413),
+    "too many bytes": (b" " * 8_000_000, 413),
+}
+
+
+@pytest.mark.parametrize("case", MALFORMED)
+def test_a_bad_request_is_refused_without_being_quoted(client, case):
+    body, status = MALFORMED[case]
+    reply = client.send("POST", "/tag", body)
+    assert reply.status == status and SECRET not in reply.json()["error"]
+
+
+@pytest.mark.parametrize(
+    "header, start",
+    [
+        (("Content-Length", "200001"), b""),
+        (("Transfer-Encoding", "chunked"), b"%x\r\n%s\r\n" % (200_001, b" " * 200_001)),
+    ],
+    ids=["declared", "chunked"],
+)
+def test_a_large_body_is_refused_before_it_ends(client, header, start):
+    with client.connect() as connection:
+        connection.putrequest("POST", "/tag")
+        connection.putheader(*header)
+        connection.endheaders(start)
+        reply = reply_of(connection)
+    assert reply.status == 413 and "200,000 bytes" in reply.json()["error"]
+
+
+def test_a_chunked_body_is_read_and_the_connection_kept(client):
+    reply = client.send("POST", "/tag", iter([b'{"texts": ', '["痛"]}'.encode()]))
+    assert types(reply) == ["SIGNS"] and reply.headers["Connection"] is None
+
+
+def test_a_stalled_upload_is_given_up():
+    with running(max_upload_seconds=0.05) as client:
+        assert client.send("POST", "/tag", b"{", {"Content-Length": "9"}).status == 408
+
+
+def test_excess_requests_get_429_while_health_answers():
+    tag = GatedTag()
+    with running(Batcher(tag), max_requests=1) as client, ThreadPoolExecutor(1) as pool:
+        held = pool.submit(client.tag, "HOLD")
+        assert tag.holding.wait(PATIENCE)
+        refused, health = client.tag("痛"), client.send("GET", "/health")
+        tag.let_go.set()
+        assert (refused.status, refused.headers["Retry-After"], health.status) == (429, "1", 200)
+        assert held.result().status == 200
+        assert client.tag(None).status == 422 and client.tag("痛").status == 200
+
+
+def test_the_work_of_a_client_that_left_is_cancelled():
+    work, submitted, ended = Future(), threading.Event(), threading.Event()
+    work.add_done_callback(lambda _: ended.set())
+    batcher = SimpleNamespace(submit=lambda _: submitted.set() or work, close=lambda _: True)
+    with running(batcher) as client:
+        with client.connect() as connection:
+            connection.request("POST", "/tag", b'{"texts": ["a"]}')
+            assert submitted.wait(PATIENCE)
+        assert ended.wait(PATIENCE) and work.cancelled()
+
+
+def test_a_failure_is_logged_without_the_text(capfd):
+    with running(Batcher(GatedTag())) as client:
+        failed = client.tag(f"FAIL {SECRET}")
+        assert client.tag(SECRET).status == 200
+    log = "".join(capfd.readouterr())
+    assert failed.status == 500 and "ValueError" in log
+    assert SECRET not in log + failed.json()["error"]
+
+
+@pytest.mark.parametrize(
+    "headers, status",
+    [
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Host": "ner.example"}, 200),
+        ({"Host": "other.example:8000"}, 403),
+        ({"Host": "127.0.0.1.other.example"}, 403),
+        ({"Host": "localhost:8000", "Origin": "http://localhost:8000"}, 200),
+        ({"Host": "localhost:8000", "Origin": "http://localhost:3000"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": "https://other.example", "Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Origin": "https://ner.example", "Sec-Fetch-Site": "same-origin"}, 200),  # By a proxy.
+    ],
+)
+def test_foreign_hosts_and_sites_are_refused(client, headers, status):
+    assert client.tag("痛", headers=headers).status == status
+
+
+def test_the_token_guards_the_model_but_not_health_or_the_page():
+    with running(token="s3cret", hosts=None) as client:
+        for wrong in ("", "Bearer", "Bearer s3cre", "Bearer s3crét", "Basic s3cret", "s3cret"):
+            assert client.tag("痛", headers={"Authorization": wrong}).status == 401
+        right = {"Authorization": "bearer s3cret", "Host": "any.example"}
+        assert client.tag("痛", headers=right).status == 200
+        assert client.send("GET", "/model").headers["WWW-Authenticate"] == "Bearer"
+        assert client.send("GET", "/").status == 200
+        assert client.send("GET", "/openapi.json").json()["paths"]["/tag"]["post"]["security"]
