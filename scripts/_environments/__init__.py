@@ -1,0 +1,1 @@
+"""Creates the environments in .envs/. It runs on the machine's own Python, with no packages."""
