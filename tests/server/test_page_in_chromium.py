@@ -1,9 +1,12 @@
 import json
+import sys
 
 import pytest
 from chromium import BROWSER, DRIVER, start_chromium
 from serving import PATIENCE, running
 
+if sys.version_info[:2] == (3, 7):
+    pytest.skip("the page is the same everywhere, so only tf2 opens it", allow_module_level=True)
 pytest.importorskip("selenium", reason="the page is tested where selenium is installed")
 if not (BROWSER and DRIVER):
     pytest.skip("chromium and chromedriver are not on PATH", allow_module_level=True)
