@@ -24,10 +24,10 @@ from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.devices import describe_device
 from spanwise.errors import InputError
+from spanwise.export import check_formats, export_model
 from spanwise.files import write_json
-from spanwise.formats import READABLE_FORMATS, Corpus, write_corpus
+from spanwise.formats import READABLE_FORMATS, Corpus, read_corpus, write_corpus
 from spanwise.inference.model_folder import ModelFolder, ModelInfo
-from spanwise.inference.tagger import Tagger
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.heads import HEADS
 from spanwise.scoring import seen_index
@@ -38,13 +38,7 @@ from spanwise.text.units import UNIT_KINDS
 from spanwise.training import choices, outputs
 from spanwise.training.backbones import BACKBONE_SCOPES, Backbone, digest_files
 from spanwise.training.batching import BatchPlan
-from spanwise.training.data import (
-    TrainingData,
-    digest_documents,
-    prepare_data,
-    report_fit,
-    require_entities,
-)
+from spanwise.training.data import TrainingData, digest_documents, prepare_data, report_fit
 from spanwise.training.estimator import TpuAddress, build_estimator
 from spanwise.training.flag_checks import check_flags, check_model
 from spanwise.training.launch import launch
@@ -83,6 +77,7 @@ flags.DEFINE_bool("strict", False, "Stop at any guess or repair in reading the d
 flags.DEFINE_string("text_column", None, "The column or JSON key with the text.")
 flags.DEFINE_string("id_column", None, "The column or JSON key with each record's id.")
 flags.DEFINE_string("tag_column", None, "The column with the tags, by name or number.")
+flags.DEFINE_list("tag_names", None, "The tags that integer `ner_tags` stand for, in order.")
 flags.DEFINE_bool("log_text", False, "Log the pieces and labels of the first five examples.")
 
 # The backbone.
@@ -368,35 +363,40 @@ def train(run: RunFolder, recipe: Recipe) -> None:
     graph.close()
 
 
-def read_dev(run: RunFolder, units: str) -> Corpus:
-    if choices.split_path(FLAGS, "dev") is None and run.held_out_dev.exists():
-        return processors.Sequence_Labeling_Processor().read(run.held_out_dev)
-    dev = make_processor(units=units).read(choices.required_split_path(FLAGS, "dev"))
-    require_entities(dev)
-    return dev
+def read_dev(run: RunFolder, units: str) -> Corpus | None:
+    """The dev set that the flags name, or else the one that training held out."""
+    path = choices.split_path(FLAGS, "dev")
+    if path:
+        return make_processor(units=units).read(path)
+    return read_corpus(run.held_out_dev) if run.held_out_dev.exists() else None
 
 
 def main(argv: Sequence[str] = ()) -> None:
     check_flags(FLAGS)
     run = RunFolder(FLAGS.output_dir)
     recipe = prepare_recipe() if FLAGS.do_train else None
-    units = (recipe.info if recipe else ModelFolder.open(run.model).info).units
-    # Read before training, so that a fault in it does not show an hour later.
+    info = recipe.info if recipe else ModelFolder.open(run.model).info
+    # What follows training is checked before it, so that no fault shows an hour late.
     test = None
     if FLAGS.do_predict:
-        processor = make_processor(units=units, keep_blank=True)
+        processor = make_processor(units=info.units, keep_blank=True)
         test = processor.read(choices.required_split_path(FLAGS, "test"))
+    if FLAGS.do_export:
+        check_formats(FLAGS.export_formats, info.backbone["model_type"], info.head["name"])
     if recipe:
         train(run, recipe)
 
-    info = ModelFolder.open(run.model).info
+    dev = read_dev(run, info.units) if FLAGS.do_eval or FLAGS.do_export else None
     if FLAGS.do_eval:
-        dev = read_dev(run, units)
-        tagger = Tagger.load(run.model, "tensorflow", batch_size=FLAGS.eval_batch_size)
-        outputs.evaluate(run, tagger, info, dev)
+        if dev is None:
+            raise choices.missing_split(FLAGS, "dev")
+        outputs.evaluate(run, dev, FLAGS.eval_batch_size)
     if test:
-        tagger = Tagger.load(run.model, "tensorflow", batch_size=FLAGS.predict_batch_size)
-        outputs.predict(run, tagger, info, test)
+        outputs.predict(run, test, FLAGS.predict_batch_size)
+    if FLAGS.do_export:
+        with run.locked():
+            samples = dev.documents if dev else []
+            export_model(ModelFolder.open(run.model), FLAGS.export_formats, samples)
 
 
 if __name__ == "__main__":

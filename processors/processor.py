@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterator, Sequence
 
 from processors.examples import InputExample
-from spanwise.console import warn
+from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, ReadOptions, find_split, read_corpus
 from spanwise.text.document import Document
@@ -87,7 +87,7 @@ class Sequence_Labeling_Processor(DataProcessor):
         """Reads a corpus, and reports every guess and repair that it took."""
         corpus = read_corpus(Path(path), self._options)
         for note in corpus.notes:
-            warn(note)
+            say(f"{note.level}: {note}")
         return corpus
 
     @staticmethod

@@ -84,4 +84,4 @@ def reading_options(function: Callable[..., Any]) -> Callable[..., Any]:
 def print_notes(notes: Iterable[Note]) -> None:
     """Writes a line for each note to standard error."""
     for note in notes:
-        click.echo(f"{'note' if note.informative else 'warning'}: {note}", err=True)
+        click.echo(f"{note.level}: {note}", err=True)

@@ -30,6 +30,10 @@ class Note:
     def count(self) -> int:
         return len(self.places)
 
+    @property
+    def level(self) -> str:
+        return "note" if self.informative else "warning"
+
     def __str__(self) -> str:
         place = str(self.places[0]) if self.places else ""
         times = "1 time" if self.count == 1 else f"{self.count:,} times"

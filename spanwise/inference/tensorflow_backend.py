@@ -16,6 +16,7 @@ from spanwise.inference.model_folder import SAVED_MODEL, WEIGHTS, ModelFolder
 
 _VARIABLES = ("VariableV2", "VarHandleOp")
 _HARMLESS_STATEFUL = (*_VARIABLES, "ReadVariableOp", "ResourceGather")
+_ASSERTIONS = ("Assert", "Const", "Identity", "Switch")  # The only uses of text: a check's message.
 # These claim to have no state, but reach Python, files or the network.
 _REACHES_OUT = re.compile("PyFunc|Debug|Immutable|Rpc|Call|Dataset|File")
 
@@ -78,8 +79,10 @@ def read_serving_graph(folder: ModelFolder) -> tf.GraphDef:
 
 
 def _refuse_side_effects(operation: tf.Operation, path: Path) -> None:
+    if operation.type in _ASSERTIONS:
+        return
     has_state = operation.op_def.is_stateful and operation.type not in _HARMLESS_STATEFUL
-    has_text = any(tensor.dtype == tf.string for tensor in operation.outputs)
+    has_text = any(tensor.dtype == tf.string for tensor in [*operation.inputs, *operation.outputs])
     if has_state or has_text or _REACHES_OUT.search(operation.type):
         raise InputError(
             f"the graph holds the operation {operation.type}, which is more than arithmetic",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Iterable, Sequence
 
@@ -52,8 +53,12 @@ class LabelSet:
     @classmethod
     def for_types(cls, types: Iterable[str], scheme: str, style: TagStyle) -> LabelSet:
         """The labels of `types` in a model's scheme, spelled as `style` spells its tags."""
+        tags = _tags_of(sorted(set(types)), scheme)
         spelling = TagStyle("iob2" if scheme == "bio" else "bioes", style.suffix, style.separator)
-        return cls(map(spelling.spell, _tags_of(sorted(set(types)), scheme)))
+        # A type named S makes `S-B`, which reads as a prefix tag. Prefixes are never ambiguous.
+        if all(TagStyle().parse(spelling.spell(tag)) for tag in tags):
+            spelling = replace(spelling, suffix=False)
+        return cls(map(spelling.spell, tags))
 
     def __len__(self) -> int:
         return len(self.names)

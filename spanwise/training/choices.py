@@ -22,7 +22,8 @@ from spanwise.training.word2vec import Word2VecBackbone
 def read_options(flags: Any, **overrides: Any) -> ReadOptions:
     names = ("encoding", "strict", "repair", "text_column", "id_column", "tag_column")
     given = {name: getattr(flags, name) for name in names}
-    return ReadOptions(**{"format": flags.data_format, **given, **overrides})
+    given.update(format=flags.data_format, tag_names=tuple(flags.tag_names or ()))
+    return ReadOptions(**{**given, **overrides})
 
 
 def split_path(flags: Any, split: str) -> Path | None:
@@ -36,13 +37,17 @@ def split_path(flags: Any, split: str) -> Path | None:
 def required_split_path(flags: Any, split: str) -> Path:
     path = split_path(flags, split)
     if path is None:
-        raise InputError(
-            f"there is no {split} set",
-            f"Give --{split}_file, or a --data_dir that holds {split}/token_data.txt or a file "
-            f"named {split}.*",
-            flags.data_dir,
-        )
+        raise missing_split(flags, split)
     return path
+
+
+def missing_split(flags: Any, split: str) -> InputError:
+    return InputError(
+        f"there is no {split} set",
+        f"Give --{split}_file, or a --data_dir that holds {split}/token_data.txt or a file such "
+        f"as {split}.tsv.",
+        flags.data_dir,
+    )
 
 
 def earlier_model(flags: Any) -> EarlierModel | None:

@@ -15,14 +15,11 @@ ACTIONS = ("do_train", "do_eval", "do_predict", "do_export")
 _AT_LEAST = {
     "max_seq_length": MIN_SEQ_LENGTH,
     **dict.fromkeys(
-        "train_batch_size eval_batch_size predict_batch_size gradient_accumulation_steps "
-        "num_layers lstm_units attention_size idcnn_filters idcnn_blocks embedding_size "
-        "word2vec_epochs iterations_per_loop num_tpu_cores".split(),
+        ["train_batch_size", "eval_batch_size", "predict_batch_size", "gradient_accumulation_steps", "num_layers", "lstm_units", "attention_size", "idcnn_filters", "idcnn_blocks", "embedding_size", "word2vec_epochs", "iterations_per_loop", "num_tpu_cores"],
         1,
     ),
     **dict.fromkeys(
-        "seed save_checkpoints_steps keep_checkpoint_max early_stopping_patience weight_decay "
-        "learning_rate head_learning_rate warmup_proportion dropout".split(),
+        ["seed", "save_checkpoints_steps", "keep_checkpoint_max", "early_stopping_patience", "weight_decay", "learning_rate", "head_learning_rate", "warmup_proportion", "dropout"],
         0,
     ),
 }

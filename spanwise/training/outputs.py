@@ -8,15 +8,18 @@ from typing import Any, Mapping, Sequence
 from spanwise.console import say, warn
 from spanwise.files import write_json, write_text
 from spanwise.formats import Corpus, token_tags, write_corpus
-from spanwise.inference.model_folder import ModelInfo
+from spanwise.inference.model_folder import ModelFolder, ModelInfo
 from spanwise.inference.progress import with_progress
 from spanwise.inference.tagger import Tagger
 from spanwise.scoring import Scores, print_scores, score_documents
 from spanwise.text.document import Document
+from spanwise.training.data import require_entities
 from spanwise.training.run_folder import RunFolder
 
 
-def evaluate(run: RunFolder, tagger: Tagger, info: ModelInfo, dev: Corpus) -> None:
+def evaluate(run: RunFolder, dev: Corpus, batch_size: int) -> None:
+    require_entities(dev)
+    tagger, info = _load(run, batch_size)
     predicted = _tag(tagger, dev, "Evaluating")
     scores = _score(run, tagger, dev, predicted)
     results = {**scores.to_dict(), "global_step": info.step}
@@ -26,7 +29,8 @@ def evaluate(run: RunFolder, tagger: Tagger, info: ModelInfo, dev: Corpus) -> No
     say(f"Wrote {run.eval_results} and its .txt")
 
 
-def predict(run: RunFolder, tagger: Tagger, info: ModelInfo, test: Corpus) -> None:
+def predict(run: RunFolder, test: Corpus, batch_size: int) -> None:
+    tagger, info = _load(run, batch_size)
     predicted = _tag(tagger, test, "Predicting")
     files = {name: run.predictions / name for name in ("label_data.txt", "results.json")}
     _remove_earlier_outputs(run, list(files.values()))
@@ -40,6 +44,12 @@ def predict(run: RunFolder, tagger: Tagger, info: ModelInfo, test: Corpus) -> No
     if test.labelled:
         write_json(files["results.json"], _score(run, tagger, test, predicted).to_dict())
     say(f"Wrote predictions for {len(predicted):,} records to {run.predictions}")
+
+
+def _load(run: RunFolder, batch_size: int) -> tuple[Tagger, ModelInfo]:
+    """The trained model itself, whatever exports lie beside it."""
+    tagger = Tagger.load(run.model, "tensorflow", batch_size=batch_size)
+    return tagger, ModelFolder.open(run.model).info
 
 
 def _remove_earlier_outputs(run: RunFolder, files: Sequence[Path]) -> None:

@@ -47,12 +47,13 @@ class ModelSelection:
         self._batch_size = batch_size
         self._patience = patience
         self._history = run.history()
+        has_model = (run.model / MANIFEST).exists()
+        self._kept_step = ModelFolder.open(run.model).info.step if has_model else None
 
     @property
     def best(self) -> Evaluation | None:
-        """The first with the highest F1 on today's dev set."""
-        comparable = [entry for entry in self._history if entry.dev_digest == self._dev_digest]
-        return max(comparable, key=lambda entry: entry.scores["f1"], default=None)
+        """The evaluation of the kept model."""
+        return next((entry for entry in self._history if entry.step == self._kept_step), None)
 
     @property
     def should_stop(self) -> bool:
@@ -61,19 +62,18 @@ class ModelSelection:
         return sum(entry.step > self.best.step for entry in self._history) >= self._patience
 
     def has_scored(self, step: int) -> bool:
-        return any(entry.step == step for entry in self._history)
+        return self.best is not None and any(entry.step == step for entry in self._history)
 
     def rescore_if_dev_changed(self) -> None:
         """Later epochs must beat the kept model on the dev set that they are scored on."""
-        if not self._history or self.best or not (self._run.model / MANIFEST).exists():
+        if self.best is None or self.best.dev_digest == self._dev_digest:
             return
         warn("the dev set has changed since this run began; scoring the kept model on the new one.")
         tagger = Tagger.load(self._run.model, "tensorflow", batch_size=self._batch_size)
         scores = score_documents(self._dev, tagger.tag(self._dev))
-        step = ModelFolder.open(self._run.model).info.step
         self._history = [
             replace(entry, dev_digest=self._dev_digest, scores=_summary(scores))
-            if entry.step == step
+            if entry.step == self._kept_step
             else entry
             for entry in self._history
         ]
@@ -111,6 +111,7 @@ class ModelSelection:
         with replacing_model(self._run.model, info) as folder:
             self._graph.save(folder / SAVED_MODEL)
             (folder / TOKENIZER).write_bytes(self._piece_map.tokenizer.to_str().encode())
+        self._kept_step = info.step
 
 
 DIVERGED_ADVICE = (

@@ -96,6 +96,8 @@ class Word2VecBackbone(Backbone):
                 found[row] = vector
         if found:
             known = np.array(list(found.values()))
+            if not self._vectors:
+                known -= known.mean(axis=0)  # From little text, all point nearly the same way.
             table[list(found)] = known * (_TYPICAL_VALUE / max(float(known.std()), 1e-9))
         yield EMBEDDINGS, table
 

@@ -1,0 +1,44 @@
+"""Prints the diabetes paper's table as Markdown, from the runs in a folder."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from spanwise.inference.model_folder import ModelFolder
+from spanwise.training.run_folder import RunFolder
+
+# Each run's folder, with its model's name and F1 in the paper.
+PAPER = {
+    "idcnn_crf": ("IDCNN-CRF", 61.93),
+    "bilstm_crf": ("BiLSTM-CRF", 65.25),
+    "bilstm_att_crf": ("BiLSTM-ATT-CRF", 66.47),
+    "bert_bilstm_crf": ("BERT-BiLSTM-CRF", 67.72),
+    "albert_bilstm_crf": ("ALBERT-BiLSTM-CRF", 67.92),
+}
+COLUMNS = ("Precision", "Recall", "F1", "Parameters", "Minutes in training steps")
+
+
+def measured_cells(run: RunFolder) -> list[str]:
+    results = run.predictions / "results.json"
+    if not results.exists():
+        return ["not measured"] + [""] * (len(COLUMNS) - 1)
+    scores = run.read_json(results)
+    return [
+        *(f"{100 * scores[name]:.2f}" for name in ("precision", "recall", "f1")),
+        f"{ModelFolder.open(run.model).info.parameters:,}",
+        f"{run.history()[-1].seconds / 60:.1f}",
+    ]
+
+
+def main(runs: Path) -> None:
+    rows = [["Model", *COLUMNS, "Paper's F1"], ["---"] * (len(COLUMNS) + 2)]
+    for folder, (name, published) in PAPER.items():
+        rows.append([name, *measured_cells(RunFolder(runs / folder)), f"{published:.2f}"])
+    for row in rows:
+        print(f"| {' | '.join(row)} |")
+    print("\nStrict test scores. The paper's test labels are not public, so its split differs.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,118 @@
+"""The CRF's loss and the decoder, against an enumeration of every tag sequence."""
+
+import itertools
+from functools import lru_cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spanwise.compat import tf
+from spanwise.decoding.lattice import Decoder
+from spanwise.layers.crf import crf_loss
+from spanwise.text.labels import LabelSet
+
+LABELS = {
+    "bio": LabelSet(["<pad>", "A-I", "A-B", "O", "B-B", "B-I"]),
+    "bioes": LabelSet(["B-A", "I-A", "E-A", "S-A", "B-B", "I-B", "E-B", "S-B"]),
+}
+cases = given(
+    scheme=st.sampled_from(sorted(LABELS)),
+    lengths=st.lists(st.integers(0, 4), min_size=1, max_size=4),
+    scale=st.sampled_from([0.1, 2.0, 15.0]),
+    seed=st.integers(0, 999),
+)
+
+
+@lru_cache(maxsize=None)
+def legal_paths(scheme, length):
+    """A sequence is legal if it is how its own spans are written."""
+    labels = LABELS[scheme]
+    tag_ids = [index for index, tag in enumerate(labels.tags) if tag]
+    paths = map(list, itertools.product(tag_ids, repeat=length))
+    return [path for path in paths if labels.encode(labels.decode(path), length) == path]
+
+
+def pairs_of(labels, path):
+    return list(zip([labels.start_id, *path], [*path, labels.stop_id]))
+
+
+def log_probabilities(scheme, emissions, transitions):
+    labels, paths = LABELS[scheme], legal_paths(scheme, len(emissions))
+    scores = np.array(
+        [
+            sum(emissions[index, label] for index, label in enumerate(path))
+            + sum(transitions[pair] for pair in pairs_of(labels, path))
+            for path in paths
+        ]
+    )
+    return paths, scores - np.logaddexp.reduce(scores)
+
+
+@lru_cache(maxsize=None)
+def loss_function(scheme):
+    count = len(LABELS[scheme])
+    with tf.Graph().as_default():
+        inputs = [
+            tf.placeholder(tf.float32, [None, None, count]),
+            tf.placeholder(tf.int32, [None, None]),
+            tf.placeholder(tf.float32, [None, None]),
+            tf.placeholder(tf.float32, [count, count]),
+        ]
+        loss = crf_loss(*inputs, LABELS[scheme])
+        return tf.Session().make_callable([loss, *tf.gradients(loss, inputs[::3])], inputs)
+
+
+@settings(max_examples=60)
+@cases
+def test_the_loss_and_its_gradients_equal_brute_force(scheme, lengths, scale, seed):
+    labels, random = LABELS[scheme], np.random.RandomState(seed)
+    width = max(*lengths, 1)
+    emissions = random.randn(len(lengths), width, len(labels)) * scale
+    transitions = random.randn(len(labels), len(labels))
+    gold = random.randint(len(labels), size=(len(lengths), width))
+    expected = [np.zeros(len(lengths)), np.zeros_like(emissions), np.zeros_like(transitions)]
+    for row, length in enumerate(lengths):
+        paths, log_p = log_probabilities(scheme, emissions[row, :length], transitions)
+        chosen = random.randint(len(paths))
+        gold[row, :length] = paths[chosen]
+        expected[0][row] = -log_p[chosen]
+        for index, path in enumerate(paths):
+            excess = np.exp(log_p[index]) - (index == chosen)
+            expected[1][row, list(range(length)), path] += excess
+            for pair in pairs_of(labels, path):
+                expected[2][pair] += excess
+    mask = np.arange(width) < np.array(lengths)[:, None]
+    for actual, wanted in zip(loss_function(scheme)(emissions, gold, mask, transitions), expected):
+        np.testing.assert_allclose(actual, wanted, atol=1e-4, rtol=1e-5)
+
+
+@pytest.mark.parametrize("has_transitions", [False, True])
+@settings(max_examples=60)
+@cases
+def test_the_best_path_and_span_probabilities_equal_brute_force(
+    has_transitions, scheme, lengths, scale, seed
+):
+    labels, random = LABELS[scheme], np.random.RandomState(seed)
+    documents = [random.randn(length, len(labels)) * scale for length in lengths]
+    transitions = random.randn(len(labels), len(labels)) * has_transitions
+    decoded = Decoder(labels, transitions if has_transitions else None).decode(documents)
+    assert len(decoded) == len(documents)
+    for emissions, spans in zip(documents, decoded):
+        paths, log_p = log_probabilities(scheme, emissions, transitions)
+        assert spans == labels.decode(paths[log_p.argmax()])
+        for span in spans:
+            holds = [span in labels.decode(path) for path in paths]
+            assert span.score == pytest.approx(np.exp(log_p[holds]).sum(), abs=1e-9)
+
+
+@pytest.mark.parametrize("scheme", sorted(LABELS))
+def test_markers_and_illegal_tags_lose_however_high_they_score(scheme):
+    labels = LABELS[scheme]
+    emissions = np.zeros((3000, len(labels)), np.float32)
+    emissions[:, labels.padding_id] = 1e5
+    emissions[:, labels.tags.index(("I", "A"))] = 1e3
+    [[span]] = Decoder(labels).decode([emissions])
+    assert (span.start, span.end, span.type) == (0, 3000, "A")
+    assert 0 < span.score <= 1

@@ -1,0 +1,35 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spanwise.training.batching import BatchPlan, WindowSizes
+
+LENGTHS = np.random.RandomState(0).randint(5, 128, 3000)
+SIZES = WindowSizes(LENGTHS, LENGTHS - 2)
+
+
+def batches(plan):
+    return np.split(plan.windows, plan.bounds[1:-1])
+
+
+@given(count=st.integers(1, 300), size=st.integers(1, 9), per_step=st.integers(1, 3))
+def test_each_window_comes_once_an_epoch(count, size, per_step):
+    plan = BatchPlan(WindowSizes(LENGTHS[:count], LENGTHS[:count]), size, 2, 0, per_step)
+    for epoch in plan.windows.reshape(2, count):
+        assert sorted(epoch) == list(range(count))
+    assert all(1 <= len(batch) <= size for batch in batches(plan))
+    assert plan.ends_step.sum() == plan.step_count == 2 * plan.steps_per_epoch
+
+
+def test_the_order_is_a_full_shuffle_that_depends_on_seed_and_epoch():
+    first, second = BatchPlan(SIZES, 32, 2, seed=1).windows.reshape(2, -1)
+    assert np.array_equal(first, BatchPlan(SIZES, 32, 1, seed=1).windows)
+    for other in (second, np.arange(3000), BatchPlan(SIZES, 32, 1, seed=2).windows):
+        assert abs(np.corrcoef(first, other)[0, 1]) < 0.1
+
+
+def test_batches_group_lengths_and_the_heaviest_comes_first():
+    plan = BatchPlan(SIZES, 32, 1, seed=1)
+    padded = sum(len(batch) * LENGTHS[batch].max() for batch in batches(plan))
+    assert LENGTHS.sum() / padded > 0.9
+    assert plan.step_pieces[0] == max(plan.step_pieces)
