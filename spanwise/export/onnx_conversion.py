@@ -10,6 +10,7 @@ from onnx import helper, numpy_helper
 
 from spanwise.compat import tf
 from spanwise.errors import RunError
+from spanwise.export.onnx_editing import GraphEditor
 from spanwise.export.onnx_lstm import convert_block_lstm
 from spanwise.inference.backends import INPUTS, OUTPUT
 from spanwise.inference.model_folder import WEIGHTS, ModelFolder
@@ -26,14 +27,10 @@ def convert_to_onnx(folder: ModelFolder) -> onnx.ModelProto:
     # tf2onnx copies its graph dozens of times, so it is given one without the weights.
     variables = _variables_to_inputs(graph_def)
     converted = _run_tf2onnx(graph_def, variables)
-    for node in converted.node:
-        for names in (node.input, node.output):
-            names[:] = [name[:-2] if name.endswith(":0") else name for name in names]
-    for constant in converted.initializer:
-        constant.name = constant.name[:-2] if constant.name.endswith(":0") else constant.name
+    _name_in_order(converted)
 
     shape = ["batch", "length"]
-    scores = [*shape, len(folder.info.labels)]
+    scores: list[str | int] = [*shape, len(folder.info.labels)]
     graph = helper.make_graph(
         converted.node,
         "spanwise",
@@ -103,3 +100,18 @@ def _run_tf2onnx(graph_def: tf.GraphDef, variables: list[str]) -> onnx.GraphProt
     except Exception as error:  # The library raises nothing narrower.
         raise RunError(f"tf2onnx cannot convert this model's graph ({error})") from error
     return result
+
+
+def _name_in_order(graph: onnx.GraphProto) -> None:
+    """tf2onnx's names and order vary from run to run. With these, a model has just one export."""
+    GraphEditor(graph).finish()
+    names = {each.name: each.name.rpartition(":")[0] for each in (*graph.input, *graph.output)}
+    for node in graph.node:
+        node.ClearField("name")
+        for tensors, kind in ((node.input, "constant"), (node.output, node.op_type)):
+            tensors[:] = [
+                name and names.setdefault(name, f"{kind}_{len(names)}") for name in tensors
+            ]
+    for constant in graph.initializer:
+        constant.name = names[constant.name]
+    graph.initializer.sort(key=lambda constant: constant.name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import islice
 from typing import Any, Callable, Dict, Iterator, Sequence
 
 import numpy as np
@@ -22,6 +23,10 @@ class GraphEditor:
         self._graph = graph
         self._constants = {tensor.name: tensor for tensor in graph.initializer}
         self._producers = {name: node for node in graph.node for name in node.output}
+
+    def find(self, pattern: Pattern) -> list[Match]:
+        matches = (self._matches(pattern, node.output[0], {}) for node in self._needed_nodes())
+        return [match for each in matches for match in islice(each, 1)]
 
     def rewrite(self, pattern: Pattern, build: Callable[[Match], str | None]) -> None:
         """Where `pattern` matches, uses the tensor that `build` makes instead, if it makes one."""

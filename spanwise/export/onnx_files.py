@@ -12,6 +12,7 @@ from spanwise.export.comparison import Comparison
 from spanwise.export.onnx_conversion import convert_to_onnx
 from spanwise.export.onnx_fusion import prepare_for_fusion
 from spanwise.export.onnx_int8 import quantise
+from spanwise.export.samples import generated_batches
 from spanwise.files import atomic_path
 from spanwise.inference.backends import BACKENDS, load_backend
 from spanwise.inference.model_folder import ModelFolder
@@ -27,8 +28,8 @@ _LARGEST_FILE = 2**31 - 2**24  # Protobuf's limit, less room for the graph.
 def export_onnx(
     folder: ModelFolder, formats: Sequence[str], documents: Sequence[Document]
 ) -> ModelFolder:
-    if "onnx" in formats and 4 * folder.info.parameters > _LARGEST_FILE:
-        advice = "Export to onnx_int8 alone."
+    if 4 * folder.info.parameters > _LARGEST_FILE:
+        advice = "Tag with the tensorflow back end, or train a smaller model."
         raise InputError("this model is too large for an ONNX file's 2 GB", advice, folder.path)
     comparison = Comparison(folder, documents, load_backend(folder, "tensorflow")[1])
     model = convert_to_onnx(folder)
@@ -36,7 +37,8 @@ def export_onnx(
     if "onnx" in formats:
         folder = _publish(model, "onnx", folder, comparison)
     if "onnx_int8" in formats:
-        quantise(model)
+        # Never dev text: the file then owes nothing to it, and is the same with or without it.
+        quantise(model, generated_batches(folder, seed=1))
         folder = _publish(model, "onnx_int8", folder, comparison)
     return folder
 

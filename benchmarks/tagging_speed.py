@@ -1,0 +1,239 @@
+"""Times raw text to entities in each back end, and in transformers on PyTorch.
+
+    python benchmarks/tagging_speed.py MODEL CORPUS --peer_python PEER/bin/python
+    python benchmarks/tagging_speed.py MODEL CORPUS --accuracy
+
+MODEL needs its exports. The peer's Python needs peer-requirements.txt. Exits with 1 if int8 is
+under twice as fast as the peer. --accuracy times nothing and tags the whole corpus, and exits with
+1 if float ONNX and TensorFlow differ in an entity, or if int8 loses more than 0.3 F1.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import platform
+import random
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+
+from spanwise.console import say  # noqa: E402
+from spanwise.errors import InputError  # noqa: E402
+from spanwise.formats import read_corpus  # noqa: E402
+from spanwise.formats.splits import find_split, splits_named  # noqa: E402
+from spanwise.inference.backends import BACKENDS  # noqa: E402
+from spanwise.inference.model_folder import ModelFolder  # noqa: E402
+from spanwise.inference.tagger import Tagger  # noqa: E402
+from spanwise.scoring import score_documents  # noqa: E402
+from spanwise.text.document import Document, Span  # noqa: E402
+from spanwise.text.windows import SplitDocument  # noqa: E402
+
+LEAST_SPEEDUP = 2.0
+MOST_F1_LOSS = 0.3
+PEER = "transformers"
+
+_PEER_BATCH_SIZES = (8, 16, 32)
+_LATENCY_SENTENCES = 21
+_PAUSE = 0.3  # Seconds, for one contender's idle threads to stop spinning before the next starts.
+
+
+class Result(NamedTuple):
+    entities: list[Sequence[Span]]
+    seconds: float
+
+
+Contender = Callable[[Sequence[str]], Result]
+
+
+def run_tagger(tagger: Tagger, texts: Sequence[str]) -> Result:
+    started = time.perf_counter()
+    documents = tagger.tag(texts)
+    return Result([document.entities for document in documents], time.perf_counter() - started)
+
+
+class Peer:
+    """tagging_speed_peer.py, which keeps its own time so that the pipe's is not counted."""
+
+    def __init__(self, process: subprocess.Popen[str]) -> None:
+        self._process = process
+        self.description = self._answer()
+
+    def run(self, texts: Sequence[str], batch_size: int) -> Result:
+        request = json.dumps({"texts": texts, "batch_size": batch_size})
+        print(request, file=self._process.stdin, flush=True)
+        answer = self._answer()
+        return Result(
+            [[Span(*each) for each in row] for row in answer["entities"]], answer["seconds"]
+        )
+
+    def _answer(self) -> Any:
+        line = self._process.stdout.readline() if self._process.stdout else ""
+        if not line:
+            raise InputError("the peer stopped", "Install benchmarks/peer-requirements.txt for it.")
+        return json.loads(line)
+
+
+@contextmanager
+def start_peer(python: str, folder: ModelFolder) -> Iterator[Peer]:
+    if not folder.has(PEER):
+        advice = "Export it with --export_formats=onnx,onnx_int8,transformers."
+        raise InputError("this model has no transformers export", advice, folder.path)
+    script = Path(__file__).with_name("tagging_speed_peer.py")
+    command = [python, "-I", str(script), str(folder.verified(PEER))]
+    environment = {**os.environ, "HF_HUB_OFFLINE": "1"}
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment)
+    except OSError as error:
+        raise InputError(
+            f"cannot be run ({error.strerror})", "Check --peer_python.", python
+        ) from None
+    with process:
+        yield Peer(process)
+
+
+def read_gold(path: Path) -> list[Document]:
+    """The test set of a data folder, or else the corpus itself, as raw text."""
+    test = find_split(path, "test") if path.is_dir() and splits_named(path) else None
+    return [replace(document, tokens=None) for document in read_corpus(test or path).documents]
+
+
+def fair_sample(gold: Sequence[Document], folder: ModelFolder, count: int) -> list[Document]:
+    """No repeats, which Tagger would run once, and no text that the peer would have to cut."""
+    info, piece_map = folder.info, folder.piece_map()
+    distinct = {}
+    for document in gold:
+        split = SplitDocument(document, piece_map, info.units, info.max_seq_length)
+        if 0 < split.piece_count <= info.max_seq_length - 2:
+            distinct[tuple(split.pieces)] = document
+    if not distinct:
+        raise InputError("no text fits in one window", "Give a corpus of sentences.")
+    sample = random.Random(0).sample(list(distinct.values()), min(count, len(distinct)))
+    length = sum(len(document.text) for document in sample) / len(sample)
+    print(
+        f"{len(sample)} sentences of {length:.1f} characters on average, drawn from the "
+        f"{len(distinct)} of {len(gold)} that are distinct and fit one window"
+    )
+    return sample
+
+
+def f1_of(gold: Sequence[Document], result: Result) -> float:
+    predicted = [each.with_entities(spans) for each, spans in zip(gold, result.entities)]
+    return 100 * score_documents(gold, predicted).f1
+
+
+def count_differing(first: Result, second: Result) -> int:
+    """Entities that only one of the two found."""
+    return sum(len(set(one) ^ set(other)) for one, other in zip(first.entities, second.entities))
+
+
+def compare_accuracy(contenders: Mapping[str, Contender], gold: Sequence[Document]) -> bool:
+    texts = [document.text for document in gold]
+    results = {name: run(texts) for name, run in contenders.items()}
+    f1 = {name: f1_of(gold, result) for name, result in results.items()}
+    differing = {name: count_differing(results[name], results["tensorflow"]) for name in results}
+    print(f"{len(gold)} documents\n{'':14}{'F1':>8}{'entities':>10}{'differing':>11}")
+    for name, result in results.items():
+        print(f"{name:14}{f1[name]:8.2f}{sum(map(len, result.entities)):10}{differing[name]:11}")
+    passed = not differing["onnx"] and f1["tensorflow"] - f1["onnx_int8"] <= MOST_F1_LOSS
+    print(f"{'met' if passed else 'MISSED'}: onnx the same, int8 within {MOST_F1_LOSS} F1")
+    return passed
+
+
+def tuned(peer: Peer, texts: Sequence[str]) -> Contender:
+    """The peer at whichever batch size is fastest on these very texts."""
+    peer.run(texts[:8], 8)
+    seconds = {size: peer.run(texts, size).seconds for size in _PEER_BATCH_SIZES}
+    best = min(seconds, key=seconds.__getitem__)
+    tried = ", ".join(f"{size}: {len(texts) / each:.1f}/s" for size, each in seconds.items())
+    print(f"Peer: {peer.description}, sorted batches of {best} ({tried})")
+    return partial(peer.run, batch_size=best)
+
+
+def compare_speed(
+    contenders: Mapping[str, Contender], sample: Sequence[Document], rounds: int
+) -> bool:
+    texts = [document.text for document in sample]
+    latencies = {}
+    for name, run in contenders.items():
+        time.sleep(_PAUSE)
+        run(texts[:16])  # To warm up.
+        latencies[name] = median(run([text]).seconds for text in texts[:_LATENCY_SENTENCES])
+    results: dict[str, list[Result]] = {name: [] for name in contenders}
+    for index in range(rounds):
+        say(f"Round {index + 1} of {rounds}")
+        for name in list(contenders)[:: -1 if index % 2 else 1]:
+            time.sleep(_PAUSE)
+            results[name].append(contenders[name](texts))
+
+    rates = {name: [len(texts) / each.seconds for each in results[name]] for name in results}
+    speedups = {name: median(rates[name]) / median(rates[PEER]) for name in rates}
+    print(
+        f"{'':14}{'sentences/s':>12}{'range':>16}{'x peer':>8}{'latency ms':>12}{'F1':>8}"
+        f"{'differing':>11}"
+    )
+    for name, (result, *_) in results.items():
+        print(
+            f"{name:14}{median(rates[name]):12.1f}"
+            f"{f'{min(rates[name]):.1f} to {max(rates[name]):.1f}':>16}{speedups[name]:8.2f}"
+            f"{1000 * latencies[name]:12.1f}{f1_of(sample, result):8.2f}"
+            f"{count_differing(result, results['tensorflow'][0]):11}"
+        )
+    entity_count = sum(map(len, results["tensorflow"][0].entities))
+    print(f"Medians of {rounds} rounds. Differing: from TensorFlow's {entity_count} entities.")
+    passed = speedups["onnx_int8"] >= LEAST_SPEEDUP
+    print(f"{'met' if passed else 'MISSED'}: int8 at least {LEAST_SPEEDUP:g} times the peer")
+    return passed
+
+
+def run_benchmark(flags: argparse.Namespace) -> bool:
+    folder, gold = ModelFolder.open(flags.model), read_gold(flags.corpus)
+    contenders: dict[str, Contender] = {
+        name: partial(run_tagger, Tagger.load(folder.path, name)) for name in BACKENDS
+    }
+    backbone = folder.info.backbone
+    runtimes = (f"{name} {sys.modules[name].__version__}" for name in ("onnxruntime", "tensorflow"))
+    print(
+        f"{backbone['model_type']}, {backbone['num_hidden_layers']} layers: Python "
+        f"{platform.python_version()}, {', '.join(runtimes)}, {os.cpu_count()} cores"
+    )
+    if flags.accuracy:
+        return compare_accuracy(contenders, gold)
+    sample = fair_sample(gold, folder, flags.sentences)
+    with start_peer(flags.peer_python, folder) as peer:
+        fastest_peer = tuned(peer, [document.text for document in sample])
+        return compare_speed({**contenders, PEER: fastest_peer}, sample, flags.rounds)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("model", type=Path)
+    parser.add_argument("corpus", type=Path, help="a labelled corpus, or a folder with a test set")
+    mode = parser.add_mutually_exclusive_group(required=True)
+    mode.add_argument("--peer_python", help="a Python that has transformers and PyTorch")
+    mode.add_argument("--accuracy", action="store_true", help="compare answers, not speeds")
+    parser.add_argument("--sentences", type=int, default=256)
+    parser.add_argument("--rounds", type=int, default=3)
+    flags = parser.parse_args()
+    if min(flags.sentences, flags.rounds) < 1:
+        parser.error("--sentences and --rounds must be at least 1")
+    try:
+        return 0 if run_benchmark(flags) else 1
+    except InputError as error:
+        say(f"error: {error}")
+        return error.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())
