@@ -20,8 +20,8 @@ TARGETS = {
     Target("tf2", "osx-64"): ("3.11", "x86_64-apple-darwin"),
     Target("tf2", "osx-arm64"): ("3.11", "aarch64-apple-darwin"),
 }
-# The packaging tests tag with no TensorFlow on this one.
-NEWEST_PYTHON = "3.15"
+# The newest Python with onnxruntime wheels. The packaging tests tag on it.
+NEWEST_PYTHON = "3.14"
 
 _WITHOUT_WHEELS = ("gast", "seqeval")
 _HEADER = "# Written by scripts/lock.sh. Do not edit."

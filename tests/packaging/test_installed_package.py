@@ -1,0 +1,130 @@
+"""From `pip install` to tagging, in a folder that holds the user's own tokenization.py."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from _environments import machine
+from _environments.common import ROOT
+from _environments.installing import install_python
+from _environments.locks import Target
+
+ON_X86_LINUX = machine.conda_platform() == "linux-64"
+EXTRAS = ["tf1", "tf2"] if ON_X86_LINUX else ["tf2"]
+TEXTS = ["患者左膝疼痛，行膝关节镜检查。", "因发热、咳嗽入院，胸部CT示肺炎。"]
+
+
+def locked_python(name):
+    """Asks scripts/run, which sets the environment up if need be."""
+    command = ["env", f"SPANWISE_ENV={name}", ROOT / "scripts" / "run", "which", "python"]
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
+def tag(installation, model, *options):
+    output = installation.run("spanwise", "tag", model, *options, text="\n".join(TEXTS)).stdout
+    records = [json.loads(line) for line in output.splitlines()]
+    assert [record["text"] for record in records] == TEXTS
+    return [spans(record) for record in records]
+
+
+def spans(record):
+    return [(entity["start"], entity["end"], entity["type"]) for entity in record["entities"]]
+
+
+@pytest.fixture(scope="module")
+def trainers(wheel, new_installation):
+    """With no index, pip succeeds only if the locked packages satisfy the extra."""
+    result = {}
+    for extra in EXTRAS:
+        python = locked_python(extra)
+        result[extra] = installation = new_installation(python)
+        # A folder named in a .pth file has its own .pth files ignored: the checkout stays out.
+        packages = next(python.parents[1].glob("lib/python3*/site-packages"))
+        (installation.site_packages / "locked.pth").write_text(f"{packages}\n")
+        installation.install("--no-index", f"{wheel}[{extra}]")
+    return result
+
+
+@pytest.fixture(scope="module")
+def models(trainers, project):
+    """Each environment's exported model, and the entities that TensorFlow finds with it."""
+    result = {}
+    for extra, trainer in trainers.items():
+        output = f"--output_dir=output/{extra}"
+        trainer.run(
+            "run-sequence-labeling",
+            *("--do_train", "--backbone=word2vec", "--head=crf", "--data_dir=data"),
+            *("--num_train_epochs=1", "--head_learning_rate=0.05", "--train_batch_size=8", output),
+        )
+        trainer.run("run-sequence-labeling", "--do_export", "--export_formats=onnx", output)
+        model = project / "output" / extra / "model"
+        result[model] = tag(trainer, model, "--backend=tensorflow")
+        assert any(result[model])
+    return result
+
+
+@pytest.fixture(scope="module", params=["oldest", "newest"] if ON_X86_LINUX else ["this"])
+def deployment(request, wheel, git_url, new_installation, tmp_path_factory):
+    """`spanwise[onnx]` with whatever the index offers today."""
+    python, source = sys.executable, wheel.as_uri()
+    if request.param == "oldest":
+        python, source = locked_python("tf1"), git_url
+    elif request.param == "newest":
+        prefix = tmp_path_factory.mktemp("newest") / "python"
+        install_python(Target("newest", "linux-64").pins("conda"), prefix)
+        python = prefix / "bin" / "python"
+    installation = new_installation(python)
+    installation.install(f"spanwise[onnx] @ {source}")
+    assert not list(installation.site_packages.glob("tensorflow*"))
+    return installation
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_the_installed_command_finds_its_own_copy_of_a_config(trainers, extra):
+    trainer = trainers[extra]
+    located = trainer.run("python", "-c", "import spanwise; print(spanwise.__file__)").stdout
+    assert located.startswith(str(trainer.site_packages))
+    # Flags are checked only once their file has been read.
+    result = trainer.run("run-sequence-labeling", "--flagfile=ccks2017", exit_code=2)
+    assert "nothing to do" in result.stderr
+
+
+def test_an_export_tags_alike_without_tensorflow(deployment, models):
+    assert {model: tag(deployment, model) for model in models} == models
+
+
+def test_the_onnx_extra_is_enough_to_serve(deployment, models):
+    model, expected = next(iter(models.items()))
+    command = [deployment.bin / "spanwise", "serve", model, "--port=0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **deployment.options) as server:
+        try:
+            url = next(word for line in server.stderr for word in line.split() if "://" in word)
+            assert urlsplit(url).hostname == "127.0.0.1"
+            with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
+                page = client.get("/")
+                documents = client.post("/tag", json={"texts": TEXTS}).json()["documents"]
+        finally:
+            server.terminate()
+    assert "<textarea" in page.text
+    assert [spans(record) for record in documents] == expected
+
+
+def test_training_without_tensorflow_names_the_extras(deployment):
+    message = deployment.run("run-sequence-labeling", "--do_train", exit_code=2).stderr
+    assert message.startswith("error: this needs TensorFlow")
+    assert "`tf1` or `tf2`" in message
+
+
+def test_the_base_install_has_the_data_commands(wheel, new_installation):
+    base = new_installation(sys.executable)
+    base.install(wheel)
+    assert "serve" in base.run("spanwise", "--help").stdout
+    assert json.loads(base.run("spanwise", "check", "data", "--json").stdout)
+    base.run("spanwise", "convert", "data/dev", "dev.jsonl", "--to=jsonl")
+    scores = base.run("spanwise", "score", "data/dev", "dev.jsonl", "--json").stdout
+    assert json.loads(scores)["f1"] == 1

@@ -1,0 +1,256 @@
+"""scripts/run and its helpers, with stand-ins for the downloads."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from _environments import machine, mirrors
+from _environments.common import ROOT, UsageError
+from _environments.locks import REQUIREMENTS, Target, read_pins
+from spanwise._recipe_entry import with_shipped_configs
+from spanwise.errors import InputError
+
+# Takes conda.py's place. Its "Python" logs its arguments, and fails as the test asks.
+FAKE_CONDA = '''
+from _environments.common import ROOT
+
+def install(pins, prefix):
+    (prefix / "lib/python3.7/site-packages").mkdir(parents=True)
+    (prefix / "bin").mkdir()
+    for pin in pins:
+        if "cudnn" in pin:
+            (prefix / "lib/libcudnn.so.7").touch()
+    python = prefix / "bin/python"
+    python.write_text(f"""#!/bin/sh
+echo "$@" >> '{ROOT}/calls'
+case "$*" in *seqeval*) eval "$DURING_PIP";; esac
+""")
+    python.chmod(0o755)
+'''
+
+
+def write_program(path, body):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
+class Checkout:
+    def __init__(self, folder):
+        self.root = folder / "my checkout"
+        self.tools = folder / "tools"
+        shutil.copytree(ROOT / "scripts", self.root / "scripts")
+        shutil.copytree(REQUIREMENTS, self.root / "requirements")
+        (self.root / "scripts/_environments/conda.py").write_text(FAKE_CONDA)
+        write_program(self.tools / "nvidia-smi", "exit 9")
+        self.lock = self.root / "requirements/tf2" / f"{machine.conda_platform()}.pip.txt"
+
+    def start(self, *command, **variables):
+        path = f"{self.tools}:{os.environ['PATH']}"
+        path = ":".join(part for part in path.split(":") if "/.envs/" not in part)
+        return subprocess.Popen(
+            [self.root / "scripts/run", *command],
+            env={**os.environ, "PATH": path, "SPANWISE_ENV": "tf2", **variables},
+            cwd=self.tools,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def run(self, *command, exit_code=0, **variables):
+        process = self.start(*command, **variables)
+        output, errors = process.communicate("typed")
+        assert process.returncode == exit_code, errors
+        return output, errors
+
+    def calls(self, word):
+        return [line for line in (self.root / "calls").read_text().splitlines() if word in line]
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return Checkout(tmp_path.resolve())
+
+
+def test_the_command_keeps_its_folder_streams_arguments_and_exit_code(checkout):
+    script = 'pwd; command -v python; echo "$1"; cat; exit 7'
+    output, errors = checkout.run("sh", "-c", script, "sh", "two words", exit_code=7)
+    python = checkout.root / ".envs/tf2/bin/python"
+    assert output.splitlines() == [str(checkout.tools), str(python), "two words", "typed"]
+    assert "Setting up tf2" in errors
+
+
+def test_a_second_start_is_silent_and_runs_no_helper(checkout):
+    checkout.run("true")
+    write_program(checkout.root / "scripts/_python.sh", "exit 1")
+    assert checkout.run("echo", "ready") == ("ready\n", "")
+
+
+def test_two_starts_at_once_set_up_once(checkout):
+    processes = [checkout.start("echo", "ready", DURING_PIP="sleep 1") for _ in range(2)]
+    assert [process.communicate()[0] for process in processes] == ["ready\n"] * 2
+    assert len(checkout.calls("seqeval")) == 1
+
+
+def test_a_killed_set_up_starts_afresh(checkout):
+    checkout.run("true", DURING_PIP="kill -9 $PPID", exit_code=137)
+    checkout.run("true")
+    assert len(checkout.calls("ensurepip")) == 2
+
+
+def test_a_failure_shows_the_cause_and_what_to_do(checkout):
+    failure = "echo No matching distribution; exit 1"
+    output, errors = checkout.run("echo", "ready", DURING_PIP=failure, exit_code=1)
+    assert output == ""
+    assert "No matching distribution" in errors
+    assert "PIP_INDEX_URL" in errors
+    assert "Traceback" not in errors
+
+
+def test_a_changed_lock_is_applied_in_place_and_so_is_changing_it_back(checkout):
+    checkout.run("true")
+    original = checkout.lock.read_text()
+    checkout.lock.write_text(re.sub(r"(?m)^rich==.*", "poor==1.0", original))
+    checkout.run("true")
+    assert len(checkout.calls("poor==1.0")) == 1
+    checkout.lock.write_text(original)
+    checkout.run("true")
+    assert [call.split()[-1] for call in checkout.calls("uninstall")] == ["rich", "poor"]
+    assert len(checkout.calls("ensurepip")) == 1
+
+
+def test_a_moved_checkout_is_set_up_again(checkout):
+    checkout.run("true")
+    moved = checkout.root.with_name("moved")
+    checkout.root.rename(moved)
+    checkout.root = moved
+    checkout.run("true")
+    (link,) = moved.glob(".envs/tf2/lib/*/site-packages/*.pth")
+    assert link.read_text() == f"{moved}\n"
+    assert len(checkout.calls("ensurepip")) == 2
+
+
+@pytest.mark.skipif(machine.conda_platform() != "linux-64", reason="CUDA needs x86-64 Linux")
+@pytest.mark.parametrize(("capability", "name"), [("7.5", "tf1"), ("8.6", "tf2")])
+def test_a_gpu_brings_its_cuda(checkout, capability, name):
+    write_program(checkout.tools / "nvidia-smi", f"echo {capability}")
+    script = 'echo "$SPANWISE_ENV:$LD_LIBRARY_PATH"'
+    output, _ = checkout.run("sh", "-c", script, SPANWISE_ENV="", LD_LIBRARY_PATH="")
+    libraries = checkout.root / ".envs/tf1-cuda/lib/cuda"
+    assert output == (f"tf1:{libraries}\n" if name == "tf1" else "tf2:\n")
+    assert (libraries / "libcudnn.so.7").exists() == (name == "tf1")
+    assert bool(checkout.calls("nvidia-cudnn-cu12")) == (name == "tf2")
+
+
+def test_wrong_use_exits_2_and_installs_nothing(checkout):
+    assert "Usage" in checkout.run(exit_code=2)[1]
+    assert "tf1 or tf2" in checkout.run("true", SPANWISE_ENV="tf3", exit_code=2)[1]
+    assert not (checkout.root / ".envs").exists()
+
+
+@pytest.mark.parametrize(
+    ("requested", "platform", "capability", "folder"),
+    [
+        ("", "linux-64", None, "tf1"),
+        ("", "linux-64", 6.1, "tf1-cuda"),
+        ("", "linux-64", 8.0, "tf2-cuda"),
+        ("", "linux-64", 12.0, "tf2-cuda"),
+        ("tf1", "linux-64", 9.0, "tf1"),
+        ("tf2", "linux-64", 7.5, "tf2-cuda"),
+        ("tf2", "linux-64", None, "tf2"),
+        ("", "linux-aarch64", 9.0, "tf2"),
+        ("", "osx-64", None, "tf2"),
+        ("", "osx-arm64", None, "tf2"),
+    ],
+)
+def test_each_machine_gets_a_locked_environment(requested, platform, capability, folder):
+    target = machine.choose(requested, platform, capability)
+    assert target.folder_name == folder
+    assert any("/python-3." in pin for pin in target.pins("conda"))
+    assert any(re.match(r"tensorflow(-gpu)?==", pin) for pin in target.pins("pip"))
+
+
+def test_tf1_is_refused_where_it_cannot_run():
+    with pytest.raises(UsageError, match="SPANWISE_ENV=tf2"):
+        machine.choose("tf1", "osx-arm64", None)
+
+
+@pytest.mark.parametrize(
+    ("program", "capability"),
+    [
+        ("echo 7.5; echo 8.6", 8.6),
+        ("echo NVIDIA-SMI has failed; exit 9", None),
+        ('case "$1" in *name) echo Tesla V100-SXM2-16GB;; *) exit 2;; esac', 7.5),
+        ('case "$1" in *name) echo Quadro RTX 3000;; *) exit 2;; esac', 7.5),
+        ('case "$1" in *name) echo GeForce RTX 3090;; *) exit 2;; esac', 8.0),
+        ('case "$1" in *name) echo A100-SXM4-40GB;; *) exit 2;; esac', 8.0),
+    ],
+)
+def test_the_gpu_is_read_from_new_and_old_drivers(tmp_path, monkeypatch, program, capability):
+    write_program(tmp_path / "nvidia-smi", program)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert machine.gpu_capability() == capability
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "channel_alias: https://mirror.example/c/",
+        "custom_channels:\n  other: https://no.example\n  conda-forge: 'https://mirror.example/c'",
+        "mirrored_channels:\n  conda-forge:\n    - https://mirror.example/c/conda-forge\n",
+        "channels:\n- https://no.example/main\n- https://mirror.example/c/conda-forge/\n",
+        "# channel_alias: https://no.example\nchannel_alias: https://mirror.example/c  # ours",
+    ],
+)
+def test_conda_settings_name_the_mirror(tmp_path, monkeypatch, settings):
+    (tmp_path / "condarc").write_text(settings)
+    monkeypatch.setenv("CONDARC", str(tmp_path / "condarc"))
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", "")
+    monkeypatch.setenv("MAMBA_CHANNEL_ALIAS", "")
+    assert mirrors.channel() == "https://mirror.example/c/conda-forge"
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", "file:///disk")
+    assert mirrors.channel() == "file:///disk/conda-forge"
+
+
+def test_locks_hold_exact_pins_and_no_address():
+    patterns = {"pip": r"[\w.-]+==[\w.]+", "conda": r"[\w-]+/[\w.+-]+ [0-9a-f]{64}"}
+    locks = list(REQUIREMENTS.glob("*/*.txt"))
+    assert locks
+    for lock in locks:
+        pattern = patterns[lock.name.split(".")[1]]
+        assert [pin for pin in read_pins(lock) if not re.fullmatch(pattern, pin)] == [], lock
+
+
+def test_requirements_txt_agrees_with_the_tf1_lock():
+    assert set(read_pins(ROOT / "requirements.txt")) <= set(Target("tf1", "linux-64").pins("pip"))
+
+
+def test_the_library_loads_no_tensorflow():
+    script = "import sys, spanwise; from spanwise import Tagger; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    assert "spanwise.inference.tagger" in loaded
+    assert [name for name in loaded if name.startswith("tensorflow")] == []
+
+
+@pytest.mark.parametrize("name", ["ccks2017", "ccks2017.flags", "configs/ccks2017.flags"])
+def test_a_flag_file_falls_back_to_the_shipped_one(tmp_path, monkeypatch, name):
+    configs = ROOT / "configs"
+    shipped = str(configs / "ccks2017.flags")
+    monkeypatch.chdir(tmp_path)
+    joined, apart = ["run", f"--flagfile={name}", "--seed=1"], ["run", "--flagfile", name]
+    assert with_shipped_configs(joined, configs) == ["run", f"--flagfile={shipped}", "--seed=1"]
+    assert with_shipped_configs(apart, configs) == ["run", "--flagfile", shipped]
+
+    (tmp_path / "configs").mkdir()
+    (tmp_path / name).touch()
+    assert with_shipped_configs(joined, configs) == joined
+
+
+def test_a_missing_flag_file_lists_the_shipped_ones():
+    with pytest.raises(InputError, match="mine/ccks2017.flags: there is no such .* ccks2017"):
+        with_shipped_configs(["run", "--flagfile=mine/ccks2017.flags"], ROOT / "configs")
