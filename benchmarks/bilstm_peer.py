@@ -1,4 +1,4 @@
-"""The PyTorch side of bilstm_speed.py: reads a line of batches, and prints the seconds they took."""
+"""The PyTorch side of bilstm_speed.py: reads lines of batches, and prints their seconds."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import sys
 import time
 
 import torch
-from torchcrf import CRF
+from torchcrf import CRF  # type: ignore[import-not-found]
 
 
 def main() -> None:

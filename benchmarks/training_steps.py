@@ -1,4 +1,4 @@
-"""What the training benchmarks share: the script's own graph, stepped by hand, and a fair sample."""
+"""What the training benchmarks share: the script's own graph, stepped by hand, and a sample."""
 
 from __future__ import annotations
 

@@ -28,7 +28,7 @@ def file_based_convert_examples_to_features(
     *,
     log_text: bool = False,
 ) -> WindowSizes:
-    """Writes a record for each window, without its padding. The file appears whole or not at all."""
+    """Writes a record for each window, without its padding. The file is written atomically."""
     pieces, units = [], []
     with atomic_path(Path(output_file)) as scratch, tf.io.TFRecordWriter(str(scratch)) as writer:
         for index, example in enumerate(examples):

@@ -90,7 +90,7 @@ def parse_label_file(text: str, path: Path) -> LabelSet:
             ids = list(listed.values())
             if any(type(index) is not int for index in ids) or sorted(ids) != [*range(len(ids))]:
                 raise InputError("the ids are not 0, 1, 2 and so on, each once", advice, path)
-            listed = sorted(listed, key=listed.get)
+            listed = sorted(listed, key=listed.__getitem__)
         names = [str(name) for name in listed]
     try:
         labels = LabelSet(names)

@@ -7,6 +7,7 @@ from typing import Sequence, Tuple
 
 from tokenizers import Tokenizer
 
+from spanwise.errors import InputError
 from spanwise.text.document import Offsets
 
 Pieces = Tuple[int, ...]
@@ -20,10 +21,9 @@ class PieceMap:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
-        self.cls_id: int = tokenizer.token_to_id("[CLS]")
-        self.sep_id: int = tokenizer.token_to_id("[SEP]")
-        unknown = tokenizer.token_to_id("[UNK]")
-        self.unk_id: int = tokenizer.token_to_id("<unk>") if unknown is None else unknown
+        self.cls_id = self._id_of("[CLS]")
+        self.sep_id = self._id_of("[SEP]")
+        self.unk_id = self._id_of("[UNK]", "<unk>")
         self._cached_pieces = lru_cache(maxsize=_CACHED_UNITS)(self._pieces)
 
     def split(self, text: str, units: Sequence[Offsets]) -> list[Pieces]:
@@ -33,6 +33,12 @@ class PieceMap:
             (cached if end - start <= _LONGEST_CACHED_UNIT else uncached)(text[start:end])
             for start, end in units
         ]
+
+    def _id_of(self, *spellings: str) -> int:
+        for found in map(self.tokenizer.token_to_id, spellings):
+            if found is not None:
+                return int(found)
+        raise InputError(f"the vocabulary lacks {spellings[0]}", "Use a BERT or ALBERT one.")
 
     def _pieces(self, unit: str) -> Pieces:
         # JSON can hold half a surrogate pair, which the tokenizer refuses.

@@ -14,14 +14,28 @@ ACTIONS = ("do_train", "do_eval", "do_predict", "do_export")
 
 _AT_LEAST = {
     "max_seq_length": MIN_SEQ_LENGTH,
-    **dict.fromkeys(
-        ["train_batch_size", "eval_batch_size", "predict_batch_size", "gradient_accumulation_steps", "num_layers", "lstm_units", "attention_size", "idcnn_filters", "idcnn_blocks", "embedding_size", "word2vec_epochs", "iterations_per_loop", "num_tpu_cores"],
-        1,
-    ),
-    **dict.fromkeys(
-        ["seed", "save_checkpoints_steps", "keep_checkpoint_max", "early_stopping_patience", "weight_decay", "learning_rate", "head_learning_rate", "warmup_proportion", "dropout"],
-        0,
-    ),
+    "train_batch_size": 1,
+    "eval_batch_size": 1,
+    "predict_batch_size": 1,
+    "gradient_accumulation_steps": 1,
+    "num_layers": 1,
+    "lstm_units": 1,
+    "attention_size": 1,
+    "idcnn_filters": 1,
+    "idcnn_blocks": 1,
+    "embedding_size": 1,
+    "word2vec_epochs": 1,
+    "iterations_per_loop": 1,
+    "num_tpu_cores": 1,
+    "seed": 0,
+    "save_checkpoints_steps": 0,
+    "keep_checkpoint_max": 0,
+    "early_stopping_patience": 0,
+    "weight_decay": 0,
+    "learning_rate": 0,
+    "head_learning_rate": 0,
+    "warmup_proportion": 0,
+    "dropout": 0,
 }
 _WORD2VEC_ONLY = ("word2vec_file", "unlabelled_file", "embedding_size")
 _TRANSFORMER_ONLY = ("bert_config_file", "vocab_file", "num_layers", "reference_encoder")
