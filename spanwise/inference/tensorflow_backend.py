@@ -65,6 +65,9 @@ def read_serving_graph(folder: ModelFolder) -> tf.GraphDef:
         whole = SavedModel.FromString(path.read_bytes()).meta_graphs[0].graph_def
         graph_def = tf.graph_util.extract_sub_graph(whole, [OUTPUT])
         graph_def.ClearField("library")
+        for node in graph_def.node:
+            if "debug_name" in node.attr:  # TensorFlow 2 writes it, and 1.15 refuses it.
+                del node.attr["debug_name"]
         with tf.Graph().as_default() as graph:
             tf.import_graph_def(graph_def, name="")
     except (AssertionError, DecodeError, LookupError, ValueError, tf.errors.OpError) as error:
