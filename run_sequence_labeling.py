@@ -20,6 +20,7 @@ import modeling
 import optimization
 import processors
 import tokenization
+from processors.examples import corpus_of, examples_of
 from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.devices import describe_device
@@ -43,15 +44,19 @@ from spanwise.training.estimator import TpuAddress, build_estimator
 from spanwise.training.flag_checks import check_flags, check_model
 from spanwise.training.launch import launch
 from spanwise.training.loop import train_to_the_end
+from spanwise.training.prediction_folder import require_replaceable
 from spanwise.training.run_folder import RunFolder
 from spanwise.training.selection import ModelSelection
 from spanwise.training.serving_graph import ServingGraph
 from spanwise.training.signals import publish
 
-__all__ = ["FLAGS", "main", "model_fn_builder"]
+__all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
 
 FLAGS = flags.FLAGS
-PROCESSORS = dict.fromkeys(("sequence_labeling", "ner"), processors.Sequence_Labeling_Processor)
+PROCESSORS: dict[str, type[processors.DataProcessor]] = {
+    "sequence_labeling": processors.Sequence_Labeling_Processor,
+    "ner": processors.Sequence_Labeling_Processor,
+}
 
 # What to do.
 flags.DEFINE_string("output_dir", None, "The folder of the run. A used one resumes.")
@@ -260,29 +265,42 @@ class Recipe:
         }
 
 
-def make_processor(**options: Any) -> processors.Sequence_Labeling_Processor:
+def make_processor(**options: Any) -> processors.DataProcessor:
     if FLAGS.task_name.lower() not in PROCESSORS:
         raise InputError(
             f"there is no task {FLAGS.task_name!r}",
             f"Leave --task_name out, or choose from {', '.join(PROCESSORS)}.",
         )
-    return PROCESSORS[FLAGS.task_name.lower()](choices.read_options(FLAGS, **options))
+    processor = PROCESSORS[FLAGS.task_name.lower()]()
+    processor.options = choices.read_options(FLAGS, **options)
+    return processor
+
+
+def read_split(split: str, **options: Any) -> Corpus:
+    """The train, dev or test set, through the task's processor."""
+    processor, file = make_processor(**options), getattr(FLAGS, f"{split}_file")
+    if not file and not FLAGS.data_dir:
+        raise processors.MissingSplit(split, None)
+    path = Path(file or FLAGS.data_dir).expanduser()
+    if file:
+        return corpus_of(processor.get_examples(path, split), path)
+    return corpus_of(getattr(processor, f"get_{split}_examples")(str(path)), path)
+
+
+def read_dev(units: str, held_out: Path | None = None) -> Corpus | None:
+    """The dev set that the flags name, or else the one that training held out."""
+    try:
+        return read_split("dev", units=units)
+    except processors.MissingSplit:
+        return read_corpus(held_out) if held_out and held_out.exists() else None
 
 
 def prepare_recipe() -> Recipe:
     earlier = choices.earlier_model(FLAGS)
-    processor = make_processor(units=FLAGS.units or (earlier.info.units if earlier else None))
-    train = processor.read(choices.required_split_path(FLAGS, "train"))
-    dev_path = choices.split_path(FLAGS, "dev")
-    dev = make_processor(units=train.units).read(dev_path) if dev_path else None
-    data = prepare_data(train, dev, FLAGS.seed)
-    listed = choices.listed_labels(FLAGS, data, earlier)
-    labels = listed or LabelSet(
-        processor.get_labels(data.types, FLAGS.tag_scheme or "bio", data.style)
-    )
-
-    read_text = make_processor(units=train.units, format=None).read
-    backbone = earlier or choices.choose_backbone(FLAGS, data, read_text)
+    train = read_split("train", units=FLAGS.units or (earlier.info.units if earlier else None))
+    data = prepare_data(train, read_dev(train.units), FLAGS.seed)
+    labels = choices.choose_labels(FLAGS, data, earlier, make_processor().get_labels())
+    backbone = earlier or choices.choose_backbone(FLAGS, data)
     lower = backbone.do_lower_case if FLAGS.do_lower_case is None else FLAGS.do_lower_case
     tokenizer = tokenization.FullTokenizer(backbone.vocab_file, lower)
     head = choices.choose_head(FLAGS, earlier)
@@ -305,7 +323,7 @@ def write_records(recipe: Recipe, path: Path) -> BatchPlan:
     """Writes the training set as TFRecords, and plans every batch of the run."""
     data = recipe.data
     sizes = processors.file_based_convert_examples_to_features(
-        make_processor().create_examples(data.train, "train", data.units, data.style),
+        examples_of(data.corpus, data.train, "train"),
         recipe.info.labels,
         FLAGS.max_seq_length,
         recipe.tokenizer,
@@ -363,14 +381,6 @@ def train(run: RunFolder, recipe: Recipe) -> None:
     graph.close()
 
 
-def read_dev(run: RunFolder, units: str) -> Corpus | None:
-    """The dev set that the flags name, or else the one that training held out."""
-    path = choices.split_path(FLAGS, "dev")
-    if path:
-        return make_processor(units=units).read(path)
-    return read_corpus(run.held_out_dev) if run.held_out_dev.exists() else None
-
-
 def main(argv: Sequence[str] = ()) -> None:
     check_flags(FLAGS)
     run = RunFolder(FLAGS.output_dir)
@@ -379,17 +389,17 @@ def main(argv: Sequence[str] = ()) -> None:
     # What follows training is checked before it, so that no fault shows an hour late.
     test = None
     if FLAGS.do_predict:
-        processor = make_processor(units=info.units, keep_blank=True)
-        test = processor.read(choices.required_split_path(FLAGS, "test"))
+        test = read_split("test", units=info.units, keep_blank=True)
+        require_replaceable(run.predictions)
     if FLAGS.do_export:
         check_formats(FLAGS.export_formats, info.backbone["model_type"], info.head["name"])
     if recipe:
         train(run, recipe)
 
-    dev = read_dev(run, info.units) if FLAGS.do_eval or FLAGS.do_export else None
+    dev = read_dev(info.units, run.held_out_dev) if FLAGS.do_eval or FLAGS.do_export else None
     if FLAGS.do_eval:
         if dev is None:
-            raise choices.missing_split(FLAGS, "dev")
+            raise processors.MissingSplit("dev", FLAGS.data_dir)
         outputs.evaluate(run, dev, FLAGS.eval_batch_size)
     if test:
         outputs.predict(run, test, FLAGS.predict_batch_size)

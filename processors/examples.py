@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Iterable, Iterator, Sequence
 
 from spanwise.errors import InputError
+from spanwise.formats import Corpus
 from spanwise.text.document import Document
 from spanwise.text.schemes import TagStyle, decode_tags, encode_tags, infer_spelling
 from spanwise.text.units import (
     align_entities,
     find_units,
+    infer_units,
     infer_units_of_tokens,
     join_tokens,
     to_characters,
@@ -34,28 +37,28 @@ class InputExample:
         self.guid = guid
         self.text_token = text_token
         self.token_label = token_label
-        self._source: tuple[tuple[object, object], Document, str] | None = None
+        self._source: tuple[tuple[object, object], Document, Corpus] | None = None
 
     @classmethod
-    def from_document(
-        cls, guid: str, document: Document, unit_kind: str, style: TagStyle | None
-    ) -> InputExample:
-        """The example of a corpus's document. `style` is None if the corpus has no labels."""
-        units = find_units(document, unit_kind)
+    def from_document(cls, guid: str, document: Document, corpus: Corpus) -> InputExample:
+        """The example of one of a corpus's documents."""
+        units = find_units(document, corpus.units)
         tokens = " ".join(document.text[start:end] for start, end in units)
         tags = None
-        if style:
+        if corpus.labelled:
+            style = corpus.style or TagStyle()
             spans = align_entities(document.entities, units).spans
-            tags = " ".join(map(style.spell, encode_tags(spans, len(units), style.scheme)))
+            encoded = encode_tags(spans, len(units), style.scheme)
+            tags = " ".join("_".join(style.spell(tag).split()) for tag in encoded)
         example = cls(guid, tokens, tags)
-        example._source = ((tokens, tags), document, unit_kind)
+        example._source = ((tokens, tags), document, corpus)
         return example
 
     def to_document(self) -> tuple[Document, str]:
         """The text and its spans, and whether its units are `char` or `word`."""
         # The original knows its offsets, file and line; it holds until the example is edited.
         if self._source and self._source[0] == (self.text_token, self.token_label):
-            return self._source[1:]
+            return self._source[1], self._source[2].units
         tokens = _items(self.text_token)
         unit_kind = infer_units_of_tokens(tokens)
         text, offsets = join_tokens(tokens, unit_kind)
@@ -74,6 +77,24 @@ class InputExample:
             tags.append(tag)
         entities = tuple(to_characters(decode_tags(tags), offsets))
         return Document(text, entities, id=str(self.guid), tokens=offsets), unit_kind
+
+
+def examples_of(corpus: Corpus, documents: Iterable[Document], name: str) -> Iterator[InputExample]:
+    """An example for each of some of a corpus's documents, with ids from `<name>-0`."""
+    for index, document in enumerate(documents):
+        yield InputExample.from_document(f"{name}-{index}", document, corpus)
+
+
+def corpus_of(examples: Sequence[InputExample], path: Path) -> Corpus:
+    """The corpus that a processor's examples stand for, whether it read or made them."""
+    if not examples:
+        raise InputError("the processor gave no examples", "Check the data.", path)
+    documents = [example.to_document()[0] for example in examples]
+    if examples[0]._source:
+        return replace(examples[0]._source[2], documents=documents)
+    tags = [tag for example in examples for tag in _items(example.token_label or ())]
+    style = infer_spelling(tags) if tags else None
+    return Corpus(documents, path, "paired", bool(tags), style, infer_units(documents), [])
 
 
 def _items(items: str | Sequence[str]) -> list[str]:

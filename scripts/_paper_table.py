@@ -1,4 +1,4 @@
-"""Prints the diabetes paper's table as Markdown, from the runs in a folder."""
+"""Prints the diabetes paper's table as Markdown, given the runs' folder and those that failed."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ PAPER = {
 COLUMNS = ("Precision", "Recall", "F1", "Parameters", "Minutes in training steps")
 
 
-def measured_cells(run: RunFolder) -> list[str]:
+def measured_cells(run: RunFolder, has_failed: bool) -> list[str]:
     results = run.predictions / "results.json"
-    if not results.exists():
+    if has_failed or not results.exists():
         return ["not measured"] + [""] * (len(COLUMNS) - 1)
     scores = run.read_json(results)
     return [
@@ -31,14 +31,15 @@ def measured_cells(run: RunFolder) -> list[str]:
     ]
 
 
-def main(runs: Path) -> None:
+def main(runs: Path, failed: list[str]) -> None:
     rows = [["Model", *COLUMNS, "Paper's F1"], ["---"] * (len(COLUMNS) + 2)]
     for folder, (name, published) in PAPER.items():
-        rows.append([name, *measured_cells(RunFolder(runs / folder)), f"{published:.2f}"])
+        cells = measured_cells(RunFolder(runs / folder), folder in failed)
+        rows.append([name, *cells, f"{published:.2f}"])
     for row in rows:
         print(f"| {' | '.join(row)} |")
     print("\nStrict test scores. The paper's test labels are not public, so its split differs.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -11,12 +11,13 @@ fi
 runs="${RUNS:-output/diabetes}"
 
 status=0
+failed=
 for model in ${MODELS:-idcnn_crf bilstm_crf bilstm_att_crf bert_bilstm_crf albert_bilstm_crf}; do
   echo "== $model" >&2
   # A model that fails, such as one that cannot be downloaded, does not cost the others their rows.
   "$scripts/train.sh" "diabetes_$model" --do_predict --data_dir="$1" "${@:2}" \
-    --output_dir="$runs/$model" >&2 || status=$?
+    --output_dir="$runs/$model" >&2 || { status=$?; failed+=" $model"; }
   [[ $status -ne 130 ]] || exit 130
 done
-"$scripts/run" python "$scripts/_paper_table.py" "$runs"
+"$scripts/run" python "$scripts/_paper_table.py" "$runs" $failed
 exit "$status"

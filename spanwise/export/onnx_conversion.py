@@ -13,8 +13,8 @@ from spanwise.errors import RunError
 from spanwise.export.onnx_editing import GraphEditor
 from spanwise.export.onnx_lstm import convert_block_lstm
 from spanwise.inference.backends import INPUTS, OUTPUT
-from spanwise.inference.model_folder import WEIGHTS, ModelFolder
-from spanwise.inference.tensorflow_backend import read_serving_graph
+from spanwise.inference.model_folder import ModelFolder
+from spanwise.inference.tensorflow_backend import open_weights, read_serving_graph
 
 # Fixed, so that a file written by any release of onnx loads in onnxruntime 1.10.
 OPSET = 13
@@ -44,7 +44,7 @@ def convert_to_onnx(folder: ModelFolder) -> onnx.ModelProto:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
     )
-    weights = tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+    weights = open_weights(folder)
     for name in variables:
         values = np.asarray(weights.get_tensor(name))
         model.graph.initializer.append(numpy_helper.from_array(values, name))

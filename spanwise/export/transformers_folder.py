@@ -12,7 +12,7 @@ from spanwise.errors import InputError, RunError
 from spanwise.export.placing import placing_folder
 from spanwise.export.transformers_tokenizer import describe_tokenizer, tokenizer_config
 from spanwise.files import write_json
-from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder, ModelInfo
+from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, ModelFolder, ModelInfo
 from spanwise.text.labels import LabelSet
 
 FOLDER = "transformers"
@@ -33,10 +33,10 @@ _PREFIXES = {"B": "B-", "S": "B-", "I": "I-", "E": "I-", "O": "O"}
 def export_transformers(folder: ModelFolder) -> ModelFolder:
     from safetensors.numpy import save
 
-    from spanwise.compat import tf
+    from spanwise.inference.tensorflow_backend import open_weights
 
     folder.verified(SAVED_MODEL)
-    reader = tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+    reader = open_weights(folder)
     trained = {name: reader.get_tensor(name) for name in sorted(reader.get_variable_to_shape_map())}
     is_tag = [tag is not None for tag in LabelSet(folder.info.labels).tags]
     classifier = {name: trained[ours][is_tag] for name, ours in _CLASSIFIER.items()}

@@ -7,6 +7,7 @@ from spanwise.formats.reading import (
     CorpusStream,
     read_conlleval,
     read_corpus,
+    read_reporting,
     stream_corpus,
 )
 from spanwise.formats.splits import find_split
@@ -24,6 +25,7 @@ __all__ = [
     "find_split",
     "read_conlleval",
     "read_corpus",
+    "read_reporting",
     "stream_corpus",
     "token_tags",
     "write_corpus",

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Iterable, Iterator, Union, cast
 
+from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.formats import columns
 from spanwise.formats.corpus import Corpus, Reading, ReadOptions, Record, Sentence
@@ -52,6 +53,14 @@ class CorpusStream:
     @property
     def notes(self) -> list[Note]:
         return self._reading.log.gathered()
+
+
+def read_reporting(path: Path, options: ReadOptions) -> Corpus:
+    """Reads a corpus, and reports every guess and repair that it took."""
+    corpus = read_corpus(path, options)
+    for note in corpus.notes:
+        say(f"{note.level}: {note}")
+    return corpus
 
 
 def stream_corpus(path: Origin, options: ReadOptions = _DETECT) -> CorpusStream:

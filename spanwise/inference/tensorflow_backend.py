@@ -34,9 +34,21 @@ def session_backend(session: tf.Session) -> Backend:
     return run
 
 
+def require_plain_path(path: Path) -> None:
+    """TensorFlow takes a checkpoint's path for a pattern, and then does not find the checkpoint."""
+    if re.search(r"[][*?\\]", str(path.absolute())):
+        advice = "Rename or move the folder."
+        raise InputError("TensorFlow cannot use a path with [ ] * ? or \\", advice, path.absolute())
+
+
+def open_weights(folder: ModelFolder) -> tf.train.NewCheckpointReader:
+    require_plain_path(folder.path)
+    return tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+
+
 def load_saved_model(folder: ModelFolder) -> Backend:
     graph_def = read_serving_graph(folder)
-    weights = tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+    weights = open_weights(folder)
     assignments, feeds = [], {}
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(graph_def, name="")

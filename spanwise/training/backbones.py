@@ -8,11 +8,11 @@ from typing import Any, Iterable, Iterator, Mapping, Tuple
 
 import numpy as np
 
-from spanwise.compat import tf
 from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.files import file_digest
 from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder
+from spanwise.inference.tensorflow_backend import open_weights
 from spanwise.layers.crf import TRANSITIONS
 from spanwise.pretrained import Checkpoint, read_config
 from spanwise.text.labels import LabelSet
@@ -73,7 +73,7 @@ class EarlierModel(Backbone):
         self.do_lower_case = folder.info.do_lower_case
         folder.verified(SAVED_MODEL)
         self._folder = folder
-        self._reader = tf.train.load_checkpoint(str(folder.path / WEIGHTS))
+        self._reader = open_weights(folder)
         stored = self._reader.get_variable_to_shape_map()
         self._shapes = {name: tuple(shape) for name, shape in stored.items()}
 
@@ -125,7 +125,7 @@ class EarlierModel(Backbone):
             {name: shape for name, shape in each.items() if not name.startswith(others)}
             for each in (self._shapes, shapes)
         )
-        return stored == wanted
+        return stored == wanted and self._shapes[_OUTPUT_LAYER[0]][1] == shapes[_OUTPUT_LAYER[0]][1]
 
     def _read(self, name: str) -> np.ndarray:
         return np.asarray(self._reader.get_tensor(name))

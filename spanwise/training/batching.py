@@ -68,7 +68,8 @@ def _epoch_steps(pieces: np.ndarray, step_size: int, seed: int, epoch: int) -> l
         steps += np.split(pool, range(step_size, len(pool), step_size))
     steps = [steps[index] for index in random.permutation(len(steps))]
     if epoch == 0:
-        # The heaviest step goes first: if memory is short, the run fails at once.
-        heaviest = max(range(len(steps)), key=lambda index: pieces[steps[index]].sum())
-        steps.insert(0, steps.pop(heaviest))
+        # The largest step goes first: if memory is short, the run fails at once. Attention and
+        # the heads grow with its padded size, and the dense layers with its real pieces.
+        sizes = [(len(step) * pieces[step].max(), pieces[step].sum()) for step in steps]
+        steps.insert(0, steps.pop(sizes.index(max(sizes))))
     return steps

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Sequence
 
 from spanwise.errors import InputError
-from spanwise.formats import Corpus, ReadOptions, find_split
+from spanwise.formats import ReadOptions, read_reporting
 from spanwise.formats.corpus import Reading
 from spanwise.formats.source import Source
 from spanwise.inference.model_folder import ModelFolder, find_model
 from spanwise.layers.head_config import HeadConfig
 from spanwise.pretrained import find_checkpoint
+from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet, parse_label_file
 from spanwise.training.backbones import Backbone, EarlierModel, PretrainedBackbone, RandomBackbone
 from spanwise.training.data import TrainingData, require_known_types
@@ -24,30 +25,6 @@ def read_options(flags: Any, **overrides: Any) -> ReadOptions:
     given = {name: getattr(flags, name) for name in names}
     given.update(format=flags.data_format, tag_names=tuple(flags.tag_names or ()))
     return ReadOptions(**{**given, **overrides})
-
-
-def split_path(flags: Any, split: str) -> Path | None:
-    """Where the train, dev or test set is, if anywhere."""
-    given = getattr(flags, f"{split}_file")
-    if given:
-        return Path(given).expanduser()
-    return find_split(Path(flags.data_dir).expanduser(), split) if flags.data_dir else None
-
-
-def required_split_path(flags: Any, split: str) -> Path:
-    path = split_path(flags, split)
-    if path is None:
-        raise missing_split(flags, split)
-    return path
-
-
-def missing_split(flags: Any, split: str) -> InputError:
-    return InputError(
-        f"there is no {split} set",
-        f"Give --{split}_file, or a --data_dir that holds {split}/token_data.txt or a file such "
-        f"as {split}.tsv.",
-        flags.data_dir,
-    )
 
 
 def earlier_model(flags: Any) -> EarlierModel | None:
@@ -64,7 +41,7 @@ def earlier_model(flags: Any) -> EarlierModel | None:
     return EarlierModel(ModelFolder.open(folder))
 
 
-def choose_backbone(flags: Any, data: TrainingData, read: Callable[[Path], Corpus]) -> Backbone:
+def choose_backbone(flags: Any, data: TrainingData) -> Backbone:
     if flags.init_checkpoint:
         return PretrainedBackbone(
             find_checkpoint(
@@ -74,9 +51,8 @@ def choose_backbone(flags: Any, data: TrainingData, read: Callable[[Path], Corpu
             )
         )
     if flags.backbone == "word2vec":
-        extra = read(Path(flags.unlabelled_file).expanduser()) if flags.unlabelled_file else None
         return Word2VecBackbone(
-            [*data.train, *(extra.documents if extra else ())],
+            [*data.train, *_unlabelled_documents(flags, data.units)],
             data.units,
             vector_file=Path(flags.word2vec_file).expanduser() if flags.word2vec_file else None,
             size=flags.embedding_size,
@@ -93,6 +69,17 @@ def choose_backbone(flags: Any, data: TrainingData, read: Callable[[Path], Corpu
     )
 
 
+def _unlabelled_documents(flags: Any, units: str) -> list[Document]:
+    if not flags.unlabelled_file:
+        return []
+    path = Path(flags.unlabelled_file).expanduser()
+    # The other reading flags describe the labelled data.
+    has_columns = path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl")
+    text_column = flags.text_column if has_columns else None
+    options = ReadOptions(encoding=flags.encoding, text_column=text_column, units=units)
+    return read_reporting(path, options).documents
+
+
 def choose_head(flags: Any, earlier: EarlierModel | None) -> HeadConfig:
     """A flag that is given wins; then an earlier model's setting; then the flag's default."""
     values = dict(earlier.info.head) if earlier else {}
@@ -103,8 +90,10 @@ def choose_head(flags: Any, earlier: EarlierModel | None) -> HeadConfig:
     return HeadConfig(**values)
 
 
-def listed_labels(flags: Any, data: TrainingData, earlier: EarlierModel | None) -> LabelSet | None:
-    """The labels of --label_file, or an earlier model's if they cover the data's types."""
+def choose_labels(
+    flags: Any, data: TrainingData, earlier: EarlierModel | None, task_labels: Sequence[str]
+) -> LabelSet:
+    """--label_file's; else an earlier model's or the task's, if they fit; else the data's."""
     if flags.label_file:
         path = Path(flags.label_file).expanduser()
         labels = parse_label_file(Source(path, Reading(read_options(flags))).text(), path)
@@ -117,4 +106,7 @@ def listed_labels(flags: Any, data: TrainingData, earlier: EarlierModel | None) 
         labels = LabelSet(earlier.info.labels)
         if set(data.types) <= set(labels.types) and flags.tag_scheme in (None, labels.scheme):
             return labels
-    return None
+    labels = LabelSet(task_labels)
+    if data.types == labels.types and flags.tag_scheme in (None, labels.scheme):
+        return labels
+    return LabelSet.for_types(data.types, flags.tag_scheme or "bio", data.style)

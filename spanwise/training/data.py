@@ -25,6 +25,7 @@ _HIGH_UNKNOWN_RATE = 0.05
 
 @dataclass(frozen=True)
 class TrainingData:
+    corpus: Corpus  # All that was read for training, a held-out part included.
     train: Sequence[Document]
     dev: Sequence[Document]
     dev_is_held_out: bool
@@ -40,6 +41,10 @@ def prepare_data(train: Corpus, dev: Corpus | None, seed: int) -> TrainingData:
             require_entities(corpus)
     if dev is None:
         train_documents, dev_documents = hold_out(train.documents, _HELD_OUT_SHARE, seed)
+        for part in (train_documents, dev_documents):
+            if not any(document.entities for document in part):
+                cause = "there is no dev set, and too few entities to hold one out"
+                raise InputError(cause, "Label more text, or give --dev_file.", train.path)
         say(
             f"There is no dev set, so {len(dev_documents)} of the {len(train.documents)} training "
             "records are held out as one."
@@ -50,7 +55,9 @@ def prepare_data(train: Corpus, dev: Corpus | None, seed: int) -> TrainingData:
         warn(finding)
     types = sorted({span.type for document in train_documents for span in document.entities})
     style = train.style or TagStyle()
-    return TrainingData(train_documents, dev_documents, dev is None, train.units, style, types)
+    return TrainingData(
+        train, train_documents, dev_documents, dev is None, train.units, style, types
+    )
 
 
 def require_entities(corpus: Corpus) -> None:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from pathlib import Path
 from typing import Any, Mapping
 
 from spanwise.compat import IS_TF1
 from spanwise.errors import InputError
+from spanwise.inference.tensorflow_backend import require_plain_path
 from spanwise.layers.heads import HEADS
 from spanwise.text.windows import MIN_SEQ_LENGTH
 
@@ -53,6 +55,7 @@ def check_flags(flags: Any) -> None:
         raise InputError("--output_dir is a URL", "Give a local folder, or mount the bucket.")
     _check_ranges(flags)
     if flags.do_train:
+        require_plain_path(Path(flags.output_dir).expanduser())
         _check_combinations(flags)
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any, Mapping
 
 from spanwise.console import say, warn
 from spanwise.files import write_json, write_text
@@ -14,6 +13,13 @@ from spanwise.inference.tagger import Tagger
 from spanwise.scoring import Scores, print_scores, score_documents
 from spanwise.text.document import Document
 from spanwise.training.data import require_entities
+from spanwise.training.prediction_folder import (
+    COLUMNS,
+    RECORDS,
+    RESULTS,
+    TAGS,
+    replacing_predictions,
+)
 from spanwise.training.run_folder import RunFolder
 
 
@@ -32,17 +38,27 @@ def evaluate(run: RunFolder, dev: Corpus, batch_size: int) -> None:
 def predict(run: RunFolder, test: Corpus, batch_size: int) -> None:
     tagger, info = _load(run, batch_size)
     predicted = _tag(tagger, test, "Predicting")
-    files = {name: run.predictions / name for name in ("label_data.txt", "results.json")}
-    _remove_earlier_outputs(run, list(files.values()))
-    write_corpus(predicted, run.predictions / "predictions.jsonl", "jsonl")
-    style = test.style if test.labelled and test.style else info.tag_style
-    if test.format == "paired":
-        lines = [" ".join(token_tags(document, style)) + "\n" for document in predicted]
-        write_text(files["label_data.txt"], "".join(lines))
-    elif test.format == "columns":
-        write_corpus(predicted, run.predictions / "predictions.tsv", "columns", style, test.units)
-    if test.labelled:
-        write_json(files["results.json"], _score(run, tagger, test, predicted).to_dict())
+    has_gold = any(document.entities for document in test.documents)
+    if test.labelled and not has_gold:
+        warn(f"{test.path} has labels but no entity, so its scores say nothing.")
+    # Placeholder labels, all `O`, do not tell how the corpus spells its tags.
+    style = test.style if has_gold and test.style else info.tag_style
+    with replacing_predictions(run.predictions) as folder:
+        write_corpus(predicted, folder / RECORDS, "jsonl")
+        if test.format == "paired":
+            if any(name.split() != [name] for name in tagger.types):
+                warn(f"in {TAGS}, white space in a type is written as _.")
+            lines = (
+                " ".join("_".join(tag.split()) for tag in token_tags(document, style)) + "\n"
+                for document in predicted
+            )
+            write_text(folder / TAGS, "".join(lines))
+        elif test.format == "columns":
+            for note in write_corpus(predicted, folder / COLUMNS, "columns", style, test.units):
+                if note.kind == "type":  # What else columns cannot hold is in the records.
+                    warn(note)
+        if test.labelled:
+            write_json(folder / RESULTS, _score(run, tagger, test, predicted).to_dict())
     say(f"Wrote predictions for {len(predicted):,} records to {run.predictions}")
 
 
@@ -50,14 +66,6 @@ def _load(run: RunFolder, batch_size: int) -> tuple[Tagger, ModelInfo]:
     """The trained model itself, whatever exports lie beside it."""
     tagger = Tagger.load(run.model, "tensorflow", batch_size=batch_size)
     return tagger, ModelFolder.open(run.model).info
-
-
-def _remove_earlier_outputs(run: RunFolder, files: Sequence[Path]) -> None:
-    """Results of an earlier input must not stand beside the new predictions."""
-    if (run.predictions / "predictions.jsonl").exists():
-        for file in [*files, run.predictions / "predictions.tsv"]:
-            if file.exists():
-                file.unlink()
 
 
 def _tag(tagger: Tagger, corpus: Corpus, description: str) -> list[Document]:

@@ -37,7 +37,8 @@ class RunFolder:
         self.checkpoints = self.path / "checkpoints"
         self.events = self.path / "events"
         self.records = self.path / "train.tf_record"
-        self.held_out_dev = self.path / "held_out_dev.jsonl"
+        # Not named `dev`: the folder may be a --data_dir too.
+        self.held_out_dev = self.path / "held_out.jsonl"
         self.seen_index = self.path / "seen.json"
         self.predictions = self.path / "predict"
         self.eval_results = self.path / "eval_results.json"
@@ -62,7 +63,7 @@ class RunFolder:
             for name, value in current.items()
             if earlier.get(name) != value
         ]
-        if changes:
+        if changes and self._has_weights():
             raise InputError(
                 f"this folder holds another run: {'; '.join(changes)}",
                 f"{elsewhere}, or repeat the earlier settings (see run.json) to resume.",
@@ -81,8 +82,10 @@ class RunFolder:
     def claim(self, settings: Mapping[str, Any]) -> None:
         """Marks the folder as this run's. Call it under `locked`."""
         self.check_resumable(settings)
-        if not self.manifest.exists():
-            write_json(self.manifest, {"format_version": FORMAT_VERSION, "settings": settings})
+        if not self._has_weights():
+            for stale in filter(Path.exists, (self._history, self.held_out_dev)):
+                stale.unlink()
+        write_json(self.manifest, {"format_version": FORMAT_VERSION, "settings": settings})
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -123,6 +126,10 @@ class RunFolder:
             return json.loads(path.read_bytes())
         except ValueError:
             raise self._damaged(path) from None
+
+    def _has_weights(self) -> bool:
+        """A run that failed before it saved anything has nothing to lose."""
+        return self.model.exists() or any(self.checkpoints.glob("step-*"))
 
     @staticmethod
     def _damaged(path: Path) -> InputError:

@@ -79,6 +79,9 @@ def _read_text(path: Path, header: re.Match[bytes] | None) -> dict[str, np.ndarr
             # Split as bytes: U+3000 and its like can be words.
             word, *values = line.replace(codecs.BOM_UTF8, b"", number == 1).split()
             size = size or len(values)
+            if line[:1].isspace() and len(values) == size - 1:
+                count += 1  # The vector of a space, which is never a unit.
+                continue
             if len(values) != size or not size:
                 cause = f"this vector has {len(values)} values, where {size or 'some'} are expected"
                 raise InputError(cause, _ADVICE, path, number)

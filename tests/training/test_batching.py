@@ -28,8 +28,9 @@ def test_the_order_is_a_full_shuffle_that_depends_on_seed_and_epoch():
         assert abs(np.corrcoef(first, other)[0, 1]) < 0.1
 
 
-def test_batches_group_lengths_and_the_heaviest_comes_first():
+def test_batches_group_lengths_and_the_largest_comes_first():
     plan = BatchPlan(SIZES, 32, 1, seed=1)
     padded = sum(len(batch) * LENGTHS[batch].max() for batch in batches(plan))
     assert LENGTHS.sum() / padded > 0.9
-    assert plan.step_pieces[0] == max(plan.step_pieces)
+    sizes = [len(batch) * LENGTHS[batch].max() for batch in batches(plan)]
+    assert sizes[0] == max(sizes)

@@ -1,0 +1,53 @@
+"""`predict/`: each prediction replaces the one before, but never a file that a user edited."""
+
+from __future__ import annotations
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator
+
+from spanwise.errors import InputError
+from spanwise.files import PARTIAL_SUFFIX, file_digest, write_text
+
+RECORDS = "predictions.jsonl"
+TAGS = "label_data.txt"
+COLUMNS = "predictions.tsv"
+RESULTS = "results.json"
+_OUTPUTS = (RECORDS, TAGS, COLUMNS, RESULTS)
+_LEDGER = ".written"  # The digest of each file that prediction wrote.
+
+
+def require_replaceable(folder: Path) -> None:
+    ours = _written(folder)
+    for file in (folder / name for name in _OUTPUTS):
+        if file.exists() and not (file.is_file() and file_digest(file) in ours):
+            raise InputError(
+                "prediction would replace this file, which was edited or is not Spanwise's",
+                "Move it out of this folder.",
+                file,
+            )
+
+
+@contextmanager
+def replacing_predictions(folder: Path) -> Iterator[Path]:
+    """Yields a scratch folder, whose files then take the place of all the earlier ones."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as name:
+        scratch = Path(name)
+        yield scratch
+        require_replaceable(folder)
+        new = [file_digest(file) for file in scratch.iterdir()]
+        # Both are listed while the files change, so that a kill leaves none looking foreign.
+        write_text(folder / _LEDGER, "\n".join([*_written(folder), *new]))
+        for output in _OUTPUTS:
+            if (scratch / output).exists():
+                (scratch / output).replace(folder / output)
+            elif (folder / output).exists():
+                (folder / output).unlink()
+        write_text(folder / _LEDGER, "\n".join(new))
+
+
+def _written(folder: Path) -> list[str]:
+    ledger = folder / _LEDGER
+    return ledger.read_text(errors="replace").split() if ledger.is_file() else []
