@@ -34,7 +34,8 @@ class ServingGraph:
         return sum(int(np.prod(shape)) for shape in self.shapes.values())
 
     def restore(self, checkpoint: str) -> None:
-        self._saver.restore(self._session, checkpoint)
+        with self._session.graph.as_default():  # Outside a graph, TensorFlow 2 would be eager.
+            self._saver.restore(self._session, checkpoint)
 
     def is_finite(self) -> bool:
         return all(np.isfinite(self._session.run(each)).all() for each in self._variables.values())

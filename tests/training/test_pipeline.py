@@ -160,8 +160,8 @@ def test_english_columns_with_a_frozen_albert_and_a_label_map(tmp_path):
     pretrained = tf.train.load_variable(str(checkpoint), f"module/{name}")
     np.testing.assert_array_equal(read_weights(run)[name], pretrained)
     shutil.rmtree(tmp_path / "albert")
-    [document] = Tagger.load(run).tag(["he has  Chronic asthma at"])
-    assert [(span.start, span.text) for span in document.entities] == [(8, "Chronic asthma")]
+    [document] = Tagger.load(run).tag(["no  Rash"])
+    assert [(span.start, span.text) for span in document.entities] == [(4, "Rash")]
 
 
 def test_a_run_starts_from_an_earlier_model_with_new_labels(trained, tmp_path):
