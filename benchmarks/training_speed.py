@@ -3,7 +3,7 @@
     scripts/run python benchmarks/training_speed.py CORPORA/ccks2017
 
 Both take the same batches in turn, with the same optimizer. It needs `tf1`, about 17 GB of memory
-and an idle machine, and takes about five minutes on two cores.
+and an idle machine, and takes about seven minutes on two cores.
 """
 
 from __future__ import annotations

@@ -18,6 +18,7 @@ INT8_PRODUCT = "MatMulIntegerToFloat"
 
 # A batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth faster.
 _PIECES_PER_THREAD = 320
+_SIBLINGS = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
 
 # Field numbers from onnx.proto: the ways from a model to its tensors, and what no export holds.
 _NESTED = {
@@ -84,12 +85,20 @@ def open_session(source: Path | bytes) -> Any:
 
 
 def _thread_count() -> int:
-    """Left alone, ONNX Runtime counts the machine's cores, not those that this process may use."""
+    """One for each physical core that this process may use; 0 leaves it to ONNX Runtime.
+
+    It would count the whole machine's cores, and 1.10 halves them even with no hyper-threading.
+    """
     chosen = os.environ.get("OMP_NUM_THREADS", "")
     if chosen.isdecimal():
         return int(chosen)
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return usable if usable and usable != os.cpu_count() else 0  # 0 is one per physical core.
+    if not hasattr(os, "sched_getaffinity"):
+        return 0
+    usable = os.sched_getaffinity(0)
+    try:
+        return len({Path(_SIBLINGS.format(cpu)).read_text() for cpu in usable})
+    except OSError:
+        return len(usable)
 
 
 def _refuse_more_than_arithmetic(path: Path) -> None:

@@ -101,3 +101,15 @@ def test_a_graph_that_is_more_than_arithmetic_is_refused(own_copy, change, messa
     path.write_bytes(model.SerializeToString())
     with pytest.raises(InputError, match=message):
         load_backend(own_copy.with_files(["model.onnx"]), "onnx")
+
+
+@pytest.mark.parametrize(("siblings", "threads"), [("0 1 2 3", 3), ("0,2 1,3 0,2 1,3", 2)])
+def test_onnx_gets_a_thread_for_each_usable_physical_core(tmp_path, monkeypatch, siblings, threads):
+    from spanwise.inference import onnx_backend
+
+    for cpu, listed in enumerate(siblings.split()):
+        (tmp_path / str(cpu)).write_text(listed)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
+    monkeypatch.setattr(onnx_backend, "_SIBLINGS", f"{tmp_path}/{{}}")
+    assert onnx_backend._thread_count() == threads
