@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 
 
@@ -11,3 +12,10 @@ def say(message: object) -> None:
 
 def warn(message: object) -> None:
     say(f"warning: {message}")
+
+
+def use_utf8() -> None:
+    """Whatever the locale: type names and paths are often Chinese."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-import io
 import os
 import sys
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import click
 
 from spanwise import __version__
+from spanwise.console import use_utf8
 from spanwise.errors import InputError, RunError
 
 COMMANDS = ("check", "convert", "score", "serve", "split", "tag")
@@ -40,7 +40,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        _use_utf8()
+        use_utf8()
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()  # A full disk or closed pipe shows here, not at exit.
@@ -62,12 +62,6 @@ class _Commands(click.Group):
             _discard_output()
         click.echo(f"error: {message}", err=True)
         raise click.exceptions.Exit(exit_code)
-
-
-def _use_utf8() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _discard_output() -> None:

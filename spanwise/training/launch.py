@@ -8,7 +8,7 @@ from typing import Callable, Sequence
 from absl import flags
 
 from spanwise.compat import tf
-from spanwise.console import say
+from spanwise.console import say, use_utf8
 from spanwise.errors import InputError, RunError
 from spanwise.training.allocator import keep_freed_memory
 
@@ -27,6 +27,7 @@ def launch(main: Callable[[Sequence[str]], None], argv: Sequence[str]) -> int:
         module = sys.modules[main.__module__]
         print(module.__doc__, flags.FLAGS.module_help(module), sep="\n")
         return 0
+    use_utf8()
     keep_freed_memory()
     try:
         main(_parse_flags(argv))
