@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from spanwise.cli.options import print_notes, reading_options
+from spanwise.cli.options import reading_options
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, Corpus, ReadOptions, read_corpus, write_corpus
+from spanwise.formats.notes import print_notes
 from spanwise.formats.terms import TermList
 from spanwise.text.schemes import SCHEMES, TagStyle
 from spanwise.text.units import UNIT_KINDS

@@ -1,4 +1,4 @@
-"""The flags of every command that reads a corpus, and how its notes are shown."""
+"""The flags of every command that reads a corpus."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterable
 
 import click
 
-from spanwise.formats import READABLE_FORMATS, Note, ReadOptions
+from spanwise.formats import READABLE_FORMATS, ReadOptions
 from spanwise.text.schemes import REPAIRS, SCHEMES
 
 
@@ -79,9 +79,3 @@ def reading_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for field, (flag, settings) in reversed(list(_FLAGS.items())):
         decorated = click.option(flag, f"read_{field}", **settings)(decorated)
     return decorated
-
-
-def print_notes(notes: Iterable[Note]) -> None:
-    """Writes a line for each note to standard error."""
-    for note in notes:
-        click.echo(f"{note.level}: {note}", err=True)

@@ -10,9 +10,10 @@ from typing import Iterator
 import click
 
 from spanwise.audit.loading import find_splits
-from spanwise.cli.options import print_notes, reading_options
+from spanwise.cli.options import reading_options
 from spanwise.errors import InputError
 from spanwise.formats import READABLE_FORMATS, Corpus, ReadOptions, read_conlleval, read_corpus
+from spanwise.formats.notes import print_notes
 from spanwise.scoring import Scores, print_scores, score_documents
 from spanwise.scoring.pairing import pair_documents
 from spanwise.scoring.predictions import read_predictions

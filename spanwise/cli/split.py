@@ -13,9 +13,10 @@ from spanwise.audit.printing import type_rows
 from spanwise.audit.saving import SPLIT_FORMATS, check_destination, write_splits
 from spanwise.audit.splitting import DUPLICATE_RULES, split_documents
 from spanwise.audit.types import check_missing_types, count_types
-from spanwise.cli.options import print_notes, reading_options
+from spanwise.cli.options import reading_options
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, ReadOptions
+from spanwise.formats.notes import print_notes
 from spanwise.scoring.terminal import Terminal
 from spanwise.text.document import Document
 

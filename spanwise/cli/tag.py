@@ -11,10 +11,11 @@ from typing import IO, TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequenc
 
 import click
 
-from spanwise.cli.options import print_notes, reading_options
+from spanwise.cli.options import reading_options
 from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
+from spanwise.formats.notes import print_notes
 from spanwise.inference.arrivals import Arrivals
 from spanwise.inference.coloured_text import write_coloured
 from spanwise.inference.progress import with_progress

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Iterable, NamedTuple
 
+from spanwise.console import say
 from spanwise.errors import InputError
 
 
@@ -69,3 +70,9 @@ class NoteLog:
 
     def gathered(self) -> list[Note]:
         return [replace(note, places=tuple(places)) for note, places in self._places.items()]
+
+
+def print_notes(notes: Iterable[Note]) -> None:
+    """Writes a line for each note to standard error."""
+    for note in notes:
+        say(f"{note.level}: {note}")

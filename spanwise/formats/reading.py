@@ -8,11 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Iterable, Iterator, Union, cast
 
-from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.formats import columns
 from spanwise.formats.corpus import Corpus, Reading, ReadOptions, Record, Sentence
-from spanwise.formats.notes import Note
+from spanwise.formats.notes import Note, print_notes
 from spanwise.formats.readers import READABLE_FORMATS, open_records
 from spanwise.formats.source import Source
 from spanwise.formats.tag_reading import to_documents
@@ -58,8 +57,7 @@ class CorpusStream:
 def read_reporting(path: Path, options: ReadOptions) -> Corpus:
     """Reads a corpus, and reports every guess and repair that it took."""
     corpus = read_corpus(path, options)
-    for note in corpus.notes:
-        say(f"{note.level}: {note}")
+    print_notes(corpus.notes)
     return corpus
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.inference.backends import INPUTS, OUTPUT, Backend
+from spanwise.varint import read_varint
 
 # The only operator outside the standard that an export uses. It is built into ONNX Runtime.
 RUNTIME_DOMAIN = "com.microsoft"
@@ -133,27 +134,17 @@ def _fields(data: mmap.mmap, extent: slice) -> Iterator[tuple[int, slice]]:
     """The number and place of each string or message in a message. Numbers are skipped."""
     position = extent.start
     while position < extent.stop:
-        key, position = _varint(data, position)
+        key, position = read_varint(data, position)
         number, wire_type = divmod(key, 8)
         if wire_type == 0:
-            _, position = _varint(data, position)
+            _, position = read_varint(data, position)
         elif wire_type in (1, 5):
             position += 8 if wire_type == 1 else 4
         elif wire_type == 2 and key < 2**32:
-            size, start = _varint(data, position)
+            size, start = read_varint(data, position)
             position = start + size
             yield number, slice(start, position)
         else:
             raise ValueError("not a field")
     if position != extent.stop:
         raise ValueError("a field overruns its message")
-
-
-def _varint(data: mmap.mmap, position: int) -> tuple[int, int]:
-    value = 0
-    for index in range(10):
-        byte = data[position + index]
-        value |= (byte & 0x7F) << (7 * index)
-        if byte < 0x80:
-            return value, position + index + 1
-    raise ValueError("not a number")

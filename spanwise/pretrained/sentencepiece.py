@@ -9,6 +9,8 @@ from __future__ import annotations
 import struct
 from typing import Any, NamedTuple
 
+from spanwise.varint import read_varint
+
 _VARINT, _LENGTH_PREFIXED = 0, 2
 _FIXED_WIDTHS = {1: 8, 5: 4}
 
@@ -64,14 +66,14 @@ def _fields(message: bytes) -> dict[int, list[Any]]:
     fields: dict[int, list[Any]] = {}
     position = 0
     while position < len(message):
-        key, position = _varint(message, position)
+        key, position = read_varint(message, position)
         values = fields.setdefault(key >> 3, [])
         if key & 7 == _VARINT:
-            value, position = _varint(message, position)
+            value, position = read_varint(message, position)
             values.append(value)
             continue
         if key & 7 == _LENGTH_PREFIXED:
-            width, position = _varint(message, position)
+            width, position = read_varint(message, position)
         else:
             width = _FIXED_WIDTHS[key & 7]
         values.append(message[position : position + width])
@@ -79,13 +81,3 @@ def _fields(message: bytes) -> dict[int, list[Any]]:
     if position > len(message):
         raise ValueError("it is cut short")
     return fields
-
-
-def _varint(message: bytes, position: int) -> tuple[int, int]:
-    value = 0
-    for count in range(10):
-        byte = message[position + count]
-        value |= (byte & 0x7F) << (7 * count)
-        if byte < 0x80:
-            return value, position + count + 1
-    raise ValueError("a number has no end")
