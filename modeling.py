@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+from functools import partial
 from typing import Any, Mapping, NamedTuple
 
 from spanwise.compat import IS_TF1, shape_of, tf
@@ -19,6 +20,7 @@ from spanwise.layers.dropout import Dropout
 from spanwise.layers.head_config import HeadConfig
 from spanwise.layers.heads import HEADS
 from spanwise.layers.packing import PiecePacking, StaticPacking, UnitLayout
+from spanwise.layers.recomputation import recomputed
 from spanwise.pretrained import read_config
 from spanwise.text.labels import MARKERS, LabelSet
 
@@ -100,6 +102,8 @@ class BertModel:
         dropout: the source of masks; by default they are new at each run of the graph.
         static_shapes: keep the padding, so that every shape is known, as a TPU needs.
         add_pooler: whether to build the layer behind `get_pooled_output`.
+        recompute: hold only each layer's input for the backward pass, and run the layer again.
+        mixed_precision: multiply by the weights in float16. Train with a scaled loss.
     """
 
     def __init__(
@@ -115,6 +119,8 @@ class BertModel:
         dropout: Dropout | None = None,
         static_shapes: bool = False,
         add_pooler: bool = True,
+        recompute: bool = False,
+        mixed_precision: bool = False,
     ) -> None:
         input_ids = tf.convert_to_tensor(input_ids)
         input_mask = tf.ones_like(input_ids) if input_mask is None else tf.identity(input_mask)
@@ -122,6 +128,8 @@ class BertModel:
         self._config = config
         self._is_training = is_training
         self._use_one_hot_embeddings = use_one_hot_embeddings
+        self._recompute = recompute
+        self._mixed_precision = mixed_precision
         self._dropout = dropout or Dropout(is_training)
         self._initializer = tf.truncated_normal_initializer(stddev=config.initializer_range)
         self._packing = (
@@ -164,8 +172,7 @@ class BertModel:
         positions = self._look_up(
             "position_embeddings", config.max_position_embeddings, packing.positions
         )
-        summed = layer_norm(words + segments + positions, config.layer_norm_eps)
-        return self._dropout(summed, config.hidden_dropout_prob)
+        return self._drop(self._norm(words + segments + positions, "LayerNorm"), self._dropout)
 
     def _look_up(self, name: str, rows: int, ids: tf.Tensor) -> tf.Tensor:
         width = self._config.embedding_size or self._config.hidden_size
@@ -183,27 +190,32 @@ class BertModel:
                 group = layer * config.num_hidden_groups // config.num_hidden_layers
                 for inner in range(config.inner_group_num):
                     with tf.variable_scope(f"transformer/group_{group}/inner_group_{inner}"):
-                        hidden = self._layer(hidden, _ALBERT_NAMES)
+                        hidden = self._add_layer(hidden, _ALBERT_NAMES)
             else:
                 with tf.variable_scope(f"layer_{layer}"):
-                    hidden = self._layer(hidden, _BERT_NAMES)
+                    hidden = self._add_layer(hidden, _BERT_NAMES)
         return hidden
 
-    def _layer(self, hidden: tf.Tensor, names: _LayerNames) -> tf.Tensor:
+    def _add_layer(self, hidden: tf.Tensor, names: _LayerNames) -> tf.Tensor:
+        layer = partial(self._layer, names)
+        if self._recompute:
+            return recomputed(layer, hidden, self._dropout)
+        return layer(hidden, self._dropout)
+
+    def _layer(self, names: _LayerNames, hidden: tf.Tensor, dropout: Dropout) -> tf.Tensor:
         """One transformer layer, `[P, H]` to `[P, H]`."""
         config = self._config
         with tf.variable_scope(names.attention):
-            attended = self._dense(self._attend(hidden), config.hidden_size, "output/dense")
-        attended = self._dropout(attended, config.hidden_dropout_prob)
-        hidden = layer_norm(hidden + attended, config.layer_norm_eps, names.attention_norm)
+            attended = self._attend(hidden, dropout)
+            attended = self._dense(attended, config.hidden_size, "output/dense")
+        hidden = self._norm(hidden + self._drop(attended, dropout), names.attention_norm)
 
         expanded = self._dense(hidden, config.intermediate_size, names.expand)
         expanded = activate(expanded, config.hidden_act, self._is_training)
         contracted = self._dense(expanded, config.hidden_size, names.contract)
-        contracted = self._dropout(contracted, config.hidden_dropout_prob)
-        return layer_norm(hidden + contracted, config.layer_norm_eps, names.output_norm)
+        return self._norm(hidden + self._drop(contracted, dropout), names.output_norm)
 
-    def _attend(self, hidden: tf.Tensor) -> tf.Tensor:
+    def _attend(self, hidden: tf.Tensor, dropout: Dropout) -> tf.Tensor:
         config, packing = self._config, self._packing
         query, key, value = (
             self._dense(hidden, config.hidden_size, f"self/{name}")  # [P, H]
@@ -212,11 +224,18 @@ class BertModel:
         query *= (config.hidden_size // config.num_attention_heads) ** -0.5
         scores = tf.matmul(packing.to_heads(query), packing.to_heads(key), transpose_b=True)
         weights = tf.nn.softmax(scores + self._key_bias)  # [B, N, L, L]
-        weights = self._dropout(weights, config.attention_probs_dropout_prob)
+        weights = dropout(weights, config.attention_probs_dropout_prob)
         return packing.from_heads(tf.matmul(weights, packing.to_heads(value)))
 
     def _dense(self, inputs: tf.Tensor, size: int, name: str) -> tf.Tensor:
-        return dense(inputs, size, name, self._initializer)
+        return dense(inputs, size, name, self._initializer, self._mixed_precision)
+
+    def _norm(self, hidden: tf.Tensor, name: str) -> tf.Tensor:
+        return layer_norm(hidden, self._config.layer_norm_eps, name, self._is_training)
+
+    def _drop(self, hidden: tf.Tensor, dropout: Dropout) -> tf.Tensor:
+        packing, rate = self._packing, self._config.hidden_dropout_prob
+        return dropout.of_packed(hidden, rate, (packing.batch, packing.length), packing.pack)
 
 
 def _word2vec_output(
@@ -286,6 +305,8 @@ def create_model(
     dropout: Dropout | None = None,
     static_shapes: bool = False,
     reference_length: int | None = None,
+    recompute: bool = False,
+    mixed_precision: bool = False,
 ) -> ModelOutput:
     """Builds a backbone, a head and the loss. Every input tensor is int32 `[B, L]`.
 
@@ -294,6 +315,7 @@ def create_model(
         unit_mask: 1 at each unit's first piece. By default, wherever `label_ids` holds a tag.
         head_config: by default the softmax head.
         reference_length: if given, use bert-tensorflow's encoder, padded to this length.
+        dropout, static_shapes, recompute, mixed_precision: as for `BertModel`.
     """
     head_config = head_config or HeadConfig()
     head = HEADS[head_config.name]
@@ -320,6 +342,8 @@ def create_model(
             dropout=dropout,
             static_shapes=static_shapes,
             add_pooler=False,
+            recompute=recompute,
+            mixed_precision=mixed_precision,
         ).get_sequence_output()
     hidden = dropout(hidden, head_config.dropout)  # [B, L, H]
     if head.layers:

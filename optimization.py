@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Callable, Sequence
 
-from spanwise.compat import tf, tpu_shard_count
+from spanwise.compat import tf
+from spanwise.training.loss_scale import LossScale
+from spanwise.training.replicas import name_of, own_copy, sum_over_replicas
 from spanwise.training.signals import publish
 
 __all__ = ["create_optimizer"]
@@ -27,54 +29,66 @@ def create_optimizer(
     max_grad_norm: float = 1.0,
     variables: Sequence[tf.Variable] | None = None,
     ends_step: tf.Tensor | None = None,
+    scale_loss: bool = False,
 ) -> tf.Operation:
-    """Returns the operation that trains on one batch.
+    """Returns the operation that trains on one batch. Several devices' gradients are summed.
 
     Args:
         init_lr: the peak rate of the transformer's weights.
+        use_tpu: as in BERT's signature. The graph's own context says where it runs.
         head_learning_rate: that of all other weights; by default `init_lr`.
         bias_correction: False gives Google's optimizer, whose early steps are up to 6.5 times
             as large.
         variables: what to train; by default every trainable variable.
         ends_step: a boolean scalar, for accumulation. Gradients are summed until it is true;
             only then do the weights and the global step move.
+        scale_loss: for float16. A step whose gradient overflows leaves the weights as they are.
     """
-    global_step = tf.train.get_or_create_global_step()
+    global_step = own_copy(tf.train.get_or_create_global_step())
     step = tf.cast(global_step, tf.float32)
     share = _schedule(step, num_train_steps, num_warmup_steps or 0)
     backbone_rate = init_lr * share
     head_rate = (init_lr if head_learning_rate is None else head_learning_rate) * share
 
+    loss_scale = LossScale() if scale_loss else None
+    scale = loss_scale.value if loss_scale else 1.0
     candidates = tf.trainable_variables() if variables is None else list(variables)
-    pairs = [
-        pair for pair in zip(tf.gradients(loss, candidates), candidates) if pair[0] is not None
-    ]
+    all_gradients = tf.gradients(loss * scale, [own_copy(variable) for variable in candidates])
+    pairs = [pair for pair in zip(all_gradients, candidates) if pair[0] is not None]
     trained = [variable for _, variable in pairs]
-    gradients = [tf.convert_to_tensor(gradient) for gradient, _ in pairs]
-    if use_tpu and (tpu_shard_count() or 1) > 1:
-        gradients = [tf.tpu.cross_replica_sum(gradient) for gradient in gradients]
+    gradients = sum_over_replicas([tf.convert_to_tensor(gradient) for gradient, _ in pairs])
     moments = [(_slot(variable, "adam_m"), _slot(variable, "adam_v")) for variable in trained]
 
     def update(step_gradients: Sequence[tf.Tensor]) -> tf.Tensor:
         """Moves the weights, then the step. Returns the gradient's norm before clipping."""
-        norm = tf.global_norm(step_gradients)
-        clip = max_grad_norm / tf.maximum(norm, max_grad_norm)
-        # The fused kernel corrects by 1 - beta ** t, so powers of zero switch that off.
-        powers = [beta ** (step + 1) if bias_correction else 0.0 for beta in (BETA_1, BETA_2)]
-        updates = []
-        for gradient, variable, (first, second) in zip(step_gradients, trained, moments):
-            name = variable.op.name
-            rate = backbone_rate if name.startswith(TRANSFORMER_SCOPE) else head_rate
-            decay = 0.0 if any(word in name for word in NO_DECAY) else weight_decay
-            updates.append(_adamw(variable, gradient * clip, first, second, rate, decay, powers))
-        with tf.control_dependencies(updates), tf.control_dependencies([global_step.assign_add(1)]):
-            return tf.identity(norm)
+        norm = tf.global_norm(step_gradients) / scale
+
+        def move_weights() -> tf.Operation:
+            clip = max_grad_norm / tf.maximum(norm, max_grad_norm) / scale
+            # The fused kernel corrects by 1 - beta ** t, so powers of zero switch that off.
+            powers = [beta ** (step + 1) if bias_correction else 0.0 for beta in (BETA_1, BETA_2)]
+            moves = []
+            for gradient, variable, slots in zip(step_gradients, trained, moments):
+                name = name_of(variable)
+                rate = backbone_rate if name.startswith(TRANSFORMER_SCOPE) else head_rate
+                decay = 0.0 if any(word in name for word in NO_DECAY) else weight_decay
+                moves.append(
+                    _adamw(own_copy(variable), gradient * clip, *slots, rate, decay, powers)
+                )
+            return tf.group(moves)
+
+        reported = loss_scale.guard(norm, move_weights) if loss_scale else norm
+        moved = reported if loss_scale else move_weights()
+        with tf.control_dependencies([moved]), tf.control_dependencies([global_step.assign_add(1)]):
+            return tf.identity(reported)
 
     if ends_step is None:
         norm = update(gradients)
     else:
         norm = _accumulate(trained, gradients, ends_step, update)
     publish(gradient_norm=norm, backbone_rate=backbone_rate, head_rate=head_rate)
+    if loss_scale:
+        publish(loss_scale=scale)
     return norm.op
 
 
@@ -110,14 +124,15 @@ def _accumulate(
 
 
 def _slot(variable: tf.Variable, name: str, saved: bool = True) -> tf.Variable:
-    return tf.get_variable(
-        f"{variable.op.name}/{name}",
+    slot = tf.get_variable(
+        f"{name_of(variable)}/{name}",
         variable.shape,
         initializer=tf.zeros_initializer(),
         trainable=False,
         collections=None if saved else [tf.GraphKeys.LOCAL_VARIABLES],
         use_resource=hasattr(variable, "handle"),
     )
+    return own_copy(slot)
 
 
 def _adamw(
@@ -130,12 +145,14 @@ def _adamw(
     powers: Sequence[tf.Tensor | float],
 ) -> tf.Operation:
     """One pass for the decay and one for Adam, where separate operations would take a dozen."""
+    is_resource = hasattr(variable, "handle")
+    kernels = tf.raw_ops
+    descend = kernels.ResourceApplyGradientDescent if is_resource else kernels.ApplyGradientDescent
+    kernel = kernels.ResourceApplyAdam if is_resource else kernels.ApplyAdam
+    var, m, v = (item.handle if is_resource else item for item in (variable, first, second))
     # The gradient depends on the whole backward pass, through the clip: nothing still reads this.
     with tf.control_dependencies([gradient]):
-        decayed = [variable.assign_sub(tf.identity(variable) * (rate * decay))] if decay else []
-    is_resource = hasattr(variable, "handle")
-    kernel = tf.raw_ops.ResourceApplyAdam if is_resource else tf.raw_ops.ApplyAdam
-    var, m, v = (item.handle if is_resource else item for item in (variable, first, second))
+        decayed = [descend(var=var, alpha=rate * decay, delta=variable)] if decay else []
     with tf.control_dependencies(decayed):
         return kernel(
             var=var,

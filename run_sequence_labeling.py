@@ -8,6 +8,7 @@ docs/flags.md describes the flags, and configs/ holds flag files.
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import sys
 from functools import partial
@@ -20,34 +21,29 @@ import modeling
 import optimization
 import processors
 import tokenization
-from processors.examples import corpus_of, examples_of
+from processors.examples import examples_of
+from processors.splits import Splits
 from spanwise.compat import tf
-from spanwise.console import say
-from spanwise.devices import describe_device
-from spanwise.errors import InputError
 from spanwise.export import check_formats, export_model
-from spanwise.files import write_json
-from spanwise.formats import READABLE_FORMATS, Corpus, read_corpus, write_corpus
+from spanwise.formats import READABLE_FORMATS
 from spanwise.inference.model_folder import ModelFolder, ModelInfo
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.heads import HEADS
-from spanwise.scoring import seen_index
 from spanwise.text.labels import MODEL_SCHEMES, LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import REPAIRS
 from spanwise.text.units import UNIT_KINDS
 from spanwise.training import choices, outputs
-from spanwise.training.backbones import BACKBONE_SCOPES, Backbone, digest_files
-from spanwise.training.batching import BatchPlan
-from spanwise.training.data import TrainingData, digest_documents, prepare_data, report_fit
-from spanwise.training.estimator import TpuAddress, build_estimator
+from spanwise.training.backbones import BACKBONE_SCOPES
+from spanwise.training.batching import BatchPlan, WindowSizes
+from spanwise.training.cluster import Cluster
+from spanwise.training.data import prepare_data
 from spanwise.training.flag_checks import check_flags, check_model
 from spanwise.training.launch import launch
-from spanwise.training.loop import train_to_the_end
 from spanwise.training.prediction_folder import require_replaceable
+from spanwise.training.recipe import Recipe, train_as_chief, train_as_worker
+from spanwise.training.replicas import sum_over_replicas
 from spanwise.training.run_folder import RunFolder
-from spanwise.training.selection import ModelSelection
-from spanwise.training.serving_graph import ServingGraph
 from spanwise.training.signals import publish
 
 __all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
@@ -129,6 +125,18 @@ flags.DEFINE_integer("early_stopping_patience", 0, "Stop after N epochs with no 
 flags.DEFINE_integer("save_checkpoints_steps", 1000, "Steps between checkpoints, besides epochs'.")
 flags.DEFINE_integer("keep_checkpoint_max", 2, "How many checkpoints to keep; 0 keeps all.")
 
+# Memory and devices.
+flags.DEFINE_integer(
+    "max_batch_pieces",
+    None,
+    "A larger step is run in parts, with the same update. By default "
+    f"{choices.DEFAULT_PIECE_BUDGET} for a transformer; 0 is no limit.",
+)
+flags.DEFINE_bool("recompute", False, "Run each encoder layer twice, and hold far less of it.")
+flags.DEFINE_bool("mixed_precision", False, "The encoder's products in float16, for a GPU.")
+flags.DEFINE_bool("use_xla", False, "Compile the model with XLA, on batches padded to few lengths.")
+flags.DEFINE_integer("num_devices", 1, "How many of this machine's GPUs share each step.")
+
 # TPUs.
 flags.DEFINE_bool("use_tpu", False, "Train a graph with static shapes, on a TPU if one is named.")
 flags.DEFINE_string("tpu_name", None, "A Cloud TPU's name or grpc:// address.")
@@ -152,7 +160,9 @@ TRAINING_FLAGS = (
     "freeze_backbone",
     "reference_encoder",
     "use_tpu",
+    "mixed_precision",
 )
+_XLA_LENGTH_STEP = 32  # XLA compiles anew for each shape.
 
 
 def model_fn_builder(
@@ -167,6 +177,9 @@ def model_fn_builder(
     freeze_backbone: bool = False,
     use_tpu: bool = False,
     reference_length: int | None = None,
+    recompute: bool = False,
+    mixed_precision: bool = False,
+    use_xla: bool = False,
 ) -> Callable[..., tf.estimator.tpu.TPUEstimatorSpec]:
     """Returns a `TPUEstimator`'s `model_fn`.
 
@@ -182,30 +195,40 @@ def model_fn_builder(
     ) -> tf.estimator.tpu.TPUEstimatorSpec:
         is_training = mode == tf.estimator.ModeKeys.TRAIN
         input_ids = features["input_ids"]
-        output = modeling.create_model(
-            bert_config,
-            is_training,
-            input_ids,
-            features["input_mask"],
-            features.get("segment_ids", tf.zeros_like(input_ids)),
-            features.get("label_ids", tf.zeros_like(input_ids)),
-            len(label_set),
-            use_one_hot_embeddings=use_tpu and is_training,
-            labels=label_set,
-            unit_mask=features["unit_mask"],
-            head_config=head_config,
-            dropout=Dropout(True, seed, features["batch_number"][0]) if is_training else None,
-            static_shapes=use_tpu and is_training,
-            reference_length=reference_length,
-        )
+        dropout = None
+        if is_training:
+            dropout = Dropout(True, seed, features["step"][0], features["window"])
+        compiled = use_xla and is_training
+        with tf.xla.experimental.jit_scope() if compiled else contextlib.nullcontext():
+            output = modeling.create_model(
+                bert_config,
+                is_training,
+                input_ids,
+                features["input_mask"],
+                features.get("segment_ids", tf.zeros_like(input_ids)),
+                features.get("label_ids", tf.zeros_like(input_ids)),
+                len(label_set),
+                use_one_hot_embeddings=use_tpu and is_training,
+                labels=label_set,
+                unit_mask=features["unit_mask"],
+                head_config=head_config,
+                dropout=dropout,
+                static_shapes=(use_tpu or use_xla) and is_training,
+                reference_length=reference_length,
+                recompute=recompute and is_training,
+                mixed_precision=mixed_precision and is_training,
+            )
         if not is_training:
             # Entities are scored over whole documents, outside the graph: it ends at the emissions.
             predictions = {"emissions": output.logits}
             return tf.estimator.tpu.TPUEstimatorSpec(mode, predictions, output.loss)
 
-        publish(units=tf.reduce_sum(features["unit_mask"]))
+        own_loss = tf.reduce_sum(output.per_token_loss)
+        own_units = tf.cast(tf.reduce_sum(features["unit_mask"]), tf.float32)
+        loss, units = sum_over_replicas([own_loss, own_units])
+        publish(units=units)
         train_op = optimizer(
-            tf.reduce_sum(output.per_token_loss) / units_per_step,
+            own_loss / units_per_step,
             variables=[
                 variable
                 for variable in tf.trainable_variables()
@@ -213,93 +236,62 @@ def model_fn_builder(
             ],
             ends_step=features["ends_step"][0] > 0 if accumulate else None,
         )
-        return tf.estimator.tpu.TPUEstimatorSpec(mode, loss=output.loss, train_op=train_op)
+        mean_loss = loss / tf.maximum(units, 1.0)
+        return tf.estimator.tpu.TPUEstimatorSpec(mode, loss=mean_loss, train_op=train_op)
 
     return model_fn
 
 
-@dataclasses.dataclass(frozen=True)
-class Recipe:
-    """All that a run is made of, read and checked."""
-
-    data: TrainingData
-    backbone: Backbone
-    tokenizer: tokenization.FullTokenizer
-    info: ModelInfo
-
-    def model_fn(self, plan: BatchPlan | None = None) -> Callable[..., Any]:
-        """Without a plan, the model can only predict."""
-        steps = plan.step_count if plan else 1
-        optimizer = partial(
-            optimization.create_optimizer,
-            init_lr=FLAGS.learning_rate,
-            num_train_steps=steps,
-            num_warmup_steps=int(steps * FLAGS.warmup_proportion),
-            use_tpu=FLAGS.use_tpu,
-            head_learning_rate=FLAGS.head_learning_rate,
-            bias_correction=FLAGS.adam_bias_correction,
-            weight_decay=FLAGS.weight_decay,
-        )
-        return model_fn_builder(
-            modeling.BertConfig.from_dict(self.info.backbone),
-            LabelSet(self.info.labels),
-            modeling.HeadConfig(**self.info.head),
-            optimizer,
-            units_per_step=plan.units_per_step if plan else 1.0,
-            seed=FLAGS.seed,
-            accumulate=FLAGS.gradient_accumulation_steps > 1,
-            freeze_backbone=FLAGS.freeze_backbone,
-            use_tpu=FLAGS.use_tpu,
-            reference_length=FLAGS.max_seq_length if FLAGS.reference_encoder else None,
-        )
-
-    def settings(self) -> dict[str, Any]:
-        """What must be the same for a run to resume."""
-        shaping = ("labels", "units", "max_seq_length", "do_lower_case", "backbone", "head")
-        return {
-            **{name: getattr(self.info, name) for name in shaping},
-            **self.info.training,
-            "training_data_digest": digest_documents(self.data.train),
-            "initial_weights_digest": self.backbone.digest(),
-            "vocabulary_digest": digest_files([self.backbone.vocab_file]),
-        }
+def _build_model_fn(info: ModelInfo, plan: BatchPlan | None) -> Callable[..., Any]:
+    steps = plan.step_count if plan else 1
+    optimizer = partial(
+        optimization.create_optimizer,
+        init_lr=FLAGS.learning_rate,
+        num_train_steps=steps,
+        num_warmup_steps=int(steps * FLAGS.warmup_proportion),
+        use_tpu=FLAGS.use_tpu,
+        head_learning_rate=FLAGS.head_learning_rate,
+        bias_correction=FLAGS.adam_bias_correction,
+        weight_decay=FLAGS.weight_decay,
+        scale_loss=FLAGS.mixed_precision,
+    )
+    return model_fn_builder(
+        modeling.BertConfig.from_dict(info.backbone),
+        LabelSet(info.labels),
+        modeling.HeadConfig(**info.head),
+        optimizer,
+        units_per_step=plan.units_per_step if plan else 1.0,
+        seed=FLAGS.seed,
+        accumulate=plan.accumulates if plan else False,
+        freeze_backbone=FLAGS.freeze_backbone,
+        use_tpu=FLAGS.use_tpu,
+        reference_length=FLAGS.max_seq_length if FLAGS.reference_encoder else None,
+        recompute=FLAGS.recompute,
+        mixed_precision=FLAGS.mixed_precision,
+        use_xla=FLAGS.use_xla,
+    )
 
 
-def make_processor(**options: Any) -> processors.DataProcessor:
-    if FLAGS.task_name.lower() not in PROCESSORS:
-        raise InputError(
-            f"there is no task {FLAGS.task_name!r}",
-            f"Leave --task_name out, or choose from {', '.join(PROCESSORS)}.",
-        )
-    processor = PROCESSORS[FLAGS.task_name.lower()]()
-    processor.options = choices.read_options(FLAGS, **options)
-    return processor
+def _build_input_fn(
+    records: Path, plan: BatchPlan, first_step: int | tf.Tensor, replica: int = 0
+) -> Callable[..., tf.data.Dataset]:
+    longest = FLAGS.max_seq_length
+    xla_lengths = [*range(_XLA_LENGTH_STEP, longest, _XLA_LENGTH_STEP), longest]
+    return processors.file_based_input_fn_builder(
+        records,
+        plan,
+        first_step,
+        (FLAGS.train_batch_size, longest) if FLAGS.use_tpu else None,
+        replica=replica,
+        lengths=xla_lengths if FLAGS.use_xla else (),
+    )
 
 
-def read_split(split: str, **options: Any) -> Corpus:
-    """The train, dev or test set, through the task's processor."""
-    processor, file = make_processor(**options), getattr(FLAGS, f"{split}_file")
-    if not file and not FLAGS.data_dir:
-        raise processors.MissingSplit(split, None)
-    path = Path(file or FLAGS.data_dir).expanduser()
-    if file:
-        return corpus_of(processor.get_examples(path, split), path)
-    return corpus_of(getattr(processor, f"get_{split}_examples")(str(path)), path)
-
-
-def read_dev(units: str, held_out: Path | None = None) -> Corpus | None:
-    """The dev set that the flags name, or else the one that training held out."""
-    try:
-        return read_split("dev", units=units)
-    except processors.MissingSplit:
-        return read_corpus(held_out) if held_out and held_out.exists() else None
-
-
-def prepare_recipe() -> Recipe:
+def prepare_recipe(splits: Splits) -> Recipe:
     earlier = choices.earlier_model(FLAGS)
-    train = read_split("train", units=FLAGS.units or (earlier.info.units if earlier else None))
-    data = prepare_data(train, read_dev(train.units), FLAGS.seed)
-    labels = choices.choose_labels(FLAGS, data, earlier, make_processor().get_labels())
+    train = splits.read("train", units=FLAGS.units or (earlier.info.units if earlier else None))
+    data = prepare_data(train, splits.dev(train.units), FLAGS.seed)
+    labels = choices.choose_labels(FLAGS, data, earlier, splits.labels())
     backbone = earlier or choices.choose_backbone(FLAGS, data)
     lower = backbone.do_lower_case if FLAGS.do_lower_case is None else FLAGS.do_lower_case
     tokenizer = tokenization.FullTokenizer(backbone.vocab_file, lower)
@@ -316,87 +308,39 @@ def prepare_recipe() -> Recipe:
         head=dataclasses.asdict(head),
         training={name: getattr(FLAGS, name) for name in TRAINING_FLAGS},
     )
-    return Recipe(data, backbone, tokenizer, info)
 
-
-def write_records(recipe: Recipe, path: Path) -> BatchPlan:
-    """Writes the training set as TFRecords, and plans every batch of the run."""
-    data = recipe.data
-    sizes = processors.file_based_convert_examples_to_features(
-        examples_of(data.corpus, data.train, "train"),
-        recipe.info.labels,
-        FLAGS.max_seq_length,
-        recipe.tokenizer,
-        path,
-        log_text=FLAGS.log_text,
-    )
-    return BatchPlan(
-        sizes,
-        FLAGS.train_batch_size,
-        FLAGS.num_train_epochs,
-        FLAGS.seed,
-        FLAGS.gradient_accumulation_steps,
-    )
-
-
-def train(run: RunFolder, recipe: Recipe) -> None:
-    data, settings = recipe.data, recipe.settings()
-    run.check_resumable(settings)
-    piece_map = PieceMap(recipe.tokenizer.backend)
-    report_fit(data, piece_map, FLAGS.max_seq_length)
-    graph = ServingGraph(recipe.model_fn())
-    recipe.backbone.check(graph.shapes)
-    info = dataclasses.replace(recipe.info, parameters=graph.parameter_count)
-    tpu = TpuAddress.from_flags(FLAGS)
-    say(
-        f"Training {info.backbone['model_type']} with the {info.head['name']} head "
-        f"({info.parameters:,} parameters, {len(info.labels)} labels, "
-        f"{'lower-cased' if info.do_lower_case else 'cased'}) on "
-        f"{'a TPU' if tpu else describe_device()}, with TensorFlow {tf.__version__}."
-    )
-
-    with run.locked():
-        run.claim(settings)
-        write_json(run.seen_index, seen_index(data.train))
-        if data.dev_is_held_out:
-            write_corpus(data.dev, run.held_out_dev, "jsonl")
-        plan = write_records(recipe, run.records)
-        static_shape = (FLAGS.train_batch_size, FLAGS.max_seq_length) if FLAGS.use_tpu else None
-        patience = FLAGS.early_stopping_patience
-        train_to_the_end(
-            run,
-            build_estimator(
-                recipe.model_fn(plan), run.checkpoints, FLAGS.train_batch_size, FLAGS.seed, tpu
-            ),
-            lambda step: processors.file_based_input_fn_builder(
-                run.records, plan, step, static_shape
-            ),
-            plan,
-            partial(recipe.backbone.weights, graph.shapes, LabelSet(info.labels)),
-            ModelSelection(run, graph, info, piece_map, data.dev, FLAGS.eval_batch_size, patience),
-            save_every=FLAGS.save_checkpoints_steps,
-            keep=FLAGS.keep_checkpoint_max,
-            on_tpu=tpu is not None,
+    def write_records(path: Path) -> WindowSizes:
+        examples = examples_of(data.corpus, data.train, "train")
+        return processors.file_based_convert_examples_to_features(
+            examples, labels.names, FLAGS.max_seq_length, tokenizer, path, log_text=FLAGS.log_text
         )
-    graph.close()
+
+    functions = (write_records, _build_input_fn, partial(_build_model_fn, info))
+    return Recipe(FLAGS, data, backbone, PieceMap(tokenizer.backend), info, *functions)
 
 
 def main(argv: Sequence[str] = ()) -> None:
     check_flags(FLAGS)
-    run = RunFolder(FLAGS.output_dir)
-    recipe = prepare_recipe() if FLAGS.do_train else None
+    run, splits = RunFolder(FLAGS.output_dir), Splits(FLAGS, PROCESSORS)
+    cluster = Cluster.find(FLAGS.num_devices) if FLAGS.do_train and not FLAGS.use_tpu else Cluster()
+    recipe = prepare_recipe(splits) if FLAGS.do_train else None
+    if recipe and not cluster.is_chief:
+        train_as_worker(recipe, cluster)
+        return
     info = recipe.info if recipe else ModelFolder.open(run.model).info
     # What follows training is checked before it, so that no fault shows an hour late.
     test = None
     if FLAGS.do_predict:
-        test = read_split("test", units=info.units, keep_blank=True)
+        test = splits.read("test", units=info.units, keep_blank=True)
         require_replaceable(run.predictions)
+    if FLAGS.do_eval:
+        require_replaceable(run.dev_predictions)
     if FLAGS.do_export:
         check_formats(FLAGS.export_formats, info.backbone["model_type"], info.head["name"])
     if recipe:
-        train(run, recipe)
+        train_as_chief(run, recipe, cluster)
 
-    dev = read_dev(info.units, run.held_out_dev) if FLAGS.do_eval or FLAGS.do_export else None
+    dev = splits.dev(info.units, run.held_out_dev) if FLAGS.do_eval or FLAGS.do_export else None
     if FLAGS.do_eval:
         if dev is None:
             raise processors.MissingSplit("dev", FLAGS.data_dir)

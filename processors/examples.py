@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Iterable, Iterator, Sequence
+from typing import Any, Iterable, Iterator, Sequence
 
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
@@ -18,6 +18,8 @@ from spanwise.text.units import (
     join_tokens,
     to_characters,
 )
+
+_SPELLED = ("text_token", "token_label")
 
 
 class InputExample:
@@ -37,28 +39,32 @@ class InputExample:
         self.guid = guid
         self.text_token = text_token
         self.token_label = token_label
-        self._source: tuple[tuple[object, object], Document, Corpus] | None = None
+        self._source: tuple[Document, Corpus] | None = None
 
     @classmethod
     def from_document(cls, guid: str, document: Document, corpus: Corpus) -> InputExample:
         """The example of one of a corpus's documents."""
-        units = find_units(document, corpus.units)
-        tokens = " ".join(document.text[start:end] for start, end in units)
-        tags = None
-        if corpus.labelled:
-            style = corpus.style or TagStyle()
-            spans = align_entities(document.entities, units).spans
-            encoded = encode_tags(spans, len(units), style.scheme)
-            tags = " ".join("_".join(style.spell(tag).split()) for tag in encoded)
-        example = cls(guid, tokens, tags)
-        example._source = ((tokens, tags), document, corpus)
+        example = cls(guid, "")
+        example._source = (document, corpus)
+        del example.text_token, example.token_label  # Training needs neither: see `__getattr__`.
         return example
+
+    def __getattr__(self, name: str) -> Any:
+        """Spells out a document's tokens and tags when they are first asked for."""
+        if name not in _SPELLED or not self._source:
+            raise AttributeError(name)
+        for each, value in zip(_SPELLED, _spelled(*self._source)):
+            vars(self).setdefault(each, value)
+        return vars(self)[name]
 
     def to_document(self) -> tuple[Document, str]:
         """The text and its spans, and whether its units are `char` or `word`."""
         # The original knows its offsets, file and line; it holds until the example is edited.
-        if self._source and self._source[0] == (self.text_token, self.token_label):
-            return self._source[1], self._source[2].units
+        if self._source and (
+            vars(self).keys().isdisjoint(_SPELLED)
+            or _spelled(*self._source) == (self.text_token, self.token_label)
+        ):
+            return self._source[0], self._source[1].units
         tokens = _items(self.text_token)
         unit_kind = infer_units_of_tokens(tokens)
         text, offsets = join_tokens(tokens, unit_kind)
@@ -79,6 +85,16 @@ class InputExample:
         return Document(text, entities, id=str(self.guid), tokens=offsets), unit_kind
 
 
+def _spelled(document: Document, corpus: Corpus) -> tuple[str, str | None]:
+    units = find_units(document, corpus.units)
+    tokens = " ".join(document.text[start:end] for start, end in units)
+    if not corpus.labelled:
+        return tokens, None
+    style = corpus.style or TagStyle()
+    tags = encode_tags(align_entities(document.entities, units).spans, len(units), style.scheme)
+    return tokens, " ".join("_".join(style.spell(tag).split()) for tag in tags)
+
+
 def examples_of(corpus: Corpus, documents: Iterable[Document], name: str) -> Iterator[InputExample]:
     """An example for each of some of a corpus's documents, with ids from `<name>-0`."""
     for index, document in enumerate(documents):
@@ -91,7 +107,7 @@ def corpus_of(examples: Sequence[InputExample], path: Path) -> Corpus:
         raise InputError("the processor gave no examples", "Check the data.", path)
     documents = [example.to_document()[0] for example in examples]
     if examples[0]._source:
-        return replace(examples[0]._source[2], documents=documents)
+        return replace(examples[0]._source[1], documents=documents)
     tags = [tag for example in examples for tag in _items(example.token_label or ())]
     style = infer_spelling(tags) if tags else None
     return Corpus(documents, path, "paired", bool(tags), style, infer_units(documents), [])

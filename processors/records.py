@@ -11,9 +11,9 @@ import numpy as np
 
 from processors.examples import InputExample, InputFeatures
 from processors.features import convert_example
-from spanwise.compat import tf
+from spanwise.compat import shape_of, tf
 from spanwise.files import atomic_path
-from spanwise.training.batching import BatchPlan, WindowSizes
+from spanwise.training.batching import FILLER, BatchPlan, WindowSizes
 from tokenization import FullTokenizer
 
 FEATURE_NAMES = tuple(field.name for field in fields(InputFeatures))
@@ -48,13 +48,17 @@ def file_based_convert_examples_to_features(
 def file_based_input_fn_builder(
     input_file: str | os.PathLike[str],
     plan: BatchPlan,
-    first_step: int = 0,
+    first_step: int | tf.Tensor = 0,
     static_shape: tuple[int, int] | None = None,
+    *,
+    replica: int = 0,
+    lengths: Sequence[int] = (),
 ) -> Callable[[dict[str, Any]], tf.data.Dataset]:
-    """Returns an Estimator's `input_fn`, which yields the plan's batches from `first_step` on.
+    """Returns an Estimator's `input_fn`, which yields a replica's batches from `first_step` on.
 
-    Each feature is int32 `[batch, length]`, padded to the batch's longest window or to
-    `static_shape`. `batch_number` and `ends_step` are `[batch]`, so that a TPU can shard them.
+    Each feature is int32 `[batch, length]`, padded to the batch's longest window, to the next of
+    the rising `lengths`, or to `static_shape`. `window`, `step` and `ends_step` are `[batch]`, so
+    that a TPU can shard them.
     """
 
     def input_fn(params: dict[str, Any]) -> tf.data.Dataset:
@@ -63,26 +67,37 @@ def file_based_input_fn_builder(
         # resumed run starts at its own batch without reading up to it.
         all_at_once = tf.data.TFRecordDataset(os.fspath(input_file)).batch(plan.window_count)
         records = tf.data.experimental.get_single_element(all_at_once)
-        windows, bounds, ends_step = map(tf.constant, (plan.windows, plan.bounds, plan.ends_step))
+        windows, bounds, steps, ends_step = map(
+            tf.constant, (plan.windows, plan.bounds, plan.pass_steps, plan.ends_step)
+        )
         specification = tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True)
 
-        def load_batch(number: tf.Tensor) -> dict[str, tf.Tensor]:
-            chosen = tf.gather(records, windows[bounds[number] : bounds[number + 1]])
-            parsed = tf.io.parse_example(chosen, dict.fromkeys(FEATURE_NAMES, specification))
+        @tf.autograph.experimental.do_not_convert  # Converting it would take seconds.
+        def load_batch(pass_number: tf.Tensor) -> dict[str, tf.Tensor]:
+            number = pass_number * plan.replicas + replica
+            chosen = windows[bounds[number] : bounds[number + 1]]
+            serialised = tf.gather(records, tf.maximum(chosen, 0))
+            parsed = tf.io.parse_example(serialised, dict.fromkeys(FEATURE_NAMES, specification))
             batch = {name: tf.cast(values, tf.int32) for name, values in parsed.items()}
-            if static_shape:
-                batch = {name: _pad_to(values, static_shape) for name, values in batch.items()}
-            rows = tf.zeros_like(batch["input_ids"][:, 0])
-            batch["batch_number"] = rows + tf.cast(number, tf.int32)
-            batch["ends_step"] = rows + tf.cast(ends_step[number], tf.int32)
+            batch["unit_mask"] *= tf.cast(tf.not_equal(chosen, FILLER), tf.int32)[:, None]
+            rows, longest = shape_of(batch["input_ids"])
+            if static_shape or lengths:
+                enough = tf.reduce_sum(tf.cast(tf.constant(lengths, tf.int32) < longest, tf.int32))
+                rows, length = static_shape or (rows, tf.gather(lengths, enough))
+                batch = {name: _pad_to(values, rows, length) for name, values in batch.items()}
+            batch["window"] = _pad_to(chosen[:, None], rows, 1)[:, 0]
+            batch["step"] = tf.fill([rows], tf.cast(steps[pass_number], tf.int32))
+            batch["ends_step"] = tf.fill([rows], tf.cast(ends_step[pass_number], tf.int32))
             return batch
 
-        numbers = tf.data.Dataset.range(plan.first_batch(first_step), plan.batch_count)
-        return numbers.map(load_batch).prefetch(2)
+        passes = tf.data.Dataset.range(
+            tf.gather(plan.first_passes, first_step), len(plan.ends_step)
+        )
+        return passes.map(load_batch).prefetch(2)
 
     return input_fn
 
 
-def _pad_to(values: tf.Tensor, shape: tuple[int, int]) -> tf.Tensor:
-    missing = shape - tf.shape(values)
-    return tf.reshape(tf.pad(values, [[0, missing[0]], [0, missing[1]]]), shape)
+def _pad_to(values: tf.Tensor, rows: int | tf.Tensor, length: int | tf.Tensor) -> tf.Tensor:
+    missing = tf.stack([rows, length]) - tf.shape(values)
+    return tf.reshape(tf.pad(values, [[0, missing[0]], [0, missing[1]]]), [rows, length])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import warnings
+from typing import Any, Callable
 
 from spanwise.errors import InputError
 
@@ -36,6 +37,10 @@ def tpu_shard_count() -> int | None:
     return count
 
 
+def run_on_replicas(strategy: Any, build: Callable[[], Any]) -> Any:
+    return strategy.experimental_run_v2(build) if IS_TF1 else strategy.run(build)
+
+
 def static_shape(tensor: tf.Tensor) -> list[int | None]:
     """Plain integers, where 1.15 has `Dimension` objects."""
     return list(tensor.shape.as_list())
@@ -49,4 +54,4 @@ def shape_of(tensor: tf.Tensor) -> list[int | tf.Tensor]:
     ]
 
 
-__all__ = ["IS_TF1", "shape_of", "static_shape", "tf", "tpu_shard_count"]
+__all__ = ["IS_TF1", "run_on_replicas", "shape_of", "static_shape", "tf", "tpu_shard_count"]

@@ -13,21 +13,32 @@ _FIRST_CAPABILITY_BEYOND_CUDA_10 = 8
 
 
 def session_config() -> tf.ConfigProto:
-    describe_device()
+    _gpu_names()
     return _config()
 
 
+def gpu_count() -> int:
+    return len(_gpu_names())
+
+
+def describe_device(count: int = 1) -> str:
+    """Names the first `count` devices."""
+    if gpu_count():
+        return " and ".join(_gpu_names()[:count])
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return f"CPU ({cores} cores{f', as {count} virtual devices' if count > 1 else ''})"
+
+
 @lru_cache(maxsize=None)
-def describe_device() -> str:
-    """Names the device. Refuses a GPU on which TensorFlow 1.15 would hang or compute NaN."""
+def _gpu_names() -> list[str]:
+    """Refuses a GPU on which TensorFlow 1.15 would hang or compute NaN."""
     if not tf.config.experimental.list_physical_devices("GPU"):
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return f"CPU ({cores} cores)"
+        return []
     from tensorflow.python.client import device_lib
 
     devices = device_lib.list_local_devices(_config())
     gpus = [device.physical_device_desc for device in devices if device.device_type == "GPU"]
-    return check_gpu(gpus[0], IS_TF1) if gpus else "CPU"
+    return [check_gpu(description, IS_TF1) for description in gpus]
 
 
 def check_gpu(description: str, is_tf1: bool) -> str:

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
 
+from spanwise.errors import InputError
+
 PARTIAL_SUFFIX = ".spanwise-partial"
 
 
@@ -47,6 +49,30 @@ def file_digest(path: Path) -> str:
         for block in iter(lambda: stream.read(1 << 20), b""):
             digest.update(block)
     return digest.hexdigest()
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Keeps other writers out of a folder, and clears up after one that was killed."""
+    import fcntl  # Windows lacks it, and can tag all the same.
+
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                "another process is writing to this folder",
+                "Wait for it to end, or choose another --output_dir.",
+                folder,
+            ) from None
+        except OSError:
+            pass  # Some network file systems cannot lock a folder.
+        remove_partial_writes(folder)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def remove_partial_writes(folder: Path) -> None:

@@ -132,6 +132,17 @@ def run_script(*switches, **flags):
     return Result(code, out.getvalue(), err.getvalue())
 
 
+def run_command(*arguments):
+    """`spanwise ARGUMENTS`. Before click 8.2, the two streams are mixed unless asked otherwise."""
+    from click.testing import CliRunner
+
+    from spanwise.cli.main import main
+
+    apart = {"mix_stderr": False} if hasattr(CliRunner(), "mix_stderr") else {}
+    result = CliRunner(**apart).invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    return Result(result.exit_code, result.stdout, result.stderr)
+
+
 def write_paired(folder, sentences):
     """`sentences` are pairs of a line of tokens and a line of tags."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -161,6 +172,17 @@ def read_weights(run):
 
     reader = tf.train.load_checkpoint(str(run / "model/saved_model/variables/variables"))
     return {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()}
+
+
+def assert_same_run(ours, theirs, tolerance=0):
+    weights = read_weights(theirs)
+    for name, value in read_weights(ours).items():
+        if not (tolerance and name.endswith("key/bias")):  # Its gradient is rounding error alone.
+            np.testing.assert_allclose(value, weights[name], atol=tolerance, rtol=0, err_msg=name)
+    first, second = (read_json(run / "history.json") for run in (ours, theirs))
+    assert [entry["scores"] for entry in first] == [entry["scores"] for entry in second]
+    losses = ([entry["loss"] for entry in history] for history in (first, second))
+    np.testing.assert_allclose(*losses, atol=tolerance, rtol=1e-12)
 
 
 def read_json(path):

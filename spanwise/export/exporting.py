@@ -67,7 +67,7 @@ def export_model(
         if onnx_formats:
             from spanwise.export.onnx_files import export_onnx
 
-            folder = export_onnx(folder, onnx_formats, documents)
+            export_onnx(folder, onnx_formats, documents)
         if "transformers" in chosen:
             transformers_folder.export_transformers(folder)
     except OSError as error:

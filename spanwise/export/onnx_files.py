@@ -12,8 +12,8 @@ from spanwise.export.comparison import Comparison
 from spanwise.export.onnx_conversion import convert_to_onnx
 from spanwise.export.onnx_fusion import prepare_for_fusion
 from spanwise.export.onnx_int8 import quantise
+from spanwise.export.placing import placing
 from spanwise.export.samples import generated_batches
-from spanwise.files import atomic_path
 from spanwise.inference.backends import BACKENDS, load_backend
 from spanwise.inference.model_folder import ModelFolder
 from spanwise.inference.onnx_backend import load_onnx
@@ -25,9 +25,7 @@ TOLERANCES = {"onnx": ("largest", 1e-3), "onnx_int8": ("mean", 0.05)}
 _LARGEST_FILE = 2**31 - 2**24  # Protobuf's limit, less room for the graph.
 
 
-def export_onnx(
-    folder: ModelFolder, formats: Sequence[str], documents: Sequence[Document]
-) -> ModelFolder:
+def export_onnx(folder: ModelFolder, formats: Sequence[str], documents: Sequence[Document]) -> None:
     if 4 * folder.info.parameters > _LARGEST_FILE:
         advice = "Tag with the tensorflow back end, or train a smaller model."
         raise InputError("this model is too large for an ONNX file's 2 GB", advice, folder.path)
@@ -35,20 +33,20 @@ def export_onnx(
     model = convert_to_onnx(folder)
     prepare_for_fusion(model)
     if "onnx" in formats:
-        folder = _publish(model, "onnx", folder, comparison)
+        _publish(model, "onnx", folder, comparison)
     if "onnx_int8" in formats:
         # Never dev text: the file then owes nothing to it, and is the same with or without it.
         quantise(model, generated_batches(folder, seed=1))
-        folder = _publish(model, "onnx_int8", folder, comparison)
-    return folder
+        _publish(model, "onnx_int8", folder, comparison)
 
 
 def _publish(
     model: onnx.ModelProto, name: str, folder: ModelFolder, comparison: Comparison
-) -> ModelFolder:
+) -> None:
     path = folder.path / BACKENDS[name]
     measure, tolerance = TOLERANCES[name]
-    with atomic_path(path) as scratch:
+    with placing(folder, [BACKENDS[name]]) as staging:
+        scratch = staging / BACKENDS[name]
         scratch.write_bytes(model.SerializeToString())
         try:
             difference = getattr(comparison.difference(load_onnx(scratch)), measure)
@@ -62,6 +60,4 @@ def _publish(
         )
         if not difference <= tolerance:  # Also true of NaN.
             raise RunError(f"the {name} export was not kept. {finding}")
-    folder = folder.with_files([BACKENDS[name]])
     say(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB). {finding}")
-    return folder

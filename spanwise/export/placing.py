@@ -9,8 +9,10 @@ from tempfile import TemporaryDirectory
 from typing import Iterator, Sequence
 
 from spanwise.errors import InputError
-from spanwise.files import PARTIAL_SUFFIX, atomic_path, file_digest
+from spanwise.files import PARTIAL_SUFFIX, atomic_path, file_digest, write_text
 from spanwise.inference.model_folder import ModelFolder
+
+_LEDGER = ".exporting"
 
 
 def refuse_to_overwrite(folder: ModelFolder, files: Sequence[str]) -> None:
@@ -29,20 +31,31 @@ def refuse_to_overwrite(folder: ModelFolder, files: Sequence[str]) -> None:
 
 
 @contextmanager
-def placing_folder(target: Path, files: Sequence[str]) -> Iterator[Path]:
-    """Yields an empty folder, whose `files` go to `target` if the block succeeds."""
-    if not target.exists():
-        with atomic_path(target) as scratch:
-            scratch.mkdir()
-            yield scratch
-        return
-    # The user may keep files of their own in an earlier export, so ours are replaced one by one.
-    with TemporaryDirectory(PARTIAL_SUFFIX, ".", target.parent) as staging:
-        yield Path(staging)
-        for name in files:
-            os.replace(Path(staging, name), target / name)
+def placing(folder: ModelFolder, files: Sequence[str]) -> Iterator[Path]:
+    """Yields an empty folder. If the block succeeds, its `files` go into the model and manifest.
+
+    The user may keep files of their own in an earlier export, so ours are replaced one by one.
+    """
+    with TemporaryDirectory(PARTIAL_SUFFIX, ".", folder.path) as name:
+        staging = Path(name)
+        for file in files:
+            (staging / file).parent.mkdir(exist_ok=True)
+        yield staging
+        # Killed before the manifest lists them, the next export must still know them as ours.
+        digests = [file_digest(staging / file) for file in files]
+        write_text(folder.path / _LEDGER, "\n".join([*_announced(folder), *digests]))
+        for file in files:
+            with atomic_path(folder.path / file) as scratch:
+                (staging / file).rename(scratch)
+    ModelFolder.open(folder.path).with_files(files)
+    (folder.path / _LEDGER).unlink()
+
+
+def _announced(folder: ModelFolder) -> list[str]:
+    ledger = folder.path / _LEDGER
+    return ledger.read_text(errors="replace").split() if ledger.is_file() else []
 
 
 def _is_ours(folder: ModelFolder, name: str) -> bool:
     path = folder.path / name
-    return name in folder.files and path.is_file() and file_digest(path) == folder.files[name]
+    return path.is_file() and file_digest(path) in (folder.files.get(name), *_announced(folder))

@@ -9,7 +9,7 @@ import numpy as np
 
 from spanwise.console import say
 from spanwise.errors import InputError, RunError
-from spanwise.export.placing import placing_folder
+from spanwise.export.placing import placing
 from spanwise.export.transformers_tokenizer import describe_tokenizer, tokenizer_config
 from spanwise.files import write_json
 from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, ModelFolder, ModelInfo
@@ -30,7 +30,7 @@ _ALBERT_KEYS = ("embedding_size", "num_hidden_groups", "inner_group_num")
 _PREFIXES = {"B": "B-", "S": "B-", "I": "I-", "E": "I-", "O": "O"}
 
 
-def export_transformers(folder: ModelFolder) -> ModelFolder:
+def export_transformers(folder: ModelFolder) -> None:
     from safetensors.numpy import save
 
     from spanwise.inference.tensorflow_backend import open_weights
@@ -43,7 +43,8 @@ def export_transformers(folder: ModelFolder) -> ModelFolder:
     encoder = {name: values for name, values in trained.items() if name.startswith("bert/")}
     backbone = _backbone(folder.info)
 
-    with placing_folder(folder.path / FOLDER, _FILES) as scratch:
+    with placing(folder, PATHS) as staging:
+        scratch = staging / FOLDER
         tensors = {**_encoder_tensors(encoder, backbone), **classifier}
         (scratch / _TENSORS).write_bytes(save(tensors, metadata={"format": "pt"}))
         write_json(scratch / _CONFIG, _config(folder, backbone))
@@ -55,13 +56,11 @@ def export_transformers(folder: ModelFolder) -> ModelFolder:
                 f"the transformers export was not kept. Read back, it differs from the trained "
                 f"model in {', '.join(differing[:5])}."
             )
-    folder = folder.with_files(PATHS)
     say(
         f"Wrote {folder.path / FOLDER}. Read back, its settings and its "
         f"{len(encoder) + len(classifier)} tensors differ from the trained model's by 0 "
         "(tolerance 0)."
     )
-    return folder
 
 
 def _backbone(info: ModelInfo) -> dict[str, Any]:

@@ -2,32 +2,63 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 from spanwise.compat import shape_of, tf
 
 
-def dense(inputs: tf.Tensor, size: int, name: str, initializer: Any = None) -> tf.Tensor:
-    """`[..., in]` to `[..., size]`. The default initializer is Glorot's."""
+def dense(
+    inputs: tf.Tensor, size: int, name: str, initializer: Any = None, in_float16: bool = False
+) -> tf.Tensor:
+    """`[..., in]` to `[..., size]`. The default initializer is Glorot's.
+
+    With `in_float16`, the product and its gradients are; the weights and the result stay float32.
+    """
     *leading, width = shape_of(inputs)
     with tf.variable_scope(name):
         kernel = tf.get_variable("kernel", [width, size], initializer=initializer)
         bias = tf.get_variable("bias", [size], initializer=tf.zeros_initializer())
-    if len(leading) == 1:
-        return tf.nn.bias_add(tf.matmul(inputs, kernel), bias)
-    outputs = tf.nn.bias_add(tf.matmul(tf.reshape(inputs, [-1, width]), kernel), bias)
-    return tf.reshape(outputs, [*leading, size])
+    rows = inputs if len(leading) == 1 else tf.reshape(inputs, [-1, width])
+    if in_float16:
+        halves = tf.cast(rows, tf.float16), tf.cast(kernel, tf.float16)
+        product = tf.cast(tf.matmul(*halves), tf.float32)
+    else:
+        product = tf.matmul(rows, kernel)
+    outputs = tf.nn.bias_add(product, bias)
+    return outputs if len(leading) == 1 else tf.reshape(outputs, [*leading, size])
 
 
-def layer_norm(inputs: tf.Tensor, epsilon: float, name: str = "LayerNorm") -> tf.Tensor:
-    """Normalises the last axis."""
+def layer_norm(
+    inputs: tf.Tensor, epsilon: float, name: str = "LayerNorm", is_training: bool = False
+) -> tf.Tensor:
+    """Normalises the last axis. `is_training` asks for a quicker gradient, of a matrix only."""
     width = shape_of(inputs)[-1]
     with tf.variable_scope(name):
         beta = tf.get_variable("beta", [width], initializer=tf.zeros_initializer())
         gamma = tf.get_variable("gamma", [width], initializer=tf.ones_initializer())
-    centred = inputs - tf.reduce_mean(inputs, axis=-1, keepdims=True)
-    variance = tf.reduce_mean(tf.square(centred), axis=-1, keepdims=True)
-    return tf.nn.bias_add(centred * tf.rsqrt(variance + epsilon) * gamma, beta)
+
+    def normalise(
+        rows: tf.Tensor, gains: tf.Tensor
+    ) -> tuple[tf.Tensor, Callable[[tf.Tensor], Any]]:
+        centred = rows - tf.reduce_mean(rows, axis=-1, keepdims=True)
+        variance = tf.reduce_mean(tf.square(centred), axis=-1, keepdims=True)
+        shrink = tf.rsqrt(variance + epsilon)  # [P, 1]
+        normal = centred * shrink  # [P, H]
+
+        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            """Half the passes of the automatic one, and it holds one matrix instead of three."""
+            upstream = tf.convert_to_tensor(upstream)
+            aligned = upstream * normal
+            averaging = gains[:, None] / width  # [H, 1]
+            inside = upstream * gains - tf.matmul(upstream, averaging)
+            inside -= normal * tf.matmul(aligned, averaging)
+            return inside * shrink, tf.reduce_sum(aligned, axis=0)
+
+        return normal * gains, gradient
+
+    if is_training:
+        return tf.nn.bias_add(tf.custom_gradient(normalise)(inputs, tf.identity(gamma)), beta)
+    return tf.nn.bias_add(normalise(inputs, gamma)[0], beta)
 
 
 def attention_bias(mask: tf.Tensor) -> tf.Tensor:

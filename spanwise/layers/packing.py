@@ -80,7 +80,7 @@ class PiecePacking:
 
 
 class StaticPacking:
-    """`PiecePacking` for a TPU, which needs static shapes: P is B * L, padding and all."""
+    """`PiecePacking` for a TPU or XLA, which need fixed shapes: P is B * L, padding and all."""
 
     def __init__(self, input_mask: tf.Tensor, num_heads: int) -> None:
         self.batch, self.length = shape_of(input_mask)
@@ -92,14 +92,17 @@ class StaticPacking:
         return tf.reshape(padded, [-1])
 
     def unpack(self, packed: tf.Tensor) -> tf.Tensor:
-        return tf.reshape(packed, [self.batch, self.length, -1]) * self._mask[:, :, None]
+        padded = tf.reshape(packed, [self.batch, self.length, shape_of(packed)[1]])
+        return padded * self._mask[:, :, None]
 
     def to_heads(self, packed: tf.Tensor) -> tf.Tensor:
-        split = tf.reshape(packed, [self.batch, self.length, self._num_heads, -1])
+        head_size = shape_of(packed)[1] // self._num_heads
+        split = tf.reshape(packed, [self.batch, self.length, self._num_heads, head_size])
         return tf.transpose(split, [0, 2, 1, 3])
 
     def from_heads(self, heads: tf.Tensor) -> tf.Tensor:
-        return tf.reshape(tf.transpose(heads, [0, 2, 1, 3]), [self.batch * self.length, -1])
+        width = self._num_heads * shape_of(heads)[3]
+        return tf.reshape(tf.transpose(heads, [0, 2, 1, 3]), [self.batch * self.length, width])
 
 
 class UnitLayout:

@@ -10,6 +10,7 @@ import numpy as np
 # Windows are sorted by length within shuffled pools of this many steps. Larger pools would pad
 # less, but put the same windows, and a sentence's duplicates, together in every epoch.
 _STEPS_PER_POOL = 16
+FILLER = -1  # Stands in a batch that would be empty, and counts for nothing.
 
 
 class WindowSizes(NamedTuple):
@@ -18,7 +19,11 @@ class WindowSizes(NamedTuple):
 
 
 class BatchPlan:
-    """A step is one update of the weights, made from one batch or, with accumulation, several."""
+    """A step is one update of the weights. It takes one pass or, with accumulation, several.
+
+    In a pass, each replica of the model runs one batch. Which windows make a step depends on
+    neither `max_pieces` nor `replicas`.
+    """
 
     def __init__(
         self,
@@ -27,8 +32,17 @@ class BatchPlan:
         epochs: float,
         seed: int,
         batches_per_step: int = 1,
+        *,
+        max_pieces: int = 0,
+        replicas: int = 1,
     ) -> None:
+        """
+        Args:
+            batch_size: the most windows in a pass, over all replicas.
+            max_pieces: the most in one batch, padding included; 0 is no limit.
+        """
         self.window_count = len(sizes.pieces)
+        self.replicas = replicas
         step_size = batch_size * batches_per_step
         self.steps_per_epoch = math.ceil(self.window_count / step_size)
         self.step_count = max(1, round(self.steps_per_epoch * epochs))
@@ -41,17 +55,25 @@ class BatchPlan:
         self.step_pieces = [int(sizes.pieces[step].sum()) for step in steps]
         self.step_units = [int(sizes.units[step].sum()) for step in steps]
 
-        by_step = [np.split(step, range(batch_size, len(step), batch_size)) for step in steps]
-        batches = [batch for step in by_step for batch in step]
-        self.batch_count = len(batches)
+        batches, passes = [], []
+        for step in steps:
+            rows = math.ceil(batch_size / replicas)
+            if max_pieces:
+                rows = min(rows, max(1, max_pieces // int(sizes.pieces[step].max())))
+            passes.append(math.ceil(len(step) / (rows * replicas)))
+            # A step's windows are sorted by length. Dealing them out gives replicas equal work.
+            for part in np.array_split(step, passes[-1]):
+                hands = (part[replica::replicas] for replica in range(replicas))
+                batches += [hand if len(hand) else np.array([FILLER]) for hand in hands]
         self.windows = np.concatenate(batches).astype(np.int32)  # Batch after batch.
-        self.bounds = np.cumsum([0, *map(len, batches)])  # [batches + 1], into `windows`.
-        self._first_batches = np.cumsum([0, *map(len, by_step)])  # [steps + 1]
-        self.ends_step = np.zeros(self.batch_count, bool)
-        self.ends_step[self._first_batches[1:] - 1] = True
+        self.bounds = np.cumsum([0, *map(len, batches)])  # [passes * replicas + 1], into `windows`.
+        self.first_passes = np.cumsum([0, *passes])  # [steps + 1]
+        self.pass_steps = np.repeat(np.arange(self.step_count), passes)  # [passes]
+        self.ends_step = np.diff(self.pass_steps, append=self.step_count) > 0  # [passes]
 
-    def first_batch(self, step: int) -> int:
-        return int(self._first_batches[step])
+    @property
+    def accumulates(self) -> bool:
+        return len(self.pass_steps) > self.step_count
 
     def epoch_of(self, step: int) -> float:
         """How many epochs are done after `step` steps."""

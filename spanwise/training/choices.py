@@ -17,7 +17,19 @@ from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet, parse_label_file
 from spanwise.training.backbones import Backbone, EarlierModel, PretrainedBackbone, RandomBackbone
 from spanwise.training.data import TrainingData, require_known_types
+from spanwise.training.run_folder import BACKBONE_FLAGS
 from spanwise.training.word2vec import Word2VecBackbone
+
+DEFAULT_PIECE_BUDGET = 2048  # BERT-base then fits 8 GB at any length; see docs/results.md.
+
+
+def piece_budget(flags: Any, model_type: str) -> int:
+    """The most pieces in a batch; 0 is no limit."""
+    if flags.max_batch_pieces is not None:
+        return int(flags.max_batch_pieces)
+    # word2vec is small; a TPU cannot accumulate; the reference encoder is there to be as it was.
+    is_unlimited = model_type == "word2vec" or flags.use_tpu or flags.reference_encoder
+    return 0 if is_unlimited else DEFAULT_PIECE_BUDGET
 
 
 def read_options(flags: Any, **overrides: Any) -> ReadOptions:
@@ -39,6 +51,20 @@ def earlier_model(flags: Any) -> EarlierModel | None:
         advice = "Leave --bert_config_file and --vocab_file out."
         raise InputError("a trained model has its own config and vocabulary", advice, folder)
     return EarlierModel(ModelFolder.open(folder))
+
+
+def backbone_flags(flags: Any) -> dict[str, Any]:
+    """Those that would make the same backbone again, from any working directory."""
+    named = {}
+    for name in BACKBONE_FLAGS:
+        value = getattr(flags, name)
+        if isinstance(value, str) and name != "backbone":
+            path = Path(value).expanduser()
+            is_local = path.exists() or Path(f"{path}.index").exists()  # Or else it is a hub name.
+            value = str(path.absolute()) if is_local else value
+        if value is not None:
+            named[name] = value
+    return named
 
 
 def choose_backbone(flags: Any, data: TrainingData) -> Backbone:

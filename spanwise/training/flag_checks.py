@@ -20,6 +20,8 @@ _AT_LEAST = {
     "eval_batch_size": 1,
     "predict_batch_size": 1,
     "gradient_accumulation_steps": 1,
+    "max_batch_pieces": 0,
+    "num_devices": 1,
     "num_layers": 1,
     "lstm_units": 1,
     "attention_size": 1,
@@ -41,6 +43,8 @@ _AT_LEAST = {
 }
 _WORD2VEC_ONLY = ("word2vec_file", "unlabelled_file", "embedding_size")
 _TRANSFORMER_ONLY = ("bert_config_file", "vocab_file", "num_layers", "reference_encoder")
+_OWN_ENCODER_ONLY = ("recompute", "mixed_precision")
+_NOT_ON_TPU = ("max_batch_pieces", "mixed_precision", "use_xla")
 _TPU_ONLY = ("tpu_name", "tpu_zone", "gcp_project", "master")
 
 
@@ -88,8 +92,17 @@ def _check_combinations(flags: Any) -> None:
         refuse(_TPU_ONLY, "contradicts --use_tpu=false")
     if flags.tpu_name:
         refuse(("master",), "and --tpu_name both name a TPU")
-    if flags.use_tpu and flags.gradient_accumulation_steps > 1:
-        refuse(("gradient_accumulation_steps",), "does not go with --use_tpu")
+    if flags.use_tpu:
+        several = ("gradient_accumulation_steps", "num_devices")
+        several_given = tuple(name for name in several if getattr(flags, name) > 1)
+        refuse(_NOT_ON_TPU + several_given, "does not go with --use_tpu")
+    if flags.reference_encoder:
+        refuse(_OWN_ENCODER_ONLY, "does not go with --reference_encoder")
+    if 0 < (flags.max_batch_pieces or 0) < flags.max_seq_length:
+        raise InputError(
+            f"--max_batch_pieces is {flags.max_batch_pieces}, less than one window",
+            "Raise it to --max_seq_length or more, or lower that.",
+        )
     if flags.reference_encoder and not IS_TF1:
         raise InputError("--reference_encoder needs TensorFlow 1.15", "Set SPANWISE_ENV=tf1.")
 
@@ -105,6 +118,9 @@ def check_model(flags: Any, config: Mapping[str, Any], head: str, vocab_size: in
         )
     if flags.reference_encoder and kind != "bert":
         raise InputError(f"--reference_encoder is a BERT, not {kind}", "Leave the flag out.")
+    for name in _OWN_ENCODER_ONLY if kind == "word2vec" else ():
+        if getattr(flags, name):
+            raise InputError(f"--{name} is for BERT and ALBERT, not word2vec", "Leave it out.")
     if flags.use_tpu and not HEADS[head].runs_on_tpu:
         usable = ", ".join(name for name, each in HEADS.items() if each.runs_on_tpu)
         raise InputError(f"the {head} head has no TPU kernel", f"With --use_tpu, use {usable}.")

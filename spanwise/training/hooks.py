@@ -20,19 +20,22 @@ NamedWeights = Iterable[Tuple[str, np.ndarray]]
 
 
 class InitialWeightsHook(tf.train.SessionRunHook):
-    """Feeds pretrained weights in, so that they are never constants in the graph."""
+    """Feeds the first weights in, so that they are never constants in the graph."""
 
     def __init__(self, weights: Callable[[], NamedWeights]) -> None:
         self._weights = weights
 
     def after_create_session(self, session: tf.Session, coord: Any) -> None:
-        variables = session.graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
-        initializers = {variable.op.name: variable.initializer for variable in variables}
         for name, value in self._weights():
-            session.run(initializers[name], {initializers[name].inputs[1]: value})
+            initializer = session.graph.get_operation_by_name(f"{name}/Assign")
+            session.run(initializer, {initializer.inputs[1]: value})
 
 
-class TrainingHook(tf.train.SessionRunHook):
+class StoppableHook(tf.train.SessionRunHook):
+    interrupted = False  # Set by a signal handler; the current step ends and is saved.
+
+
+class TrainingHook(StoppableHook):
     """Reports each step, saves checkpoints, and has each epoch scored."""
 
     def __init__(
@@ -45,7 +48,6 @@ class TrainingHook(tf.train.SessionRunHook):
         save_every: int,
         on_tpu: bool,
     ) -> None:
-        self.interrupted = False  # Set by a signal handler; the current step ends and is saved.
         self._plan = plan
         self._tally = tally
         self._checkpoints = checkpoints
@@ -53,7 +55,7 @@ class TrainingHook(tf.train.SessionRunHook):
         self._progress = progress
         self._save_every = save_every
         self._on_tpu = on_tpu
-        self._batch = plan.first_batch(tally.step)
+        self._passes = int(plan.first_passes[tally.step])
         self._loss_sum = self._units = self._seconds = 0.0  # Of the step under way.
 
     def begin(self) -> None:
@@ -81,10 +83,10 @@ class TrainingHook(tf.train.SessionRunHook):
         self._loss_sum += scalars["loss"] * units
         self._units += units
         self._seconds += time.perf_counter() - self._started
-        self._batch += 1
+        self._passes += 1
         if self._on_tpu:
             step = int(run_context.session.run(self._global_step))
-        elif self._plan.ends_step[self._batch - 1]:
+        elif self._plan.ends_step[self._passes - 1]:
             step = self._tally.step + 1
         else:
             return
@@ -96,11 +98,16 @@ class TrainingHook(tf.train.SessionRunHook):
 
         tally = self._tally
         tally.evaluation_due = passes(self._plan.steps_per_epoch) or step >= self._plan.step_count
-        if tally.evaluation_due or passes(self._save_every) or self.interrupted:
-            self._checkpoints.save(self._saver, run_context.session, tally)
-        if not self.interrupted:
-            self.evaluate_if_due()
-        if self.interrupted or self._selection.should_stop:
+        saved_to_stop = self.interrupted  # Read once: a signal may come at any moment.
+        try:
+            if tally.evaluation_due or passes(self._save_every) or saved_to_stop:
+                self._checkpoints.save(self._saver, run_context.session, tally)
+            if not saved_to_stop:
+                self.evaluate_if_due()
+        except tf.errors.OutOfRangeError as error:
+            # So TensorFlow calls a file too large, and Estimator would take it for the data's end.
+            raise OSError(error.message.splitlines()[0]) from None
+        if saved_to_stop or self._selection.should_stop or step >= self._plan.step_count:
             run_context.request_stop()
 
     def evaluate_if_due(self) -> None:

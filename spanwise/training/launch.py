@@ -16,6 +16,7 @@ _INTERRUPTED = 130
 _WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 _DISK_ERRORS = (
     tf.errors.DataLossError,
+    tf.errors.OutOfRangeError,
     tf.errors.PermissionDeniedError,
     tf.errors.ResourceExhaustedError,
 )

@@ -1,4 +1,4 @@
-"""Trains an Estimator from wherever its run last stopped."""
+"""Trains from wherever a run last stopped: as its chief, which writes, or as another worker."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from spanwise.console import say
 from spanwise.errors import RunError
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints
-from spanwise.training.hooks import InitialWeightsHook, NamedWeights, TrainingHook
+from spanwise.training.distributed import DistributedTrainer
+from spanwise.training.estimator import EstimatorTrainer
+from spanwise.training.hooks import InitialWeightsHook, NamedWeights, StoppableHook, TrainingHook
 from spanwise.training.progress import TrainingProgress
 from spanwise.training.run_folder import RunFolder
 from spanwise.training.selection import ModelSelection
@@ -19,8 +21,7 @@ from spanwise.training.selection import ModelSelection
 
 def train_to_the_end(
     run: RunFolder,
-    estimator: tf.estimator.Estimator,
-    input_fn_from: Callable[[int], Callable[..., tf.data.Dataset]],
+    trainer: EstimatorTrainer | DistributedTrainer,
     plan: BatchPlan,
     initial_weights: Callable[[], NamedWeights],
     selection: ModelSelection,
@@ -29,7 +30,6 @@ def train_to_the_end(
     keep: int,
     on_tpu: bool,
 ) -> None:
-    """`input_fn_from` gives the `input_fn` that starts at a step."""
     checkpoints = Checkpoints(run.checkpoints, keep)
     tally = checkpoints.resume()
     selection.rescore_if_dev_changed()
@@ -38,15 +38,19 @@ def train_to_the_end(
         hook.evaluate_if_due()
         if selection.has_scored(plan.step_count) or selection.should_stop:
             say("This run has already finished.")
+            trainer.dismiss()
         else:
             hooks = [hook] if tally.step else [InitialWeightsHook(initial_weights), hook]
             if tally.step:
                 say(f"Resuming from step {tally.step} of {plan.step_count}.")
-            with _saving_on_signal(hook), _explaining_exhaustion():
-                estimator.train(input_fn_from(tally.step), hooks, max_steps=plan.step_count)
+            with _stopping_on_signal(hook), _explaining_exhaustion():
+                trainer.train(checkpoints.prefix(tally.step) if tally.step else None, hooks)
     if hook.interrupted:
         say(f"Stopped and saved at step {tally.step}. The same command resumes from there.")
         raise KeyboardInterrupt
+    if not (selection.has_scored(plan.step_count) or selection.should_stop):
+        raise RunError(f"training ended at step {tally.step}, too soon. Repeat the command.")
+    run.mark_finished()
     if selection.should_stop and tally.step < plan.step_count:
         say(f"Stopped early at step {tally.step}: dev F1 was no longer rising.")
     if selection.best:
@@ -54,8 +58,18 @@ def train_to_the_end(
         say(f"Best dev F1 {best.scores['f1']:.2%}, at epoch {best.epoch:.3g}, is in {run.model}")
 
 
+def follow_the_chief(trainer: DistributedTrainer) -> None:
+    say("This is a worker: the chief reports, scores and saves.")
+    hook = StoppableHook()
+    with _stopping_on_signal(hook), _explaining_exhaustion():
+        trainer.train(None, [hook])
+    if hook.interrupted:
+        say("Stopped, and the chief has saved. The same commands resume from there.")
+        raise KeyboardInterrupt
+
+
 @contextmanager
-def _saving_on_signal(hook: TrainingHook) -> Iterator[None]:
+def _stopping_on_signal(hook: StoppableHook) -> Iterator[None]:
     def interrupt(number: int, frame: Any) -> None:
         if hook.interrupted and number == signal.SIGINT:
             raise KeyboardInterrupt  # A second Ctrl-C does not wait.
@@ -77,7 +91,6 @@ def _explaining_exhaustion() -> Iterator[None]:
         if "OOM" not in str(error) and not isinstance(error, MemoryError):
             raise  # TensorFlow reports a full disk as exhaustion too.
         raise RunError(
-            "out of memory. Halve --train_batch_size and double --gradient_accumulation_steps, "
-            "which keeps the update the same, or lower --max_seq_length; then use a new "
-            "--output_dir."
+            "out of memory. Lower --max_batch_pieces, say to 1024, or add --recompute. Neither "
+            "changes the update, so the run resumes in the same folder."
         ) from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any, Mapping
 
 from spanwise.console import say, warn
@@ -15,6 +16,7 @@ from spanwise.text.document import Document
 from spanwise.training.data import require_entities
 from spanwise.training.prediction_folder import (
     COLUMNS,
+    GOLD,
     RECORDS,
     RESULTS,
     TAGS,
@@ -27,8 +29,9 @@ def evaluate(run: RunFolder, dev: Corpus, batch_size: int) -> None:
     require_entities(dev)
     tagger, info = _load(run, batch_size)
     predicted = _tag(tagger, dev, "Evaluating")
-    scores = _score(run, tagger, dev, predicted)
-    results = {**scores.to_dict(), "global_step": info.step}
+    with replacing_predictions(run.dev_predictions) as folder:
+        write_corpus(predicted, folder / RECORDS, "jsonl")
+        results = _write_scores(folder, _score(run, tagger, dev, predicted), dev, info)
     write_json(run.eval_results, results)
     lines = [f"{key} = {value}\n" for key, value in sorted(_flattened(results).items())]
     write_text(run.eval_results.with_suffix(".txt"), "".join(lines))
@@ -58,8 +61,16 @@ def predict(run: RunFolder, test: Corpus, batch_size: int) -> None:
                 if note.kind == "type":  # What else columns cannot hold is in the records.
                     warn(note)
         if test.labelled:
-            write_json(folder / RESULTS, _score(run, tagger, test, predicted).to_dict())
+            _write_scores(folder, _score(run, tagger, test, predicted), test, info)
     say(f"Wrote predictions for {len(predicted):,} records to {run.predictions}")
+
+
+def _write_scores(folder: Path, scores: Scores, gold: Corpus, info: ModelInfo) -> dict[str, Any]:
+    """With the gold and the model's step beside them, runs can be compared later, and safely."""
+    results = {**scores.to_dict(), "global_step": info.step}
+    write_corpus(gold.documents, folder / GOLD, "jsonl")
+    write_json(folder / RESULTS, results)
+    return results
 
 
 def _load(run: RunFolder, batch_size: int) -> tuple[Tagger, ModelInfo]:

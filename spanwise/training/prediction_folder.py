@@ -1,4 +1,4 @@
-"""`predict/`: each prediction replaces the one before, but never a file that a user edited."""
+"""A folder of predictions: each replaces the one before, but never a file that a user edited."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Iterator
 
 from spanwise.errors import InputError
-from spanwise.files import PARTIAL_SUFFIX, file_digest, write_text
+from spanwise.files import PARTIAL_SUFFIX, file_digest, sole_writer, write_text
 
 RECORDS = "predictions.jsonl"
 TAGS = "label_data.txt"
 COLUMNS = "predictions.tsv"
 RESULTS = "results.json"
-_OUTPUTS = (RECORDS, TAGS, COLUMNS, RESULTS)
+GOLD = "gold.jsonl"
+_OUTPUTS = (RECORDS, TAGS, COLUMNS, GOLD, RESULTS)
 _LEDGER = ".written"  # The digest of each file that prediction wrote.
 
 
@@ -32,8 +33,7 @@ def require_replaceable(folder: Path) -> None:
 @contextmanager
 def replacing_predictions(folder: Path) -> Iterator[Path]:
     """Yields a scratch folder, whose files then take the place of all the earlier ones."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as name:
+    with sole_writer(folder), tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as name:
         scratch = Path(name)
         yield scratch
         require_replaceable(folder)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 from contextlib import contextmanager
@@ -11,10 +10,21 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping
 
 from spanwise.errors import InputError
-from spanwise.files import remove_partial_writes, write_json
+from spanwise.files import remove_partial_writes, sole_writer, write_json
 from spanwise.inference.model_folder import finish_replacement
 
 FORMAT_VERSION = 1
+BACKBONE_FLAGS = (
+    "backbone",
+    "init_checkpoint",
+    "bert_config_file",
+    "vocab_file",
+    "num_layers",
+    "word2vec_file",
+    "unlabelled_file",
+    "embedding_size",
+    "word2vec_epochs",
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class RunFolder:
         self.held_out_dev = self.path / "held_out.jsonl"
         self.seen_index = self.path / "seen.json"
         self.predictions = self.path / "predict"
+        self.dev_predictions = self.path / "eval_predictions"
         self.eval_results = self.path / "eval_results.json"
         self._history = self.path / "history.json"
 
@@ -61,7 +72,8 @@ class RunFolder:
         changes = [
             _describe_change(name, earlier.get(name), value)
             for name, value in current.items()
-            if earlier.get(name) != value
+            # A setting that is newer than the run was off in it.
+            if earlier.get(name) != value and (name in earlier or value)
         ]
         if changes and self._has_weights():
             raise InputError(
@@ -71,44 +83,50 @@ class RunFolder:
             )
 
     def settings(self) -> dict[str, Any]:
+        return dict(self._read_manifest()["settings"])
+
+    def origin(self) -> dict[str, Any]:
+        """`corpus_digest`, of the training set as read, and the `flags` that named the backbone."""
+        return dict(self._read_manifest().get("origin", {}))
+
+    def is_finished(self) -> bool:
+        manifest, history = self._read_manifest(), self.history()
+        if manifest.get("finished") or not history:
+            return bool(history)
+        steps_per_epoch = round(history[-1].step / history[-1].epoch)
+        epochs = float(manifest["settings"]["num_train_epochs"])
+        return history[-1].step >= round(steps_per_epoch * epochs)
+
+    def mark_finished(self) -> None:
+        """The history alone cannot tell a run that stopped early from one that was killed."""
+        write_json(self.manifest, {**self._read_manifest(), "finished": True})
+
+    def _read_manifest(self) -> dict[str, Any]:
         manifest = self.read_json(self.manifest)
         if not isinstance(manifest, dict) or not isinstance(manifest.get("settings"), dict):
             advice = "Choose another --output_dir."
             raise InputError("this is not the record of a Spanwise run", advice, self.manifest)
         if manifest.get("format_version") != FORMAT_VERSION:
             raise InputError("a newer Spanwise wrote this run", "Upgrade Spanwise.", self.manifest)
-        return dict(manifest["settings"])
+        return manifest
 
-    def claim(self, settings: Mapping[str, Any]) -> None:
+    def claim(self, settings: Mapping[str, Any], origin: Mapping[str, Any]) -> None:
         """Marks the folder as this run's. Call it under `locked`."""
         self.check_resumable(settings)
         if not self._has_weights():
             for stale in filter(Path.exists, (self._history, self.held_out_dev)):
                 stale.unlink()
-        write_json(self.manifest, {"format_version": FORMAT_VERSION, "settings": settings})
+        manifest = {"format_version": FORMAT_VERSION, "settings": settings, "origin": origin}
+        write_json(self.manifest, manifest)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keeps other writers out, and clears up after one that was killed."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(self.path, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(
-                    "another process is writing to this folder",
-                    "Wait for it to end, or choose another --output_dir.",
-                    self.path,
-                ) from None
-            except OSError:
-                pass  # Some network file systems cannot lock a folder.
-            for folder in (self.path, self.checkpoints, self.model):
+        with sole_writer(self.path):
+            for folder in (self.checkpoints, self.model):
                 remove_partial_writes(folder)
             finish_replacement(self.model)
             yield
-        finally:
-            os.close(descriptor)
 
     def history(self) -> list[Evaluation]:
         if not self._history.exists():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from spanwise.devices import session_config
 from spanwise.inference.backends import INPUTS, OUTPUT
 from spanwise.inference.tensorflow_backend import session_backend
 from spanwise.layers.crf import TRANSITIONS
+from spanwise.text.labels import LabelSet
+from spanwise.training.backbones import Backbone
 
 
 class ServingGraph:
-    def __init__(self, model_fn: Callable[..., Any]) -> None:
+    def __init__(self, model_fn: Callable[..., Any], seed: int = 0) -> None:
         with tf.Graph().as_default() as graph:
+            tf.set_random_seed(seed)
             self._inputs = {name: tf.placeholder(tf.int32, [None, None], name) for name in INPUTS}
             specification = model_fn(self._inputs, None, tf.estimator.ModeKeys.PREDICT, {})
             self._emissions = tf.identity(specification.predictions[OUTPUT], OUTPUT)
@@ -32,6 +35,22 @@ class ServingGraph:
     @property
     def parameter_count(self) -> int:
         return sum(int(np.prod(shape)) for shape in self.shapes.values())
+
+    def initial_weights(
+        self, backbone: Backbone, labels: Sequence[str]
+    ) -> Iterator[tuple[str, np.ndarray]]:
+        """The backbone's weights, and random ones for the rest.
+
+        A random operation's seed depends on its place in the graph. Drawing them in this graph
+        keeps them the same however the training graph is split or distributed.
+        """
+        missing = dict(self._variables)
+        for name, value in backbone.weights(self.shapes, LabelSet(labels)):
+            del missing[name]
+            yield name, value
+        yield from self._session.run(
+            {name: variable.initial_value for name, variable in missing.items()}
+        ).items()
 
     def restore(self, checkpoint: str) -> None:
         with self._session.graph.as_default():  # Outside a graph, TensorFlow 2 would be eager.

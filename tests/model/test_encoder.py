@@ -35,10 +35,10 @@ def randomise(session):
         variable.load(random.randn(*variable.shape.as_list()) * 0.3, session)
 
 
-def outputs_and_gradients(module, is_training, **options):
+def outputs_and_gradients(module, is_training, shape=SHAPE, **options):
     with tf.Graph().as_default(), tf.Session() as session:
         inputs = map(tf.constant, (IDS, MASK, SEGMENTS))
-        model = module.BertModel(module.BertConfig(**SHAPE), is_training, *inputs, **options)
+        model = module.BertModel(module.BertConfig(**shape), is_training, *inputs, **options)
         sequence = model.get_sequence_output() * MASK[:, :, None]
         loss = tf.reduce_mean(sequence * PROBE) * 20 + tf.reduce_sum(model.get_pooled_output())
         variables = tf.trainable_variables()
@@ -99,15 +99,44 @@ def test_the_training_gelu_and_its_gradient_equal_the_textbook_form(name):
         np.testing.assert_allclose(values[0], exact, atol=1e-5)
 
 
-def test_dropout_is_a_function_of_seed_step_and_site():
-    def masks(seed, step):
-        with tf.Graph().as_default(), tf.Session() as session:
-            dropout = Dropout(True, seed, tf.constant(step))
-            return session.run([dropout(tf.ones([4000]), 0.25) for _ in range(2)])
+def dropout_masks(shape, seed=1, step=5, windows=None):
+    with tf.Graph().as_default(), tf.Session() as session:
+        dropout = Dropout(True, seed, tf.constant(step), windows and tf.constant(windows))
+        return session.run([dropout(tf.ones(shape), 0.25) for _ in range(2)])
 
-    first, second = masks(1, 5)
-    assert np.array_equal(first, masks(1, 5)[0])
-    for other in (second, masks(1, 6)[0], masks(2, 5)[0]):
-        assert abs(np.corrcoef(first, other)[0, 1]) < 0.06
+
+def test_dropout_is_a_function_of_seed_step_and_site():
+    shape = [6, 20, 50]
+    first, second = dropout_masks(shape)
+    assert np.array_equal(first, dropout_masks(shape)[0])
+    neighbours = [np.roll(first, 1, axis) for axis in range(3)]
+    others = [second, dropout_masks(shape, step=6)[0], dropout_masks(shape, seed=2)[0]]
+    for other in others + neighbours:
+        assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.06
     assert np.mean(first == 0) == pytest.approx(0.25, abs=0.03)
     assert first.max() == pytest.approx(4 / 3)
+
+
+def test_a_windows_dropout_depends_on_neither_its_batch_nor_the_padding():
+    together = dropout_masks([3, 2, 9, 9], windows=[40, 7, 3000])[1]
+    alone = dropout_masks([1, 2, 5, 5], windows=[7])[1]
+    np.testing.assert_array_equal(together[1, :, :5, :5], alone[0])
+
+
+def with_dropout(model_type, **options):
+    rates = {"hidden_dropout_prob": 0.2, "attention_probs_dropout_prob": 0.3}
+    shape = {**SHAPE, **rates, "model_type": model_type}
+    return outputs_and_gradients(modeling, True, shape, dropout=Dropout(True, 1, 5), **options)
+
+
+@pytest.mark.parametrize("model_type", ["bert", "albert"])
+def test_recomputing_changes_no_gradient(model_type):
+    assert_same(with_dropout(model_type, recompute=True), with_dropout(model_type))
+
+
+def test_float16_products_change_the_result_a_little():
+    half, full = with_dropout("bert", mixed_precision=True), with_dropout("bert")
+    errors = [
+        np.abs(half[name] - full[name]).max() / (np.abs(full[name]).max() + 1) for name in full
+    ]
+    assert 1e-5 < max(errors) < 1e-2

@@ -3,6 +3,8 @@ import pytest
 
 import optimization
 from spanwise.compat import IS_TF1, tf
+from spanwise.training import loss_scale
+from spanwise.training.signals import published
 
 NAMES = ("bert/dense/kernel", "bert/dense/bias", "bert/LayerNorm/gamma", "crf/transitions")
 START = np.random.RandomState(0).randn(4, 5).astype(np.float32)
@@ -70,3 +72,41 @@ def test_accumulated_batches_make_the_update_of_the_whole_batch():
     np.testing.assert_array_equal(split[0], START)
     np.testing.assert_allclose(split[1::2], whole, atol=1e-6)
     assert steps == 2
+
+
+def test_a_scaled_loss_gives_the_same_steps():
+    def create(scale_loss):
+        return lambda loss, _: optimization.create_optimizer(loss, 0.1, 9, 0, scale_loss=scale_loss)
+
+    np.testing.assert_allclose(trajectory(create(True))[0], trajectory(create(False))[0], atol=1e-6)
+
+
+def test_the_loss_scale_halves_on_overflow_and_doubles_after_good_steps(monkeypatch):
+    monkeypatch.setattr(loss_scale, "STEPS_BEFORE_DOUBLING", 2)
+    with tf.Graph().as_default(), tf.Session() as session:
+        weight = tf.get_variable("bias", initializer=0.0)
+        slope = tf.placeholder(tf.float32, [])
+        loss = tf.cast(tf.cast(weight, tf.float16), tf.float32) * slope
+        train = optimization.create_optimizer(loss, 0.1, 99, 0, scale_loss=True)
+        session.run(tf.global_variables_initializer())
+
+        def step(value):
+            before, (_, signals) = (
+                session.run(weight),
+                session.run([train, published()], {slope: value}),
+            )
+            return signals["loss_scale"], signals["gradient_norm"], session.run(weight) != before
+
+        # float16 ends at 65,504, so a gradient of 5 overflows until the scale is 8,192.
+        assert [step(5) for _ in range(6)] == [
+            (32768, 0, False),
+            (16384, 0, False),
+            (8192, 5, True),
+            (8192, 5, True),
+            (16384, 0, False),
+            (8192, 5, True),
+        ]
+        assert session.run(tf.train.get_global_step()) == 6
+        # A NaN that no scale cures is reported, once the scale is down to 1.
+        norms = [step(np.nan)[1] for _ in range(14)]
+        assert (norms[:13], np.isnan(norms[13])) == ([0] * 13, True)

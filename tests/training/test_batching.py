@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spanwise.training.batching import BatchPlan, WindowSizes
+from spanwise.training.batching import FILLER, BatchPlan, WindowSizes
 
 LENGTHS = np.random.RandomState(0).randint(5, 128, 3000)
 SIZES = WindowSizes(LENGTHS, LENGTHS - 2)
@@ -12,12 +12,29 @@ def batches(plan):
     return np.split(plan.windows, plan.bounds[1:-1])
 
 
-@given(count=st.integers(1, 300), size=st.integers(1, 9), per_step=st.integers(1, 3))
-def test_each_window_comes_once_an_epoch(count, size, per_step):
-    plan = BatchPlan(WindowSizes(LENGTHS[:count], LENGTHS[:count]), size, 2, 0, per_step)
-    for epoch in plan.windows.reshape(2, count):
+def steps(plan):
+    parts = np.split(plan.windows, plan.bounds[plan.first_passes[1:-1] * plan.replicas])
+    return [sorted(part[part != FILLER]) for part in parts]
+
+
+@given(
+    count=st.integers(1, 300),
+    size=st.integers(1, 9),
+    per_step=st.integers(1, 3),
+    budget=st.sampled_from([0, 128, 300]),
+    replicas=st.integers(1, 4),
+)
+def test_each_window_comes_once_an_epoch_in_the_same_step_however_it_is_split(
+    count, size, per_step, budget, replicas
+):
+    arguments = (WindowSizes(LENGTHS[:count], LENGTHS[:count]), size, 2, 0, per_step)
+    plan = BatchPlan(*arguments, max_pieces=budget, replicas=replicas)
+    assert steps(plan) == steps(BatchPlan(*arguments))
+    for epoch in plan.windows[plan.windows != FILLER].reshape(2, count):
         assert sorted(epoch) == list(range(count))
-    assert all(1 <= len(batch) <= size for batch in batches(plan))
+    for batch in batches(plan):
+        assert 1 <= len(batch) <= size
+        assert not budget or len(batch) * LENGTHS[batch].max() <= budget
     assert plan.ends_step.sum() == plan.step_count == 2 * plan.steps_per_epoch
 
 

@@ -8,24 +8,12 @@ import subprocess
 import sys
 
 import numpy as np
-import pytest
-from support import ROOT, google_checkpoint, read_json, read_weights, run_script
+from support import ROOT, assert_same_run, read_json, read_weights, run_script
 
 from spanwise.compat import tf
 from spanwise.training.progress import TrainingProgress
 from spanwise.training.run_folder import RunFolder
 from spanwise.training.serving_graph import ServingGraph
-
-
-def assert_same_run(ours, theirs, tolerance=0):
-    weights = read_weights(theirs)
-    for name, value in read_weights(ours).items():
-        np.testing.assert_allclose(value, weights[name], atol=tolerance, rtol=0, err_msg=name)
-    first, second = (read_json(run / "history.json") for run in (ours, theirs))
-    assert [entry["scores"] for entry in first] == [entry["scores"] for entry in second]
-    assert [entry["loss"] for entry in first] == pytest.approx(
-        [entry["loss"] for entry in second], abs=tolerance
-    )
 
 
 def at_step(monkeypatch, step, action):
@@ -67,16 +55,6 @@ def test_a_run_broken_again_and_again_ends_as_an_unbroken_one(
     command += [f"--{name}={value}" for name, value in flags.items()]
     subprocess.run(command, env={**os.environ, "PYTHONHASHSEED": "7"}, check=True)
     assert_same_run(tmp_path, trained[0])
-
-
-def test_accumulation_equals_the_whole_batch(toy_flags, tmp_path):
-    no_dropout = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
-    checkpoint = google_checkpoint(tmp_path / "bert", **no_dropout)
-    flags = {**toy_flags, "init_checkpoint": checkpoint, "dropout": 0, "num_train_epochs": 0.5}
-    for name, size, batches in (("whole", 12, 1), ("parts", 4, 3)):
-        flags.update(train_batch_size=size, gradient_accumulation_steps=batches)
-        assert run_script("do_train", output_dir=tmp_path / name, **flags).code == 0
-    assert_same_run(tmp_path / "whole", tmp_path / "parts", tolerance=2e-4)
 
 
 def test_a_finished_run_is_not_trained_again_and_other_inputs_do_not_matter(
@@ -139,7 +117,7 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_model(toy_flags, tmp_path, 
 def test_running_out_of_memory_names_the_flags(toy_flags, tmp_path, monkeypatch):
     at_step(monkeypatch, 1, raising(tf.errors.ResourceExhaustedError(None, None, "OOM when")))
     result = run_script("do_train", output_dir=tmp_path, **toy_flags)
-    assert (result.code, "--train_batch_size" in result.err) == (1, True)
+    assert (result.code, "--max_batch_pieces" in result.err) == (1, True)
 
 
 def test_a_second_process_on_the_folder_is_refused(toy_flags, tmp_path):
