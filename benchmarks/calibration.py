@@ -10,11 +10,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-import numpy as np
-
 from spanwise.formats import read_corpus
-
-BINS = 10
+from spanwise.scoring.reliability import calibration_error, reliability_bins
 
 
 def main() -> None:
@@ -27,22 +24,14 @@ def main() -> None:
     )
     if [each.text for each in gold] != [each.text for each in predicted]:
         raise SystemExit("the two files do not hold the same texts")
-    outcomes = [
-        (span.score, span in truth.entities)
-        for truth, guess in zip(gold, predicted)
-        for span in guess.entities
-    ]
-    scores, right = np.array(outcomes, float).T
-    bins = np.minimum((scores * BINS).astype(int), BINS - 1)
-    error = 0.0
-    print("scores      entities  mean score  right")
-    for index in np.unique(bins):
-        chosen = bins == index
-        stated, found = scores[chosen].mean(), right[chosen].mean()
-        error += chosen.mean() * abs(stated - found)
-        low, high = index / BINS, (index + 1) / BINS
-        print(f"{low:.1f} to {high:.1f}  {chosen.sum():8}  {stated:10.3f}  {found:5.3f}")
-    print(f"expected calibration error: {error:.4f}, over {len(scores):,} entities")
+    bins = reliability_bins(gold, predicted)
+    print("scores from  entities  mean score  right")
+    for each in bins:
+        print(
+            f"{each.low:11.1f}  {each.entities:8}  {each.mean_score:10.3f}  {each.precision:5.3f}"
+        )
+    total = sum(each.entities for each in bins)
+    print(f"expected calibration error: {calibration_error(bins):.4f}, over {total:,} entities")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from spanwise import __version__
 from spanwise.console import use_utf8
 from spanwise.errors import InputError, RunError
 
-COMMANDS = ("check", "convert", "score", "serve", "split", "tag")
+COMMANDS = ("check", "compare", "convert", "report", "review", "score", "serve", "split", "tag")
 
 _BROKEN_PIPE_EXIT_CODE = 141  # What a shell reports for a process that SIGPIPE ends.
 _WRONG_PATH = (
@@ -72,4 +72,4 @@ def _discard_output() -> None:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="spanwise")
 def main() -> None:
-    """Convert, check, split and score entity data, and tag text with a trained model."""
+    """Prepare and check entity data, tag text with a trained model, and compare runs."""

@@ -115,7 +115,7 @@ def command(
     if (scheme or tag_position) and target not in _TAGGED_FORMATS:
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
         raise InputError(f"the {target} format has no tags", advice)
-    _check_places(paths, output, target)
+    check_places(paths, output, target)
     info = ModelFolder.open(model).info
     tagger = Tagger.load(model, backend, batch_size=batch_size)
     _warn_of_unreached(tagger, min_score, min_precision)
@@ -136,10 +136,10 @@ def command(
         style = _own_style(paths[0], options) or style
         suffix = tag_position == "suffix" if tag_position else style.suffix
         style = replace(style, scheme=scheme or style.scheme, suffix=suffix)
-    print_notes(write_corpus(documents, output, target, style, info.units))
+    print_notes(write_corpus(documents, output, target, style, info.units, predicted=True))
 
 
-def _check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:
+def check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:
     """Refuses before the model is loaded, and before any of a long job is done."""
     if target in _FOLDER_FORMATS and not output:
         raise InputError(f"the {target} format is a folder of files", "Name one with --output.")

@@ -24,13 +24,15 @@ class Decoder:
 
     def __init__(self, labels: LabelSet, transitions: np.ndarray | None = None) -> None:
         """`transitions`: scores `[labels, labels]`, from and to."""
-        self._labels = labels
+        self.labels = labels
         self._tag_ids = np.array([index for index, tag in enumerate(labels.tags) if tag])
         scores = np.where(legal_transitions(labels), 0.0, -np.inf)
         if transitions is not None:
             scores = scores + transitions
+        self._transitions = scores  # [labels, labels]
         self._first = scores[labels.start_id, self._tag_ids]  # [K]
         self._next = scores[np.ix_(self._tag_ids, self._tag_ids)]  # [K, K]
+        self._steps = _weights(self._next - self._next.max())  # [K, K]
         self._last = scores[self._tag_ids, labels.stop_id]  # [K]
         self._continues = np.array([tag.role in "IE" for tag in labels.tags if tag])  # [K]
 
@@ -42,16 +44,44 @@ class Decoder:
         layout = _Layout([len(document) for document in emissions])
         if not layout.total:
             return [[] for _ in emissions]
-        scores = np.concatenate(emissions)[:, self._tag_ids].astype(np.float64)  # [N, K]
-        scores[layout.first_rows] += self._first
-        scores[layout.last_rows] += self._last
+        scores = self._tag_scores(emissions, layout)
         path = self._viterbi(scores, layout)  # [N]
         label_ids = self._tag_ids[path].tolist()
-        documents = [self._labels.decode(label_ids[start:stop]) for start, stop in layout.bounds]
+        documents = [self.labels.decode(label_ids[start:stop]) for start, stop in layout.bounds]
         if not with_scores:
             return documents
         probabilities = iter(self._span_probabilities(scores, layout, path, documents))
         return [[replace(span, score=next(probabilities)) for span in spans] for spans in documents]
+
+    def confidence(self, emissions: np.ndarray) -> np.ndarray:
+        """For each unit of one document, the probability of its likeliest tag."""
+        layout = _Layout([len(emissions)])
+        if not layout.total:
+            return np.zeros(0)
+        marginals, _ = self._forward_backward(self._tag_scores([emissions], layout), layout)
+        return np.asarray(marginals.max(axis=1))
+
+    def margin(
+        self, emissions: np.ndarray, path: Sequence[int], start: int, stretch: Sequence[int]
+    ) -> float:
+        """The log-odds of a path of label ids against the same with `stretch` put in at `start`."""
+        stop = start + len(stretch)
+        before = path[start - 1] if start else self.labels.start_id
+        after = path[stop] if stop < len(path) else self.labels.stop_id
+
+        def score(ids: Sequence[int]) -> float:
+            steps = self._transitions[[before, *ids], [*ids, after]]
+            return float(steps.sum() + emissions[np.arange(start, stop), list(ids)].sum())
+
+        return score(path[start:stop]) - score(stretch)
+
+    def _tag_scores(self, emissions: Sequence[np.ndarray], layout: _Layout) -> np.ndarray:
+        scores: np.ndarray = np.concatenate(emissions)[:, self._tag_ids].astype(
+            np.float64
+        )  # [N, K]
+        scores[layout.first_rows] += self._first
+        scores[layout.last_rows] += self._last
+        return scores
 
     def _viterbi(self, scores: np.ndarray, layout: _Layout) -> np.ndarray:
         best = scores.copy()  # [N, K]: the best score of a path that ends here with this tag.
@@ -63,11 +93,12 @@ class Decoder:
             path[rows - 1] = (best[rows - 1] + into[path[rows]]).argmax(axis=1)
         return path
 
-    def _span_probabilities(
-        self, scores: np.ndarray, layout: _Layout, path: np.ndarray, documents: list[list[Span]]
-    ) -> list[float]:
+    def _forward_backward(
+        self, scores: np.ndarray, layout: _Layout
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each tag's probability, and the weight of the paths that go on from it. Both `[N, K]`."""
         weights = _weights(scores - scores.max(axis=1, keepdims=True))  # [N, K]
-        steps = _weights(self._next - self._next.max())  # [K, K]
+        steps = self._steps
         # Rows are normalised, so only ratios within a row mean anything.
         before = _normalised(weights)  # [N, K]: all paths up to and including this unit.
         for rows in layout.forward():
@@ -77,12 +108,17 @@ class Decoder:
         for rows in layout.backward():
             beyond[rows - 1] = _normalised(after[rows] @ steps.T)
             after[rows - 1] = weights[rows - 1] * beyond[rows - 1]
+        return _normalised(before * beyond), after
 
+    def _span_probabilities(
+        self, scores: np.ndarray, layout: _Layout, path: np.ndarray, documents: list[list[Span]]
+    ) -> list[float]:
+        marginals, after = self._forward_backward(scores, layout)
         # Given the emissions, tags are a Markov chain: P(span) is P(its first tag), times
         # P(each next tag | the one before), times P(the tag after it continues nothing).
         units = np.arange(layout.total)
-        marginal = _normalised(before * beyond)[units, path]  # [N]
-        following = _normalised(steps[path[:-1]] * after[1:])  # [N - 1, K]
+        marginal = marginals[units, path]  # [N]
+        following = _normalised(self._steps[path[:-1]] * after[1:])  # [N - 1, K]
         stays = following[units[:-1], path[1:]].tolist()
         closes = np.append(following[:, ~self._continues].sum(axis=1), 1.0)
         closes[layout.last_rows] = 1.0

@@ -57,7 +57,8 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
             writing.leave_out(document, "tokens")
             # Label Studio numbers tasks itself, so the id travels in `data`.
             task: dict[str, Any] = {"data": {"text": document.text, "id": document.id}}
-            is_predicted = any(span.score is not None for span in document.entities)
+            is_scored = any(span.score is not None for span in document.entities)
+            is_predicted = is_scored or writing.predicted
             results = [_result(span, number) for number, span in enumerate(document.entities)]
             task["predictions" if is_predicted else "annotations"] = [{"result": results}]
             if document.meta:

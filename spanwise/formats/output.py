@@ -27,11 +27,13 @@ class Writing:
         style: TagStyle | None,
         units: str | None,
         pending: ExitStack,
+        predicted: bool = False,
     ) -> None:
         self.destination = destination
         self.format = format
         self.style = style
         self.units = units
+        self.predicted = predicted
         self.log = NoteLog()
         self._pending = pending
 

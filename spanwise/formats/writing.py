@@ -31,16 +31,19 @@ def write_corpus(
     format: str,
     style: TagStyle | None = None,
     units: str | None = None,
+    *,
+    predicted: bool = False,
 ) -> list[Note]:
     """Writes to a file, a folder or (for None) standard output. Returns what was not kept.
 
-    `style` and `units` matter to the formats that have a tag per token.
+    `style` and `units` matter to the formats that have a tag per token. `predicted` says that
+    no record is a person's finished work, not even one without a scored entity.
     """
     if format not in _WRITERS:
         advice = f"Use one of {', '.join(WRITABLE_FORMATS)}."
         raise InputError(f"the format {format!r} cannot be written", advice)
     with ExitStack() as pending:
         path = None if destination is None else Path(destination)
-        writing = Writing(path, format, style, units, pending)
+        writing = Writing(path, format, style, units, pending, predicted)
         _WRITERS[format](documents, writing)
     return writing.log.gathered()

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sys
-from typing import Iterable, Iterator
+from typing import Iterable, Iterator, TypeVar
 
-from spanwise.text.document import Document
+Record = TypeVar("Record")
 
 
 def with_progress(
-    documents: Iterable[Document], description: str, total: int | None = None
-) -> Iterator[Document]:
+    documents: Iterable[Record], description: str, total: int | None = None
+) -> Iterator[Record]:
     if not sys.stderr.isatty():
         yield from documents
         return

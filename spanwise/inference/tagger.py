@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from typing import Iterable, Iterator, Mapping, Sequence, Union
+from typing import Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 
 import numpy as np
 
+from spanwise.decoding.lattice import Decoder
 from spanwise.errors import InputError
 from spanwise.inference.backends import Backend, load_backend
 from spanwise.inference.emissions import document_emissions
 from spanwise.inference.model_folder import ModelFolder, ModelInfo
-from spanwise.text.document import Document
+from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.units import join_tokens, to_characters
@@ -23,6 +24,21 @@ Input = Union[str, Sequence[str], Document]  # Raw text, a list of tokens, or a 
 # How much of a stream is held, and sorted by length, at a time.
 _CHUNK_CHARACTERS = 50_000
 _CHUNK_DOCUMENTS = 2_000
+
+
+class Lattice(NamedTuple):
+    """All that a model makes of a document."""
+
+    document: Document
+    units: list[Offsets]
+    emissions: np.ndarray  # [units, labels]
+    spans: list[Span]  # The best path's, over unit indices, with calibrated scores.
+    decoder: Decoder
+
+    def tagged(self, thresholds: Mapping[str, float] | None = None) -> Document:
+        lowest = thresholds or {}
+        kept = [span for span in self.spans if (span.score or 0.0) >= lowest.get(span.type, 0.0)]
+        return self.document.with_entities(to_characters(kept, self.units))
 
 
 class Tagger:
@@ -101,7 +117,7 @@ class Tagger:
             raise InputError("expected a list of texts, not a single one", "Write tag([text]).")
         thresholds = self.thresholds(min_score=min_score, min_precision=min_precision)
         documents = (self._as_document(item, index) for index, item in enumerate(texts))
-        return (tagged for chunk in _chunks(documents) for tagged in self._tag(chunk, thresholds))
+        return (lattice.tagged(thresholds) for lattice in self._lattices(documents))
 
     def thresholds(
         self, *, min_score: float = 0.0, min_precision: float | None = None
@@ -140,17 +156,13 @@ class Tagger:
         ]
         return splits, document_emissions(splits, self._backend, len(info.labels), self._batch_size)
 
-    def _tag(
-        self, documents: Sequence[Document], thresholds: Mapping[str, float]
-    ) -> Iterator[Document]:
-        splits, emissions = self._emissions(documents)
-        for split, spans in zip(splits, self._decoder.decode(emissions)):
-            kept = []
-            for span in spans:
-                score = self._info.calibration.apply(span.score or 0.0)
-                if score >= thresholds[span.type]:
-                    kept.append(replace(span, score=score))
-            yield split.document.with_entities(to_characters(kept, split.units))
+    def _lattices(self, documents: Iterable[Document]) -> Iterator[Lattice]:
+        for chunk in _chunks(documents):
+            splits, emissions = self._emissions(chunk)
+            for split, scores, spans in zip(splits, emissions, self._decoder.decode(emissions)):
+                calibrate = self._info.calibration.apply
+                spans = [replace(span, score=calibrate(span.score or 0.0)) for span in spans]
+                yield Lattice(split.document, split.units, scores, spans, self._decoder)
 
 
 def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:

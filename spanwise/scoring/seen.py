@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import Any, Dict, Iterable, List, Sequence
+from typing import Any, Container, Dict, Iterable, List, Sequence
 
 from spanwise.scoring.counts import Counts
 from spanwise.scoring.passages import find_passages, squeeze
@@ -26,6 +26,12 @@ def seen_index(train: Iterable[Document]) -> SeenIndex:
             sentences.add(_digest(document.text[start:end]))
         mentions.update(_digest(span.text) for span in document.entities)
     return {"sentences": sorted(sentences), "mentions": sorted(mentions)}
+
+
+def is_seen(document: Document, sentences: Container[str]) -> bool:
+    """Whether all of a record's text is among an index's `sentences`."""
+    passages = find_passages(document)
+    return all(_digest(document.text[start:end]) in sentences for start, end in passages)
 
 
 def _digest(text: str) -> str:

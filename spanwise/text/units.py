@@ -77,6 +77,7 @@ class Alignment:
     spans: list[Span]
     overlapped: list[Span]  # Left out: they overlap a kept entity.
     misaligned: list[Span]  # Moved to the edges of the units they touch; left out if none.
+    sources: dict[Span, Span]  # For each of `spans`, the entity that it stands for.
 
 
 def align_entities(entities: Iterable[Span], units: Sequence[Offsets]) -> Alignment:
@@ -87,7 +88,7 @@ def align_entities(entities: Iterable[Span], units: Sequence[Offsets]) -> Alignm
     starts = [start for start, _ in units]
     ends = [end for _, end in units]
     taken = bytearray(len(units))
-    spans, overlapped, misaligned = [], [], []
+    sources, overlapped, misaligned = {}, [], []
     for entity in sorted(entities, key=lambda span: (span.start - span.end, span)):
         first, stop = bisect_right(ends, entity.start), bisect_left(starts, entity.end)
         if first >= stop:
@@ -98,8 +99,8 @@ def align_entities(entities: Iterable[Span], units: Sequence[Offsets]) -> Alignm
             if (starts[first], ends[stop - 1]) != (entity.start, entity.end):
                 misaligned.append(entity)
             taken[first:stop] = b"\1" * (stop - first)
-            spans.append(Span(first, stop, entity.type))
-    return Alignment(sorted(spans), overlapped, misaligned)
+            sources[Span(first, stop, entity.type)] = entity
+    return Alignment(sorted(sources), overlapped, misaligned, sources)
 
 
 def to_characters(spans: Iterable[Span], units: Sequence[Offsets]) -> list[Span]:

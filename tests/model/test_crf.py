@@ -116,3 +116,20 @@ def test_markers_and_illegal_tags_lose_however_high_they_score(scheme):
     [[span]] = Decoder(labels).decode([emissions])
     assert (span.start, span.end, span.type) == (0, 3000, "A")
     assert 0 < span.score <= 1
+
+
+@cases
+def test_confidence_and_margins_equal_the_enumeration(scheme, lengths, scale, seed):
+    labels, random, length = LABELS[scheme], np.random.RandomState(seed), max(*lengths, 1)
+    emissions = random.randn(length, len(labels)) * scale
+    transitions = random.randn(len(labels), len(labels))
+    paths, log_p = log_probabilities(scheme, emissions, transitions)
+    decoder = Decoder(labels, transitions)
+    marginals = np.tensordot(np.exp(log_p), np.eye(len(labels))[paths], 1)
+    np.testing.assert_allclose(decoder.confidence(emissions), marginals.max(axis=1), atol=1e-9)
+
+    one, other = random.randint(len(paths), size=2)
+    differing = np.flatnonzero(np.not_equal(paths[one], paths[other])).tolist() or [0]
+    stretch = paths[other][differing[0] : differing[-1] + 1]
+    margin = decoder.margin(emissions, paths[one], differing[0], stretch)
+    assert margin == pytest.approx(log_p[one] - log_p[other])

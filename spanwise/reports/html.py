@@ -1,0 +1,68 @@
+"""Fills the report's page, which loads nothing and runs no script but its own."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any, Sequence
+
+import jinja2
+
+from spanwise.reports import breakdown, plots
+from spanwise.reports.comparison import compare_groups
+from spanwise.reports.groups import Group
+from spanwise.reports.runs import ScoredRun
+from spanwise.reports.tables import comparison_tables, heading, percent
+from spanwise.scoring.matching import ERROR_KINDS
+from spanwise.scoring.reliability import calibration_error, reliability_bins
+
+_PAGE = Path(__file__).with_name("page")
+
+
+def render_report(groups: Sequence[Group], split: str, with_text: bool) -> bytes:
+    """Without `with_text`, the page holds nothing of the corpus but its types."""
+    comparison = compare_groups(groups, split)
+    runs = [(group, run) for group in groups for run in group.runs]
+    notes = comparison["notes"]
+    dev_sets = {entry.dev_digest for _, run in runs for entry in run.history}
+    if len(dev_sets) > 1:
+        notes.append("The curves by epoch come from different dev sets: compare only their shapes.")
+    script, style = ((_PAGE / name).read_text("utf-8") for name in ("report.js", "report.css"))
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["percent"] = percent
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = environment.from_string((_PAGE / "report.html").read_text("utf-8")).render(
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=style,
+        split=split,
+        heading=heading(comparison),
+        tables=comparison_tables(comparison),
+        notes=notes,
+        legend=[(group, plots.colour_of(number)) for number, group in enumerate(groups)],
+        across_models=plots.f1_across_models(groups),
+        runs=[_details(group, run) for group, run in runs],
+        types=sorted({name for _, run in runs for name in run.scores.per_type}),
+        kinds=ERROR_KINDS,
+        errors=[list(breakdown.errors_in_context(run)) for _, run in runs] if with_text else None,
+    )
+    return page.encode("utf-8", "xmlcharrefreplace")
+
+
+def _details(group: Group, run: ScoredRun) -> dict[str, Any]:
+    bins = reliability_bins(run.gold, run.predicted)
+    mistakes = [count for (gold, found), count in run.scores.confusion.items() if gold != found]
+    return {
+        "title": f"{group.letter}: {group.name}, seed {run.settings.get('seed')}",
+        "info": run.info,
+        "scores": run.scores,
+        "by_epoch": plots.scores_by_epoch(run.history),
+        "reliability": plots.reliability(bins),
+        "calibration_error": calibration_error(bins),
+        "by_length": breakdown.by_length(run),
+        "by_familiarity": breakdown.by_familiarity(run),
+        "commonest_mistake": max(mistakes, default=1),
+    }

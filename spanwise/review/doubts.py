@@ -1,0 +1,91 @@
+"""Where a model disagrees with the given labels, and how strongly."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Iterator, Sequence
+
+import numpy as np
+
+from spanwise.inference.tagger import Lattice
+from spanwise.scoring.matching import match_entities
+from spanwise.text.document import Document, Span
+from spanwise.text.units import align_entities, to_characters
+
+# From the labels' point of view, where scoring's kinds are from the model's.
+_KINDS = {"missed": "extra", "spurious": "missing"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Some overlapping entities that the model would put in place of the given ones."""
+
+    doubt: float  # The log-odds for the proposal, for each unit whose tag it changes.
+    given: tuple[Span, ...]
+    proposed: tuple[Span, ...]
+
+    @property
+    def kind(self) -> str:
+        matches = match_entities(self.given, self.proposed)
+        if len(matches) == 1:
+            return _KINDS.get(matches[0].kind, matches[0].kind)
+        types = {span.type for span in (*self.given, *self.proposed)}
+        return "boundary" if len(types) == 1 else "boundary_and_type"
+
+    def to_dict(self, text: str) -> dict[str, Any]:
+        spans = (*self.given, *self.proposed)
+        start, end = min(span.start for span in spans), max(span.end for span in spans)
+        return {
+            "kind": self.kind,
+            "doubt": round(self.doubt, 3),
+            "start": start,
+            "end": end,
+            "text": text[start:end],
+            "given": Document(text, self.given).to_record()["entities"],
+            "proposed": Document(text, self.proposed).to_record()["entities"],
+        }
+
+
+def find_doubts(document: Document, lattice: Lattice) -> list[Finding]:
+    """Strongest first. Entities of a type that the model lacks are not judged, nor their text."""
+    labels, units = lattice.decoder.labels, lattice.units
+    aligned = align_entities(document.entities, units)
+    given, nested = aligned.sources, set(aligned.overlapped)
+    best = labels.encode(lattice.spans, len(units))
+    findings = []
+    for region in _regions(set(given) ^ set(lattice.spans)):
+        ours = [span for span in region if span in given]
+        theirs = to_characters([span for span in region if span not in given], units)
+        # A flat model must choose among nested entities, and either choice is right.
+        if any(span.type not in labels.types for span in ours) or (
+            theirs and set(theirs) <= nested
+        ):
+            continue
+        start, stop = region[0].start, max(span.end for span in region)
+        shifted = [Span(span.start - start, span.end - start, span.type) for span in ours]
+        stretch = labels.encode(shifted, stop - start)
+        changed = np.count_nonzero(np.not_equal(stretch, best[start:stop]))
+        margin = lattice.decoder.margin(lattice.emissions, best, start, stretch)
+        entities = tuple(given[span] for span in ours)
+        findings.append(Finding(margin / max(changed, 1), entities, tuple(theirs)))
+    return sorted(findings, key=lambda finding: -finding.doubt)
+
+
+def with_proposals(document: Document, findings: Sequence[Finding]) -> Document:
+    doubted = {span for finding in findings for span in finding.given}
+    proposed = {span for finding in findings for span in finding.proposed}
+    return document.with_entities(proposed | (set(document.entities) - doubted))
+
+
+def _regions(spans: set[Span]) -> Iterator[list[Span]]:
+    """Runs of overlapping spans."""
+    region: list[Span] = []
+    end = 0
+    for span in sorted(spans):
+        if region and span.start >= end:
+            yield region
+            region = []
+        region.append(span)
+        end = max(end, span.end)
+    if region:
+        yield region

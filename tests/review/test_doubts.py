@@ -1,0 +1,71 @@
+"""The review's arithmetic, on emissions that the tests write."""
+
+import numpy as np
+import pytest
+
+from spanwise import Document, Span
+from spanwise.decoding.lattice import Decoder
+from spanwise.inference.tagger import Lattice
+from spanwise.review.doubts import find_doubts, with_proposals
+from spanwise.review.ranking import rank_unlabelled
+from spanwise.review.selection import without_repeats
+from spanwise.text.labels import LabelSet
+from spanwise.text.units import find_units
+
+LABELS = LabelSet(["O", "B-A", "I-A", "B-B", "I-B"])
+
+
+def lattice(document, believed, strength=5.0):
+    """A model that favours each tag of the spans over units in `believed` by `strength`."""
+    units, decoder = find_units(document, "char"), Decoder(LABELS)
+    emissions = np.eye(len(LABELS))[LABELS.encode(believed, len(units))] * strength
+    return Lattice(document, units, emissions, decoder.decode([emissions])[0], decoder)
+
+
+@pytest.mark.parametrize(
+    ("given", "kind"),
+    [
+        ([Span(2, 6, "B")], "type"),
+        ([Span(2, 5, "A")], "boundary"),
+        ([Span(2, 3, "A"), Span(4, 6, "A")], "boundary"),
+        ([Span(1, 6, "B")], "boundary_and_type"),
+        ([], "missing"),
+        ([Span(0, 1, "B"), Span(2, 6, "A")], "extra"),
+    ],
+)
+def test_each_kind_of_wrong_label_has_the_same_doubt_and_is_mended(given, kind):
+    document = Document("无明左 膝部痛", tuple(given))
+    findings = find_doubts(document, lattice(document, [Span(2, 5, "A")]))
+    assert [(each.kind, each.doubt) for each in findings] == [(kind, 5.0)]
+    assert with_proposals(document, findings).entities == (Span(2, 6, "A"),)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [Span(2, 4, "A")],
+        [Span(0, 5, "B"), Span(2, 4, "A")],
+        [Span(1, 4, "UNKNOWN")],
+    ],
+)
+def test_agreement_nesting_and_unknown_types_raise_no_doubt(given):
+    document = Document("无明左膝痛", tuple(given))
+    assert find_doubts(document, lattice(document, [Span(2, 4, "A")])) == []
+
+
+def test_unlabelled_text_is_ranked_by_doubt_and_keeps_the_likeliest_of_near_copies():
+    note = "患者于三天前无明显诱因出现咳嗽咳痰伴有发热及胸闷气短"
+    strengths = {
+        "查体合作": 9.0,
+        note: 2.0,
+        f"{note}等": 1.0,
+        "右肩活动受限": 4.0,
+        "右肩 活动受限": 5.0,
+    }
+    ranked = rank_unlabelled(
+        lattice(Document(text), [Span(0, 2, "A")], strength) for text, strength in strengths.items()
+    )
+    assert [each.text for each in ranked] == [f"{note}等", "右肩活动受限", "查体合作"]
+    assert [each.meta["review"]["rank"] for each in ranked] == [1, 2, 3]
+    assert without_repeats([note, " ", "查体合作", "头痛"], [f"{note}。等", "查体合作"]) == [3]
+    assert without_repeats([]) == []
