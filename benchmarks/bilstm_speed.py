@@ -8,14 +8,14 @@ Both take the same batches, in alternating rounds. Run it on an idle machine.
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import subprocess
-import tempfile
 from pathlib import Path
 
-from training_steps import Trainer, write_sample
+import numpy as np
+from training_steps import ROOT, Trainer, training_documents
 
-HERE = Path(__file__).resolve().parent
 ROUNDS, STEPS_PER_ROUND, DOCUMENTS = 5, 20, 24
 
 
@@ -25,28 +25,24 @@ def main() -> None:
     parser.add_argument("--peer_python", required=True, help="has peer-requirements.txt installed")
     arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder:
-        sample = Path(folder) / "sample.jsonl"
-        write_sample(arguments.corpus, DOCUMENTS, sample)
-        flags = [f"--flagfile={HERE.parent}/configs/diabetes_bilstm_crf.flags"]
-        flags += [f"--train_file={sample}", f"--dev_file={sample}", "--word2vec_epochs=1"]
-        trainer = Trainer(flags, Path(folder))
-        trainer.warm_up()
-        info = trainer.recipe.info
-        sizes = [info.backbone["vocab_size"], info.backbone["hidden_size"], info.head["lstm_units"]]
-        command = [arguments.peer_python, str(HERE / "bilstm_peer.py")]
-        command += map(str, [*sizes, len(info.labels), info.head["dropout"]])
-        ours = theirs = characters = 0.0
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peer:
-            assert peer.stdout
-            peer.stdout.readline()  # It has loaded, and leaves the cores to us.
-            for _ in range(ROUNDS):
-                times, batches = zip(*(trainer.step() for _ in range(STEPS_PER_ROUND)))
-                ours += sum(times)
-                characters += sum(sum(map(sum, batch["unit_mask"])) for batch in batches)
-                print(json.dumps(batches), file=peer.stdin, flush=True)
-                theirs += float(peer.stdout.readline())
+    flags = [f"--flagfile={ROOT}/configs/diabetes_bilstm_crf.flags", "--word2vec_epochs=1"]
+    trainer = Trainer(flags, training_documents(arguments.corpus, DOCUMENTS))
+    trainer.time(trainer.steps[0])  # The first step optimises the graph and claims the memory.
+    info, steps = trainer.info, itertools.cycle(trainer.steps)
+    sizes = [info.backbone["vocab_size"], info.backbone["hidden_size"], info.head["lstm_units"]]
+    command = [arguments.peer_python, str(ROOT / "benchmarks/bilstm_peer.py")]
+    command += map(str, [*sizes, len(info.labels), info.head["dropout"]])
+    ours = theirs = characters = 0.0
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peer:
+        assert peer.stdout
+        peer.stdout.readline()  # It has loaded, and leaves the cores to us.
+        for _ in range(ROUNDS):
+            batches = [batch for step in itertools.islice(steps, STEPS_PER_ROUND) for batch in step]
+            ours += trainer.time(batches)
+            characters += sum(batch["unit_mask"].sum() for batch in batches)
+            print(json.dumps(batches, default=np.ndarray.tolist), file=peer.stdin, flush=True)
+            theirs += float(peer.stdout.readline())
 
     print(f"{characters:,.0f} characters, {len(info.labels)} labels")
     print(f"Spanwise:                  {characters / ours:7,.0f} characters/s")

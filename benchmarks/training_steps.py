@@ -1,65 +1,143 @@
-"""What the training benchmarks share: the script's own graph, stepped by hand, and a sample."""
+"""What the training benchmarks share: the script's own graph, stepped by hand, and samples."""
 
 from __future__ import annotations
 
+import re
 import sys
+import tempfile
 import time
+from collections import Counter
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Dict, List, Sequence
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+import numpy as np
 
-import processors  # noqa: E402
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
 import run_sequence_labeling as script  # noqa: E402
+from processors.splits import Splits  # noqa: E402
 from spanwise.compat import tf  # noqa: E402
 from spanwise.devices import session_config  # noqa: E402
 from spanwise.formats import find_split, read_corpus, write_corpus  # noqa: E402
-from spanwise.text.labels import LabelSet  # noqa: E402
+from spanwise.text.document import Document, Span  # noqa: E402
 from spanwise.training.allocator import keep_freed_memory  # noqa: E402
 from spanwise.training.hooks import InitialWeightsHook  # noqa: E402
+from spanwise.training.serving_graph import ServingGraph  # noqa: E402
+from spanwise.training.signals import published  # noqa: E402
+
+__all__ = ["ROOT", "Step", "Trainer", "full_windows", "real_pieces", "script", "training_documents"]
+
+Batch = Dict[str, np.ndarray]
+Step = List[Batch]  # One update of the weights.
 
 
-def write_sample(corpus: Path, count: int, destination: Path) -> None:
-    """Training records at evenly spaced ranks of length, so their lengths are the corpus's."""
+def training_documents(corpus: Path, count: int | None = None) -> list[Document]:
+    """All, or `count` at evenly spaced ranks of length, so that their lengths are the corpus's."""
     documents = read_corpus(find_split(corpus, "train") or corpus).documents
+    if count is None:
+        return documents
     documents.sort(key=lambda document: len(document.text))
-    ranks = [int((index + 0.5) * len(documents) / count) for index in range(count)]
-    write_corpus([documents[rank] for rank in ranks], destination, "jsonl")
+    return [documents[int((index + 0.5) * len(documents) / count)] for index in range(count)]
+
+
+def full_windows(flags: Sequence[str]) -> list[Document]:
+    """A step's worth of text that fills every window to the last piece, with 31 tags."""
+    _parse(flags)
+    length = script.FLAGS.max_seq_length - 2
+    rows = script.FLAGS.train_batch_size * script.FLAGS.gradient_accumulation_steps
+    random = np.random.RandomState(0)
+    return [
+        Document(" ".join(random.choice(list("abcdeimo"), length)), (Span(0, 1, f"T{row % 15}"),))
+        for row in range(rows)
+    ]
+
+
+def _parse(flags: Sequence[str]) -> None:
+    script.FLAGS.unparse_flags()
+    script.FLAGS(["benchmark", *flags])
 
 
 class Trainer:
-    """The records, `input_fn` and `model_fn` that these flags would train with."""
+    """The batches and the graph that these flags would train with. `steps` is the first epoch."""
 
-    def __init__(self, flags: Sequence[str], scratch: Path) -> None:
+    def __init__(
+        self, flags: Sequence[str], documents: Sequence[Document], on_cpu: bool = False
+    ) -> None:
         keep_freed_memory()
-        script.FLAGS.unparse_flags()
-        script.FLAGS(["benchmark", f"--output_dir={scratch}", *flags])
-        self.recipe = script.prepare_recipe()
-        records = scratch / "train.tf_record"
-        self.plan = script.write_records(self.recipe, records)
-        with tf.Graph().as_default():
+        config = session_config()
+        if on_cpu:
+            config.device_count["GPU"] = 0
+        with tempfile.TemporaryDirectory() as folder, tf.Graph().as_default():
+            data, records = Path(folder, "data.jsonl"), Path(folder, "train.tf_record")
+            write_corpus(documents, data, "jsonl")
+            _parse([*flags, f"--train_file={data}", f"--dev_file={data}", f"--output_dir={folder}"])
+            recipe = script.prepare_recipe(Splits(script.FLAGS, script.PROCESSORS))
+            self.info, plan = recipe.info, recipe.plan(records)
             tf.train.create_global_step()
-            input_fn = processors.file_based_input_fn_builder(records, self.plan)
-            batches = tf.data.make_initializable_iterator(input_fn({}))
-            self._rewind, self._features = batches.initializer, batches.get_next()
-            model_fn = self.recipe.model_fn(self.plan)
-            self._train = model_fn(self._features, None, tf.estimator.ModeKeys.TRAIN, {}).train_op
-            shapes = {
-                each.op.name: tuple(each.shape.as_list()) for each in tf.trainable_variables()
-            }
-            self._session = tf.Session(config=session_config())
-            self._session.run([tf.global_variables_initializer(), batches.initializer])
-        weights = self.recipe.backbone.weights(shapes, LabelSet(self.recipe.info.labels))
+            batches = tf.data.make_initializable_iterator(
+                recipe.build_input_fn(records, plan, 0)({})
+            )
+            self._features = batches.get_next()
+            mode = tf.estimator.ModeKeys.TRAIN
+            specification = recipe.build_model_fn(plan)(self._features, None, mode, {})
+            self._fetches = {"loss": specification.loss, **published()}
+            self._train = specification.train_op
+            self._session = tf.Session(config=config)
+            self._session.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
+            self._session.run(batches.initializer)
+            passes = np.diff(plan.first_passes[: min(plan.steps_per_epoch, plan.step_count) + 1])
+            self.steps: list[Step] = [
+                [self._session.run(self._features) for _ in range(count)] for count in passes
+            ]
+        graph = ServingGraph(recipe.build_model_fn(None))
+        weights = graph.initial_weights(recipe.backbone, self.info.labels)
         InitialWeightsHook(lambda: weights).after_create_session(self._session, None)
+        graph.close()
+        self.scalars: dict[str, float] = {}  # Of the last batch: its loss, the gradient's norm.
 
-    def warm_up(self) -> None:
-        """The first step optimises the graph and claims the memory. Its batch then comes again."""
-        self.step()
-        self._session.run(self._rewind)
-
-    def step(self) -> tuple[float, dict[str, list[list[int]]]]:
-        """Trains on the next batch. Returns the seconds it took, and the batch."""
+    def time(self, step: Step, **options: Any) -> float:
+        """Trains on a step, and returns the seconds that it took."""
         started = time.perf_counter()
-        _, batch = self._session.run([self._train, self._features])
-        seconds = time.perf_counter() - started
-        return seconds, {name: values.tolist() for name, values in batch.items()}
+        for batch in step:
+            feeds = {self._features[name]: values for name, values in batch.items()}
+            self.scalars = self._session.run([self._fetches, self._train], feeds, **options)[0]
+        return time.perf_counter() - started
+
+    def peak_bytes(self, step: Step) -> int:
+        """The most that an allocator held, with the weights and Adam's state.
+
+        A CPU's allocator counts only with TF_CPU_ALLOCATOR_USE_BFC=true, which is the GPU's kind.
+        """
+        return max(
+            # What was in use as an operation ended, and what it had borrowed until then.
+            int(use.allocator_bytes_in_use + use.peak_bytes - use.live_bytes)
+            for operation in self._trace(step)
+            for use in operation.memory
+        )
+
+    def shares_of_time(self, step: Step) -> dict[str, float]:
+        """By type of operation. Some run side by side, so these are shares of their sum."""
+        microseconds: Counter[str] = Counter()
+        for operation in self._trace(step):
+            kind = re.search(r"= (\w+)\(", operation.timeline_label)
+            microseconds[kind.group(1) if kind else "other"] += operation.all_end_rel_micros
+        total = sum(microseconds.values())
+        return {kind: spent / total for kind, spent in microseconds.most_common()}
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _trace(self, step: Step) -> list[Any]:
+        operations = []
+        for batch in step:
+            trace, level = tf.RunMetadata(), tf.RunOptions.SOFTWARE_TRACE
+            self.time([batch], options=tf.RunOptions(trace_level=level), run_metadata=trace)
+            operations += [
+                each for device in trace.step_stats.dev_stats for each in device.node_stats
+            ]
+        return operations
+
+
+def real_pieces(step: Step) -> int:
+    return int(sum(batch["input_mask"].sum() for batch in step))
