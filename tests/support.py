@@ -5,11 +5,13 @@ import dataclasses
 import io
 import json
 import string
+import sys
 import zlib
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "data"
@@ -22,6 +24,12 @@ TINY = {
     "max_position_embeddings": 128,
     "type_vocab_size": 2,
 }
+
+
+def only_in(environment):
+    """For a slow test of code that is the same in both environments."""
+    here = "tf1" if sys.version_info[:2] == (3, 7) else "tf2"
+    return pytest.mark.skipif(here != environment, reason=f"slow, and run in {environment}")
 
 
 def write_vocabulary(path):

@@ -71,7 +71,8 @@ class DistributedTrainer:
         def copy_from_chief(device: int) -> tf.Tensor:
             copies = [own_copy(variable) for variable in tf.global_variables()]
             share = 1.0 if cluster.is_chief and device == 0 else 0.0
-            values = sum_over_replicas([_as_float(each) * share for each in copies])
+            # One sum takes one type. float32 holds a step's number exactly up to 16 million.
+            values = sum_over_replicas([tf.cast(each, tf.float32) * share for each in copies])
             changes = [each.assign(tf.cast(new, each.dtype)) for each, new in zip(copies, values)]
             with tf.control_dependencies(changes):
                 return tf.constant(0)
@@ -172,8 +173,7 @@ class DistributedTrainer:
 
         Any machine's last hook may be `interrupted`; every other's then is too.
         """
-        hook, session = hooks[-1], self._session
-        with self._graph.as_default():
+        with self._graph.as_default():  # Outside a graph, TensorFlow 2 would save eagerly.
             for each in hooks:
                 each.begin()
             if self._last_vote(False)[0]:
@@ -181,12 +181,15 @@ class DistributedTrainer:
                 return
             self._run(self._initialise)
             if checkpoint:
-                self._saver.restore(session, checkpoint)
-        for each in hooks:
-            each.after_create_session(session, None)
-        self._run(self._copy_from_chief)
-        session.run(self._start_reading)
-        context = tf.train.SessionRunContext(None, session)
+                self._saver.restore(self._session, checkpoint)
+            for each in hooks:
+                each.after_create_session(self._session, None)
+            self._run(self._copy_from_chief)
+            self._session.run(self._start_reading)
+            self._take_steps(hooks[-1])
+
+    def _take_steps(self, hook: Any) -> None:
+        context = tf.train.SessionRunContext(None, self._session)
         while True:
             stop, interrupted = self._vote(context.stop_requested, hook.interrupted)
             hook.interrupted |= bool(interrupted)
@@ -216,8 +219,3 @@ def _strategy(cluster: Cluster) -> Any:
     # The ring, unlike NCCL, does not mind in which order the sums of one pass are started.
     experimental = tf.distribute.experimental
     return experimental.MultiWorkerMirroredStrategy(experimental.CollectiveCommunication.RING)
-
-
-def _as_float(variable: tf.Variable) -> tf.Tensor:
-    """Every device can sum these, and float64 holds a step's number exactly."""
-    return tf.cast(variable, tf.float32 if variable.dtype.is_floating else tf.float64)

@@ -24,6 +24,7 @@ class ServingGraph:
             specification = model_fn(self._inputs, None, tf.estimator.ModeKeys.PREDICT, {})
             self._emissions = tf.identity(specification.predictions[OUTPUT], OUTPUT)
             self._variables = {variable.op.name: variable for variable in tf.global_variables()}
+            self._initial = {name: each.initial_value for name, each in self._variables.items()}
             self._saver = tf.train.Saver(save_relative_paths=True)
         self._session = tf.Session(graph=graph, config=session_config())
         self.backend = session_backend(self._session)
@@ -44,13 +45,11 @@ class ServingGraph:
         A random operation's seed depends on its place in the graph. Drawing them in this graph
         keeps them the same however the training graph is split or distributed.
         """
-        missing = dict(self._variables)
+        missing = dict(self._initial)
         for name, value in backbone.weights(self.shapes, LabelSet(labels)):
             del missing[name]
             yield name, value
-        yield from self._session.run(
-            {name: variable.initial_value for name, variable in missing.items()}
-        ).items()
+        yield from self._session.run(missing).items()
 
     def restore(self, checkpoint: str) -> None:
         with self._session.graph.as_default():  # Outside a graph, TensorFlow 2 would be eager.

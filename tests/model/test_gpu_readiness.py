@@ -6,7 +6,7 @@ import sys
 from functools import partial
 
 import pytest
-from support import ROOT, google_checkpoint, tiny_config
+from support import ROOT, google_checkpoint, only_in, tiny_config
 
 import modeling
 import optimization
@@ -83,11 +83,13 @@ def check_gpu(*flags):
     return subprocess.run(command, capture_output=True, text=True, env=environment)
 
 
+@only_in("tf2")
 def test_without_a_gpu_the_check_says_so():
     result = check_gpu()
     assert (result.returncode, result.stdout, "sees no GPU" in result.stderr) == (2, "", True)
 
 
+@only_in("tf1")
 def test_the_check_can_be_rehearsed_on_the_cpu(tmp_path):
     sizes = ["--num_layers=1", "--max_seq_length=16", "--train_batch_size=4", "--head=softmax"]
     result = check_gpu(

@@ -1,9 +1,8 @@
 import re
-import sys
 
 import pytest
 from chromium import BROWSER, DRIVER, start_chromium
-from support import run_command
+from support import only_in, run_command
 
 from spanwise.reports.breakdown import by_familiarity, by_length
 from spanwise.reports.runs import load_runs
@@ -31,7 +30,7 @@ def test_without_text_the_page_quotes_nothing_and_replaces_only_a_report(make_ru
     assert set(re.findall(r'(?:src|href)="(\w*)', html)) == {"data"}
 
 
-@pytest.mark.skipif(sys.version_info[:2] == (3, 7), reason="the page is the same in tf2")
+@only_in("tf2")
 @pytest.mark.skipif(not (BROWSER and DRIVER), reason="chromium and chromedriver are not on PATH")
 def test_in_chromium_the_filters_work_and_markup_stays_text(make_run, tmp_path):
     from selenium.webdriver.support.select import Select

@@ -3,7 +3,7 @@
 import signal
 
 from forking import job, run_jobs
-from support import assert_same_run, read_records
+from support import assert_same_run, only_in, read_records
 
 from spanwise import Tagger
 
@@ -21,6 +21,7 @@ KILLS = {
 }
 
 
+@only_in("tf1")
 def test_killed_at_every_stage_the_run_ends_as_an_unbroken_one(trained, toy_flags, tmp_path):
     def attempt(fault=None):
         actions = ("do_train", "do_predict", "do_export")

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from support import read_json, run_command, toy_sentences, write_paired
+from support import only_in, read_json, run_command, toy_sentences, write_paired
 
 from spanwise.formats import read_corpus, write_corpus
 from spanwise.inference.model_folder import ModelFolder
@@ -92,6 +92,7 @@ def test_a_review_that_would_mislead_says_so(trained, toy_data, tmp_path):
         assert (result.code, cause in result.err) == (2, True), result.err
 
 
+@only_in("tf1")
 def test_folds_find_wrong_labels_in_a_training_set(trained, tmp_path):
     corpus, right = spoilt(tmp_path, 160, seed=0)
     result = run_command("review", trained[0], corpus, "--folds=2", "--work_dir", tmp_path / "cv")

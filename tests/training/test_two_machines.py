@@ -7,7 +7,7 @@ import socket
 import numpy as np
 import pytest
 from forking import job, run_jobs
-from support import assert_same_run, run_script
+from support import assert_same_run, only_in, run_script
 
 VOTE = "spanwise.training.distributed:DistributedTrainer._vote"
 TRAIN = "spanwise.training.distributed:DistributedTrainer.train"
@@ -42,11 +42,10 @@ def pair(folder, flags, faults=(None, None), second_flags=None):
 def test_two_workers_stop_and_resume_together_and_end_with_one_workers_model(
     trained, toy_flags, tmp_path
 ):
-    flags = {**toy_flags, "max_batch_pieces": 48}
     stopped, killed, finished = run_jobs(
-        pair(tmp_path, flags, (None, (VOTE, 12, "after", "SIGTERM"))),
-        pair(tmp_path, flags, (None, (VOTE, 30, "after", "SIGKILL"))),
-        pair(tmp_path, flags, [(TRAIN, 1, "after", "dump")] * 2),
+        pair(tmp_path, toy_flags, (None, (VOTE, 12, "after", "SIGTERM"))),
+        pair(tmp_path, toy_flags, (None, (VOTE, 15, "after", "SIGKILL"))),
+        pair(tmp_path, toy_flags, [(TRAIN, 1, "after", "dump")] * 2),
     )
     assert [result.code for result in stopped] == [130, 130], stopped
     assert "Stopped and saved" in stopped[0].err
@@ -63,6 +62,7 @@ def test_two_workers_stop_and_resume_together_and_end_with_one_workers_model(
         np.testing.assert_array_equal(first[name], second[name], name)
 
 
+@only_in("tf2")
 def test_workers_with_different_settings_are_refused(toy_flags, tmp_path):
     [results] = run_jobs(pair(tmp_path, toy_flags, second_flags={"head": "crf"}))
     assert [result.code for result in results] == [2, 2], results
