@@ -14,6 +14,7 @@ import argparse
 import json
 import shlex
 import subprocess
+import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack
@@ -25,7 +26,7 @@ from typing import Any, Callable, Mapping, Sequence
 import numpy as np
 from training_steps import Step, Trainer, real_pieces, training_documents
 
-from spanwise.compat import IS_TF1
+from spanwise.compat import IS_TF1, tf
 
 CHECKPOINT = "google-bert/bert-base-chinese"
 BATCH_SIZE, LENGTH = 32, 128
@@ -93,12 +94,14 @@ def ask_peer(peer: subprocess.Popen, step: Step) -> float:
 
 def product_limit(config: Mapping[str, Any]) -> tuple[float, float]:
     """The best GFLOP/s of a large product, and the pieces a second if nothing else took time."""
-    left, right = np.ones((2, 2560, 2560), np.float32)
-    seconds = []
-    for _ in range(4):
-        started = time.perf_counter()
-        left @ right
-        seconds.append(time.perf_counter() - started)
+    with tf.Graph().as_default(), tf.Session() as session:  # An old NumPy's is far slower.
+        left, right = (tf.Variable(tf.ones([2560, 2560])) for _ in range(2))
+        product, seconds = tf.matmul(left, right).op, []
+        session.run(tf.global_variables_initializer())
+        for _ in range(5):
+            started = time.perf_counter()
+            session.run(product)
+            seconds.append(time.perf_counter() - started)
     flops, width = 2 * 2560**3 / min(seconds), config["hidden_size"]
     weights = config["num_hidden_layers"] * width * (4 * width + 2 * config["intermediate_size"])
     return flops / 1e9, flops / (6 * weights)
@@ -143,8 +146,12 @@ def measure(corpus: Path, arguments: argparse.Namespace, stack: ExitStack) -> No
     limits = []
     for share in shares:
         limits.append(product_limit(trainers[0].info.backbone))
-        for side in sides.values():
+        for name, side in sides.items():
             side.time(share)
+            print(
+                f"{name}: {side.timed[-1][1]:.1f} s for {side.timed[-1][0]:,} of work",
+                file=sys.stderr,
+            )
 
     windows = sum(len(batch["input_ids"]) for step in ours.steps for batch in step)
     print(f"\n{corpus.name}: {sum(map(real_pieces, ours.steps)) / windows:.1f} pieces a window")

@@ -8,7 +8,7 @@ from typing import Any, Iterator
 from spanwise.reports.runs import ScoredRun
 from spanwise.scoring import Counts
 from spanwise.scoring.matching import CORRECT, match_entities
-from spanwise.text.document import Span
+from spanwise.text.document import Document, Span
 from spanwise.text.units import find_units
 
 _LENGTHS = {1: "1", 2: "2", 3: "3", 4: "4", 5: "5 to 6", 7: "7 to 10", 11: "11 or more"}
@@ -58,19 +58,26 @@ def errors_in_context(run: ScoredRun) -> Iterator[dict[str, Any]]:
             yield {
                 "record": gold.id,
                 "kind": kind,
-                "gold": _marked(gold.text, start, end, wanted),
-                "predicted": _marked(gold.text, start, end, found),
+                "gold": _marked(gold, start, end, wanted),
+                "predicted": _marked(predicted, start, end, found),
             }
 
 
-def _marked(text: str, start: int, end: int, span: Span | None) -> dict[str, Any]:
-    opening, closing = "…" * (start > 0), "…" * (end < len(text))
-    if span is None:
-        return {"before": opening + text[start:end] + closing}
-    return {
-        "before": opening + text[start : span.start],
-        "mention": span.text,
-        "after": text[span.end : end] + closing,
-        "type": span.type,
-        "score": span.score,
-    }
+def _marked(document: Document, start: int, end: int, error: Span | None) -> list[dict[str, Any]]:
+    """A stretch of text in parts. Its other entities are marked too, where they fit."""
+    shown = [error] if error else []
+    for span in document.entities[bisect_left(document.entities, Span(start, 0, "")) :]:
+        if span.start >= end:
+            break
+        if span.end <= end and all(span.end <= o.start or o.end <= span.start for o in shown):
+            shown.append(span)
+    parts: list[dict[str, Any]] = [{"text": "…"}] if start else []
+    for span in sorted(shown):
+        parts += [
+            {"text": document.text[start : span.start]},
+            {"text": span.text, "type": span.type},
+        ]
+        if span is error:
+            parts[-1].update(error=True, score=span.score)
+        start = span.end
+    return [*parts, {"text": document.text[start:end] + "…" * (end < len(document.text))}]

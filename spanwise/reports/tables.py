@@ -57,7 +57,11 @@ def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
     columns = ["Model", "Seeds", "Precision", "Recall", "F1", "Seed SD", interval, "Unseen F1"]
     tables = [
         Table(columns, scores, (0,)),
-        Table(["Pair", "F1 gap", interval, "p", "Verdict"], gaps, (0, 4)),
+        Table(
+            ["Pair", "F1 gap", interval, "Corrected p" if len(gaps) > 1 else "p", "Verdict"],
+            gaps,
+            (0, 4),
+        ),
         Table(["Model", "Settings that differ"], settings, (0, 1)),
     ]
     return [table for table in tables if table.rows]

@@ -35,6 +35,9 @@ _FEWEST_WORDS_PER_AFFIX = 5
 _MOST_EXTRA_WORDS = 100_000  # From a vector file, beyond the words of the text.
 _LONGEST_SENTENCE = 10_000  # gensim ignores the rest of a longer one.
 _TYPICAL_VALUE = 0.5  # Vectors are scaled to this deviation, whatever tool made them.
+# Vectors that met fewer units in training barely tell characters apart, and the head learns far
+# less from them than from random ones. So they are mixed with random ones, in proportion.
+_UNITS_FOR_FULL_TRUST = 800_000
 
 
 class Word2VecBackbone(Backbone):
@@ -99,6 +102,13 @@ class Word2VecBackbone(Backbone):
             if not self._vectors:
                 known -= known.mean(axis=0)  # From little text, all point nearly the same way.
             table[list(found)] = known * (_TYPICAL_VALUE / max(float(known.std()), 1e-9))
+        met = self._epochs * sum(map(len, self._sentences))
+        if not self._vectors and met < _UNITS_FOR_FULL_TRUST:
+            trust, noise = (
+                met / _UNITS_FOR_FULL_TRUST,
+                random.normal(0, _TYPICAL_VALUE, table.shape),
+            )
+            table = (trust * table + (1 - trust**2) ** 0.5 * noise).astype(np.float32)
         yield EMBEDDINGS, table
 
     def _choose_pieces(self, unit_kind: str) -> list[str]:

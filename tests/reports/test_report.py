@@ -51,6 +51,7 @@ def test_in_chromium_the_filters_work_and_markup_stays_text(make_run, tmp_path):
         assert find("#count")[0].text == "12 of 12 errors"
         assert find("#errors .text")[0].text.startswith("左膝疼痛😀</script><img src=x")
         assert [mark.text for mark in find("#errors li:first-child mark")] == ["左膝", "左"]
+        assert [each.text for each in find("#errors li:first-child .other")] == ["疼痛"] * 2
         assert choose("kind", "missed") == "4 of 12 errors"
         assert choose("type", "部位") == "0 of 12 errors"
         assert choose("kind", "") == "8 of 12 errors"

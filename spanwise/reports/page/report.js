@@ -13,13 +13,16 @@ function element(tag, className, ...children) {
   return made;
 }
 
+function marked(side, { text, type, error, score }) {
+  if (type === undefined) return text;
+  const mark = error ? element("mark", side, text) : element("span", "other", text);
+  mark.title = type;
+  mark.dataset.label = score == null ? type : `${type} ${score.toFixed(2)}`;
+  return mark;
+}
+
 function line(side, parts) {
-  const text = element("span", "text", parts.before);
-  if (parts.mention !== undefined) {
-    const mark = element("mark", side, parts.mention);
-    mark.dataset.label = parts.score == null ? parts.type : `${parts.type} ${parts.score.toFixed(2)}`;
-    text.append(mark, parts.after);
-  }
+  const text = element("span", "text", ...parts.map((part) => marked(side, part)));
   // Without a language, a browser may draw Chinese characters in their Japanese forms.
   if (/\p{Script=Han}/u.test(text.textContent)) text.lang = "zh";
   return element("div", "line", element("span", "side", side), text);
@@ -39,10 +42,11 @@ function showMore() {
 function filterErrors() {
   const all = errorsByRun[byId("run").value];
   const [type, kind, search] = ["type", "kind", "search"].map((id) => byId(id).value);
-  const textOf = ({ before, mention = "", after = "" }) => (before + mention + after).toLowerCase();
+  const textOf = (parts) => parts.map((part) => part.text).join("").toLowerCase();
+  const hasType = (part) => part.error && part.type === type;
   matching = all.filter(
     (error) =>
-      (!type || error.gold.type === type || error.predicted.type === type) &&
+      (!type || error.gold.some(hasType) || error.predicted.some(hasType)) &&
       (!kind || error.kind === kind) &&
       textOf(error.gold).includes(search.toLowerCase()),
   );
