@@ -17,7 +17,7 @@ if "--rehearse" in sys.argv:
 
 from training_steps import ROOT, Trainer, full_windows, real_pieces  # noqa: E402
 
-from spanwise.compat import tf  # noqa: E402
+from spanwise.compat import cause_of, tf  # noqa: E402
 from spanwise.console import say  # noqa: E402
 from spanwise.devices import describe_device, gpu_count  # noqa: E402
 from spanwise.errors import InputError  # noqa: E402
@@ -60,7 +60,7 @@ def check(flags: Sequence[str]) -> bool:
             print(f"{mode:18} {max(gaps):12.1e} {figures}  {'agrees' if is_close else 'DIFFERS'}")
         except tf.errors.OpError as error:
             is_close = False
-            print(f"{mode:18} FAILED: {error.message.splitlines()[0][:200]}")
+            print(f"{mode:18} FAILED: {cause_of(error)[:200]}")
         agrees &= is_close
         trainer.close()
     return agrees

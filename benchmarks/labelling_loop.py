@@ -71,37 +71,46 @@ def filled(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--score_on", choices=["dev", "test"], default="test")
-    arguments = parser.parse_args()
+    path = parser.parse_args().corpus
     corpus, dev, test = (
-        read_corpus(find_split(arguments.corpus, name) or arguments.corpus / name).documents
-        for name in ("train", "dev", arguments.score_on)
+        read_corpus(find_split(path, name) or path / name).documents
+        for name in ("train", "dev", "test")
     )
     assert len({document.id for document in corpus}) == len(corpus), "ids must be unique"
     size = sum(len(document.text) for document in corpus)
-    dev = random.Random(0).sample(dev, _DEV_RECORDS)
+    small_dev = random.Random(0).sample(dev, _DEV_RECORDS)
+
+    def dev_and_test_f1(tagger: Tagger) -> list[float]:
+        return [100 * score_documents(gold, tagger.tag(gold)).f1 for gold in (dev, test)]
+
     scores = defaultdict(list)
     for seed in SEEDS:
         shuffled = random.Random(seed).sample(corpus, len(corpus))
         start = filled([], shuffled, SHARES[0] * size)
-        first = train(start, dev, seed)
-        first_f1 = score_documents(test, first.tag(test)).f1
+        first = train(start, small_dev, seed)
+        first_f1 = dev_and_test_f1(first)
         for way in WAYS:
             labelled, tagger = start, first
-            scores[SHARES[0], way].append(100 * first_f1)
+            scores[SHARES[0], way].append(first_f1)
             for share in SHARES[1:]:
                 taken = {document.id for document in labelled}
                 pool = [document for document in shuffled if document.id not in taken]
                 labelled = filled(labelled, in_order(way, pool, labelled, tagger), share * size)
-                tagger = train(labelled, dev, seed)
-                scores[share, way].append(100 * score_documents(test, tagger.tag(test)).f1)
-                print(f"seed {seed}, {way}, {share:.0%}: {scores[share, way][-1]:.2f}", flush=True)
+                tagger = train(labelled, small_dev, seed)
+                scores[share, way].append(dev_and_test_f1(tagger))
+                print(
+                    f"seed {seed}, {way}, {share:.0%}: dev {scores[share, way][-1][0]:.2f}",
+                    flush=True,
+                )
 
-    print(f"\n| Characters labelled | {' | '.join(WAYS)} |\n|---|{'---|' * len(WAYS)}")
-    for share in SHARES:
-        seeds = [scores[share, way] for way in WAYS]
-        cells = [f"{statistics.mean(f1):.1f} ± {statistics.stdev(f1):.1f}" for f1 in seeds]
-        print(f"| {share * size:,.0f} ({share:.0%}) | {' | '.join(cells)} |")
+    for column, split in enumerate(("dev", "test")):
+        print(
+            f"\n| Characters labelled; {split} F1 | {' | '.join(WAYS)} |\n|---|{'---|' * len(WAYS)}"
+        )
+        for share in SHARES:
+            seeds = [[pair[column] for pair in scores[share, way]] for way in WAYS]
+            cells = [f"{statistics.mean(f1):.1f} ± {statistics.stdev(f1):.1f}" for f1 in seeds]
+            print(f"| {share * size:,.0f} ({share:.0%}) | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

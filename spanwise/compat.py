@@ -25,6 +25,10 @@ except ImportError as error:
 
 IS_TF1: bool = tf.__version__.startswith("1.")
 
+if IS_TF1:
+    # On a CPU, 1.15's XLA reorders sums, and so loses attention's scores beside the mask's 1e9.
+    os.environ["XLA_FLAGS"] = f"--xla_cpu_enable_fast_math=false {os.environ.get('XLA_FLAGS', '')}"
+
 if _QUIET:
     warnings.filterwarnings("ignore", message=r"`(tf\.|layer\.apply)")
 
@@ -35,6 +39,12 @@ def tpu_shard_count() -> int | None:
 
     count: int | None = tpu_function.get_tpu_context().number_of_shards
     return count
+
+
+def cause_of(error: tf.errors.OpError) -> str:
+    """The line that says what went wrong. 2.15 buries it in a stack trace, just above the node."""
+    lines = str(error.message).split("[[")[0].strip().splitlines() or [type(error).__name__]
+    return lines[0] if IS_TF1 else lines[-1]
 
 
 def run_on_replicas(strategy: Any, build: Callable[[], Any]) -> Any:
@@ -54,4 +64,12 @@ def shape_of(tensor: tf.Tensor) -> list[int | tf.Tensor]:
     ]
 
 
-__all__ = ["IS_TF1", "run_on_replicas", "shape_of", "static_shape", "tf", "tpu_shard_count"]
+__all__ = [
+    "IS_TF1",
+    "cause_of",
+    "run_on_replicas",
+    "shape_of",
+    "static_shape",
+    "tf",
+    "tpu_shard_count",
+]

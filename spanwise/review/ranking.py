@@ -7,7 +7,7 @@ from typing import Any, Iterable, Sequence
 
 from spanwise.inference.tagger import Lattice
 from spanwise.review.doubts import find_doubts, with_proposals
-from spanwise.review.selection import uncertainty, without_repeats
+from spanwise.review.selection import DoubtPool, without_repeats
 from spanwise.text.document import Document
 
 
@@ -32,13 +32,17 @@ def rank_labelled(lattices: Iterable[Lattice], propose: bool = False) -> list[Do
 
 
 def rank_unlabelled(lattices: Iterable[Lattice], labelled: Sequence[str] = ()) -> list[Document]:
-    """The records that repeat no other, with the model's entities, most uncertain first."""
-    scored = [(uncertainty(lattice), lattice.tagged()) for lattice in lattices]
-    scored.sort(key=lambda pair: -pair[0])
-    kept = without_repeats([document.text for _, document in scored], labelled)
+    """The records that repeat no other, with the model's entities, most worth labelling first."""
+    pool, documents = DoubtPool(), []
+    for lattice in lattices:
+        pool.add(lattice)
+        documents.append(lattice.tagged())
+    order = sorted(range(len(documents)), key=pool.worth, reverse=True)
+    kept = without_repeats([documents[record].text for record in order], labelled)
+    ranked = pool.best_first([order[position] for position in kept])
     return [
-        _with_review(scored[position][1], rank=rank, uncertainty=round(scored[position][0], 4))
-        for rank, position in enumerate(kept, 1)
+        _with_review(documents[record], rank=rank, worth=round(worth, 4))
+        for rank, (record, worth) in enumerate(ranked, 1)
     ]
 
 

@@ -1,8 +1,14 @@
-"""Orders unlabelled text by how much a model would learn from each record, for its length."""
+"""Orders unlabelled text by how much of a model's doubt each record would settle, for its length.
+
+Taking the most uncertain records first picks oddities, and the same doubt many times. So doubt is
+pooled over the corpus by the pair of units around it, and a pair counts less once it is picked.
+"""
 
 from __future__ import annotations
 
-from typing import Sequence
+import heapq
+from collections import defaultdict
+from typing import Iterator, Sequence
 
 from spanwise.audit.similarity import SimilarityIndex
 from spanwise.inference.tagger import Lattice
@@ -10,12 +16,41 @@ from spanwise.scoring.passages import squeeze
 
 # Added to each record's length, for the effort of opening it. Or scraps would come first.
 _UNITS_OF_EFFORT = 10
+_DOUBT_LEFT = 0.5  # Of a pair's, each time that it is labelled.
 
 
-def uncertainty(lattice: Lattice) -> float:
-    """The number of tags that the model expects to have wrong, for each unit of effort."""
-    confidence = lattice.decoder.confidence(lattice.emissions)
-    return float((1 - confidence).sum() / (len(confidence) + _UNITS_OF_EFFORT))
+class DoubtPool:
+    """The tags that a model expects to have wrong, summed for each pair of neighbouring units."""
+
+    def __init__(self) -> None:
+        self._doubt: dict[tuple[str, str], float] = defaultdict(float)
+        self._records: list[tuple[list[tuple[str, str]], int]] = []  # Its pairs, and its effort.
+
+    def add(self, lattice: Lattice) -> None:
+        units = ["", *(lattice.document.text[start:end] for start, end in lattice.units), ""]
+        pairs = list(zip(units, units[1:]))
+        for index, confidence in enumerate(lattice.decoder.confidence(lattice.emissions).tolist()):
+            for pair in pairs[index : index + 2]:
+                self._doubt[pair] += (1 - confidence) / 2
+        self._records.append((list(dict.fromkeys(pairs)), len(lattice.units) + _UNITS_OF_EFFORT))
+
+    def worth(self, record: int) -> float:
+        pairs, effort = self._records[record]
+        return sum(self._doubt[pair] for pair in pairs) / effort
+
+    def best_first(self, records: Sequence[int]) -> Iterator[tuple[int, float]]:
+        """Each record with its worth, given that those before it are labelled."""
+        waiting = [(-self.worth(record), record) for record in records]
+        heapq.heapify(waiting)
+        while waiting:
+            _, record = heapq.heappop(waiting)
+            worth = self.worth(record)  # It can only have fallen.
+            if waiting and worth < -waiting[0][0]:
+                heapq.heappush(waiting, (-worth, record))
+                continue
+            yield record, worth
+            for pair in self._records[record][0]:
+                self._doubt[pair] *= _DOUBT_LEFT
 
 
 def without_repeats(texts: Sequence[str], labelled: Sequence[str] = ()) -> list[int]:

@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterable, Tuple
 
 import numpy as np
 
-from spanwise.compat import tf
+from spanwise.compat import cause_of, tf
 from spanwise.errors import RunError
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints, Tally
@@ -106,7 +106,7 @@ class TrainingHook(StoppableHook):
                 self.evaluate_if_due()
         except tf.errors.OutOfRangeError as error:
             # So TensorFlow calls a file too large, and Estimator would take it for the data's end.
-            raise OSError(error.message.splitlines()[0]) from None
+            raise OSError(cause_of(error)) from None
         if saved_to_stop or self._selection.should_stop or step >= self._plan.step_count:
             run_context.request_stop()
 

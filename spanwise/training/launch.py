@@ -7,7 +7,7 @@ from typing import Callable, Sequence
 
 from absl import flags
 
-from spanwise.compat import tf
+from spanwise.compat import cause_of, tf
 from spanwise.console import say, use_utf8
 from spanwise.errors import InputError, RunError
 from spanwise.training.allocator import keep_freed_memory
@@ -40,7 +40,7 @@ def launch(main: Callable[[Sequence[str]], None], argv: Sequence[str]) -> int:
         say(f"error: {place}{error.strerror or error}. Mend that, then repeat the command.")
         return InputError.exit_code if isinstance(error, _WRONG_PATH) else RunError.exit_code
     except _DISK_ERRORS as error:
-        say(f"error: {error.message.splitlines()[0]}. Mend that, then repeat the command.")
+        say(f"error: {cause_of(error)}. Mend that, then repeat the command.")
         return RunError.exit_code
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -125,7 +125,7 @@ def test_confidence_and_margins_equal_the_enumeration(scheme, lengths, scale, se
     transitions = random.randn(len(labels), len(labels))
     paths, log_p = log_probabilities(scheme, emissions, transitions)
     decoder = Decoder(labels, transitions)
-    marginals = np.tensordot(np.exp(log_p), np.eye(len(labels))[paths], 1)
+    marginals = np.tensordot(np.exp(log_p), np.eye(len(labels))[np.array(paths)], 1)
     np.testing.assert_allclose(decoder.confidence(emissions), marginals.max(axis=1), atol=1e-9)
 
     one, other = random.randint(len(paths), size=2)
