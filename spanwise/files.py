@@ -51,6 +51,11 @@ def file_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
+def read_ledger(path: Path) -> list[str]:
+    """The digests by which a writer knows its own files; none if it has kept no list."""
+    return path.read_text(errors="replace").split() if path.is_file() else []
+
+
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Keeps other writers out of a folder, and clears up after one that was killed."""

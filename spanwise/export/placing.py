@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Iterator, Sequence
 
 from spanwise.errors import InputError
-from spanwise.files import PARTIAL_SUFFIX, atomic_path, file_digest, write_text
+from spanwise.files import PARTIAL_SUFFIX, atomic_path, file_digest, read_ledger, write_text
 from spanwise.inference.model_folder import ModelFolder
 
 _LEDGER = ".exporting"
@@ -43,7 +43,9 @@ def placing(folder: ModelFolder, files: Sequence[str]) -> Iterator[Path]:
         yield staging
         # Killed before the manifest lists them, the next export must still know them as ours.
         digests = [file_digest(staging / file) for file in files]
-        write_text(folder.path / _LEDGER, "\n".join([*_announced(folder), *digests]))
+        write_text(
+            folder.path / _LEDGER, "\n".join([*read_ledger(folder.path / _LEDGER), *digests])
+        )
         for file in files:
             with atomic_path(folder.path / file) as scratch:
                 (staging / file).rename(scratch)
@@ -51,11 +53,9 @@ def placing(folder: ModelFolder, files: Sequence[str]) -> Iterator[Path]:
     (folder.path / _LEDGER).unlink()
 
 
-def _announced(folder: ModelFolder) -> list[str]:
-    ledger = folder.path / _LEDGER
-    return ledger.read_text(errors="replace").split() if ledger.is_file() else []
-
-
 def _is_ours(folder: ModelFolder, name: str) -> bool:
     path = folder.path / name
-    return path.is_file() and file_digest(path) in (folder.files.get(name), *_announced(folder))
+    return path.is_file() and file_digest(path) in (
+        folder.files.get(name),
+        *read_ledger(folder.path / _LEDGER),
+    )

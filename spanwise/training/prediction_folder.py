@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterator
 
 from spanwise.errors import InputError
-from spanwise.files import PARTIAL_SUFFIX, file_digest, sole_writer, write_text
+from spanwise.files import PARTIAL_SUFFIX, file_digest, read_ledger, sole_writer, write_text
 
 RECORDS = "predictions.jsonl"
 TAGS = "label_data.txt"
@@ -20,7 +20,7 @@ _LEDGER = ".written"  # The digest of each file that prediction wrote.
 
 
 def require_replaceable(folder: Path) -> None:
-    ours = _written(folder)
+    ours = read_ledger(folder / _LEDGER)
     for file in (folder / name for name in _OUTPUTS):
         if file.exists() and not (file.is_file() and file_digest(file) in ours):
             raise InputError(
@@ -39,15 +39,10 @@ def replacing_predictions(folder: Path) -> Iterator[Path]:
         require_replaceable(folder)
         new = [file_digest(file) for file in scratch.iterdir()]
         # Both are listed while the files change, so that a kill leaves none looking foreign.
-        write_text(folder / _LEDGER, "\n".join([*_written(folder), *new]))
+        write_text(folder / _LEDGER, "\n".join([*read_ledger(folder / _LEDGER), *new]))
         for output in _OUTPUTS:
             if (scratch / output).exists():
                 (scratch / output).replace(folder / output)
             elif (folder / output).exists():
                 (folder / output).unlink()
         write_text(folder / _LEDGER, "\n".join(new))
-
-
-def _written(folder: Path) -> list[str]:
-    ledger = folder / _LEDGER
-    return ledger.read_text(errors="replace").split() if ledger.is_file() else []

@@ -109,7 +109,7 @@ def train_as_chief(run: RunFolder, recipe: Recipe, cluster: Cluster) -> None:
             on_tpu=tpu is not None,
         )
         if cluster.is_distributed:
-            _train_together(recipe, run.records, plan, cluster, train)
+            _train_together(recipe, settings, run.records, plan, cluster, train)
         else:
             model_fn = recipe.build_model_fn(plan)
             input_fn_from = partial(recipe.build_input_fn, run.records, plan)
@@ -122,11 +122,12 @@ def train_as_worker(recipe: Recipe, cluster: Cluster) -> None:
     with tempfile.TemporaryDirectory(prefix="spanwise-") as scratch:
         records = Path(scratch) / "train.tf_record"
         plan = recipe.plan(records, cluster.replicas)
-        _train_together(recipe, records, plan, cluster, follow_the_chief)
+        _train_together(recipe, recipe.settings(), records, plan, cluster, follow_the_chief)
 
 
 def _train_together(
     recipe: Recipe,
+    settings: dict[str, Any],
     records: Path,
     plan: BatchPlan,
     cluster: Cluster,
@@ -136,5 +137,5 @@ def _train_together(
     trainer = DistributedTrainer(
         cluster, recipe.build_model_fn(plan), input_fn_of, recipe.flags.seed
     )
-    with trainer.connected([recipe.settings(), plan.bounds.tolist(), tf.__version__]):
+    with trainer.connected([settings, plan.bounds.tolist(), tf.__version__]):
         train(trainer)

@@ -104,10 +104,8 @@ class Word2VecBackbone(Backbone):
             table[list(found)] = known * (_TYPICAL_VALUE / max(float(known.std()), 1e-9))
         met = self._epochs * sum(map(len, self._sentences))
         if not self._vectors and met < _UNITS_FOR_FULL_TRUST:
-            trust, noise = (
-                met / _UNITS_FOR_FULL_TRUST,
-                random.normal(0, _TYPICAL_VALUE, table.shape),
-            )
+            trust = met / _UNITS_FOR_FULL_TRUST
+            noise = random.normal(0, _TYPICAL_VALUE, table.shape)
             table = (trust * table + (1 - trust**2) ** 0.5 * noise).astype(np.float32)
         yield EMBEDDINGS, table
 
