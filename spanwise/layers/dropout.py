@@ -31,7 +31,7 @@ class Dropout:
             step: without it, each run of the graph draws new masks.
             windows: int32 `[batch]`, the number of each row's window; by default the row's own.
         """
-        self._is_training = is_training
+        self.is_training = is_training
         self._seed = seed
         self._windows = windows
         self._sites = 0
@@ -42,7 +42,7 @@ class Dropout:
 
     def __call__(self, inputs: tf.Tensor, rate: float) -> tf.Tensor:
         """`inputs` is `[batch, length, width]`, or attention's `[batch, heads, length, length]`."""
-        if not self._is_training or rate == 0:
+        if not self.is_training or rate == 0:
             return inputs
         batch, *heads, length, _ = shape_of(inputs)
         choices = self._choices(batch, heads[0] if heads else 1, length)
@@ -56,7 +56,7 @@ class Dropout:
         pack: Callable[[tf.Tensor], tf.Tensor],
     ) -> tf.Tensor:
         """For `[pieces, width]`, which `pack` makes of `[batch, length]`."""
-        if not self._is_training or rate == 0:
+        if not self.is_training or rate == 0:
             return inputs
         batch, length = padded_shape
         return self._masked(inputs, rate, pack(self._choices(batch, 1, length)[:, 0]))
