@@ -307,6 +307,7 @@ def create_model(
     reference_length: int | None = None,
     recompute: bool = False,
     mixed_precision: bool = False,
+    targets: tuple[tf.Tensor, tf.Tensor] | None = None,
 ) -> ModelOutput:
     """Builds a backbone, a head and the loss. Every input tensor is int32 `[B, L]`.
 
@@ -315,6 +316,8 @@ def create_model(
         unit_mask: 1 at each unit's first piece. By default, wherever `label_ids` holds a tag.
         head_config: by default the softmax head.
         reference_length: if given, use bert-tensorflow's encoder, padded to this length.
+        targets: what a student learns instead of `label_ids`: each label's probability at each
+            unit, `[B, L, K]`, and the expected count of each pair of labels, `[B, K, K]`.
         dropout, static_shapes, recompute, mixed_precision: as for `BertModel`.
     """
     head_config = head_config or HeadConfig()
@@ -362,10 +365,11 @@ def create_model(
             transition_variable(labels),
             labels,
             tf.float32 if static_shapes else tf.float64,
+            targets and (units.to_units(targets[0]), targets[1]),
         )
         token_loss = (row_loss / tf.maximum(tf.reduce_sum(weights, axis=1), 1.0))[:, None]
     else:
-        gold = tf.one_hot(label_ids, num_token_labels)
+        gold = targets[0] if targets else tf.one_hot(label_ids, num_token_labels)
         token_loss = -tf.reduce_sum(gold * tf.nn.log_softmax(logits), axis=2)
     per_token_loss = token_loss * weights
     loss = tf.reduce_sum(per_token_loss) / tf.maximum(tf.reduce_sum(weights), 1.0)

@@ -29,6 +29,7 @@ from spanwise.formats import READABLE_FORMATS
 from spanwise.inference.model_folder import ModelFolder, ModelInfo
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.heads import HEADS
+from spanwise.text.document import Document
 from spanwise.text.labels import MODEL_SCHEMES, LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import REPAIRS
@@ -96,7 +97,7 @@ flags.DEFINE_integer("num_layers", None, "Use only the encoder's first N layers.
 flags.DEFINE_bool("freeze_backbone", False, "Train the head alone.")
 flags.DEFINE_bool("reference_encoder", False, "Use bert-tensorflow's padded encoder (tf1 only).")
 flags.DEFINE_string("word2vec_file", None, "Text or binary vectors; by default they are trained.")
-flags.DEFINE_string("unlabelled_file", None, "More text to train word2vec on.")
+flags.DEFINE_string("unlabelled_file", None, "More text, for word2vec to train on or a teacher to tag.")
 flags.DEFINE_integer("embedding_size", None, "word2vec's dimensions: 100, or the vector file's.")
 flags.DEFINE_integer("word2vec_epochs", 10, "word2vec's passes over the text.")
 
@@ -124,6 +125,10 @@ flags.DEFINE_integer("seed", 42, "Decides initial weights, batch order and dropo
 flags.DEFINE_integer("early_stopping_patience", 0, "Stop after N epochs with no better dev F1.")
 flags.DEFINE_integer("save_checkpoints_steps", 1000, "Steps between checkpoints, besides epochs'.")
 flags.DEFINE_integer("keep_checkpoint_max", 2, "How many checkpoints to keep; 0 keeps all.")
+
+# Distilling.
+flags.DEFINE_string("teacher", None, "A trained model, whose probabilities this one learns.")
+flags.DEFINE_float("teacher_weight", 0.5, "The teacher's share of the target on labelled text.")
 
 # Memory and devices.
 flags.DEFINE_integer(
@@ -198,6 +203,7 @@ def model_fn_builder(
         dropout = None
         if is_training:
             dropout = Dropout(True, seed, features["step"][0], features["window"])
+        is_taught = "tag_targets" in features
         compiled = use_xla and is_training
         with tf.xla.experimental.jit_scope() if compiled else contextlib.nullcontext():
             output = modeling.create_model(
@@ -217,6 +223,7 @@ def model_fn_builder(
                 reference_length=reference_length,
                 recompute=recompute and is_training,
                 mixed_precision=mixed_precision and is_training,
+                targets=(features["tag_targets"], features["pair_targets"]) if is_taught else None,
             )
         if not is_training:
             # Entities are scored over whole documents, outside the graph: it ends at the emissions.
@@ -273,7 +280,7 @@ def _build_model_fn(info: ModelInfo, plan: BatchPlan | None) -> Callable[..., An
 
 
 def _build_input_fn(
-    records: Path, plan: BatchPlan, first_step: int | tf.Tensor, replica: int = 0
+    info: ModelInfo, records: Path, plan: BatchPlan, first_step: int | tf.Tensor, replica: int = 0
 ) -> Callable[..., tf.data.Dataset]:
     longest = FLAGS.max_seq_length
     xla_lengths = [*range(_XLA_LENGTH_STEP, longest, _XLA_LENGTH_STEP), longest]
@@ -284,6 +291,7 @@ def _build_input_fn(
         (FLAGS.train_batch_size, longest) if FLAGS.use_tpu else None,
         replica=replica,
         lengths=xla_lengths if FLAGS.use_xla else (),
+        target_labels=len(info.labels) if FLAGS.teacher else 0,
     )
 
 
@@ -291,8 +299,12 @@ def prepare_recipe(splits: Splits) -> Recipe:
     earlier = choices.earlier_model(FLAGS)
     train = splits.read("train", units=FLAGS.units or (earlier.info.units if earlier else None))
     data = prepare_data(train, splits.dev(train.units), FLAGS.seed)
-    labels = choices.choose_labels(FLAGS, data, earlier, splits.labels())
-    backbone = earlier or choices.choose_backbone(FLAGS, data)
+    unlabelled = choices.read_unlabelled(FLAGS, data.units)
+    teacher = choices.choose_teacher(FLAGS, unlabelled)
+    labels = choices.choose_labels(FLAGS, data, earlier, teacher, splits.labels())
+    if teacher:
+        teacher.check(labels, data, FLAGS.seed)
+    backbone = earlier or choices.choose_backbone(FLAGS, data, unlabelled)
     lower = backbone.do_lower_case if FLAGS.do_lower_case is None else FLAGS.do_lower_case
     tokenizer = tokenization.FullTokenizer(backbone.vocab_file, lower)
     head = choices.choose_head(FLAGS, earlier)
@@ -309,14 +321,19 @@ def prepare_recipe(splits: Splits) -> Recipe:
         training={name: getattr(FLAGS, name) for name in TRAINING_FLAGS},
     )
 
-    def write_records(path: Path) -> WindowSizes:
-        examples = examples_of(data.corpus, data.train, "train")
+    def write_records(path: Path, documents: Sequence[Document], targets: Any) -> WindowSizes:
         return processors.file_based_convert_examples_to_features(
-            examples, labels.names, FLAGS.max_seq_length, tokenizer, path, log_text=FLAGS.log_text
+            examples_of(data.corpus, documents, "train"),
+            labels.names,
+            FLAGS.max_seq_length,
+            tokenizer,
+            path,
+            log_text=FLAGS.log_text,
+            targets=targets,
         )
 
-    functions = (write_records, _build_input_fn, partial(_build_model_fn, info))
-    return Recipe(FLAGS, data, backbone, PieceMap(tokenizer.backend), info, *functions)
+    functions = (write_records, partial(_build_input_fn, info), partial(_build_model_fn, info))
+    return Recipe(FLAGS, data, backbone, PieceMap(tokenizer.backend), info, teacher, *functions)
 
 
 def main(argv: Sequence[str] = ()) -> None:

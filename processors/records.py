@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import fields
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, Callable, Iterable, Sequence
 
@@ -12,11 +13,14 @@ import numpy as np
 from processors.examples import InputExample, InputFeatures
 from processors.features import convert_example
 from spanwise.compat import shape_of, tf
+from spanwise.decoding.lattice import ExpectedCounts
 from spanwise.files import atomic_path
 from spanwise.training.batching import FILLER, BatchPlan, WindowSizes
 from tokenization import FullTokenizer
 
 FEATURE_NAMES = tuple(field.name for field in fields(InputFeatures))
+TARGET_NAMES = ("tag_targets", "pair_targets")
+_WINDOWS_AT_ONCE = 256
 
 
 def file_based_convert_examples_to_features(
@@ -27,22 +31,44 @@ def file_based_convert_examples_to_features(
     output_file: str | os.PathLike[str],
     *,
     log_text: bool = False,
+    targets: Callable[[int, list[list[int]]], list[ExpectedCounts]] | None = None,
 ) -> WindowSizes:
-    """Writes a record for each window, without its padding. The file is written atomically."""
-    pieces, units = [], []
+    """Writes a record for each window, without its padding. The file is written atomically.
+
+    Args:
+        targets: a teacher's, for some windows. It is given the number of units before them, and
+            each one's label ids.
+    """
+    pieces: list[int] = []
+    units: list[int] = []
+    windows = (
+        features
+        for index, example in enumerate(examples)
+        for features in convert_example(
+            index, example, token_label_list, max_seq_length, tokenizer, log_text=log_text
+        )
+    )
     with atomic_path(Path(output_file)) as scratch, tf.io.TFRecordWriter(str(scratch)) as writer:
-        for index, example in enumerate(examples):
-            for features in convert_example(
-                index, example, token_label_list, max_seq_length, tokenizer, log_text=log_text
-            ):
-                pieces.append(sum(features.input_mask))
-                units.append(sum(features.unit_mask or ()))
-                record = tf.train.Example()
-                for name in FEATURE_NAMES:
-                    values = getattr(features, name)[: pieces[-1]]
-                    record.features.feature[name].int64_list.value.extend(values)
-                writer.write(record.SerializeToString(deterministic=True))
+        for chunk in iter(lambda: list(islice(windows, _WINDOWS_AT_ONCE)), []):
+            label_ids = [list(compress(each.label_ids, each.unit_mask or ())) for each in chunk]
+            taught = targets(sum(units), label_ids) if targets else [None] * len(chunk)
+            for features, target in zip(chunk, taught):
+                writer.write(_record(features, target).SerializeToString(deterministic=True))
+            pieces += [sum(features.input_mask) for features in chunk]
+            units += map(len, label_ids)
     return WindowSizes(np.array(pieces), np.array(units))
+
+
+def _record(features: InputFeatures, target: ExpectedCounts | None) -> tf.train.Example:
+    record, length = tf.train.Example(), sum(features.input_mask)
+    for name in FEATURE_NAMES:
+        record.features.feature[name].int64_list.value.extend(getattr(features, name)[:length])
+    if target:
+        tags = np.zeros((length, target.tags.shape[1]))
+        tags[np.flatnonzero(features.unit_mask or ())] = target.tags
+        for name, values in zip(TARGET_NAMES, (tags, target.pairs)):
+            record.features.feature[name].float_list.value.extend(values.ravel().tolist())
+    return record
 
 
 def file_based_input_fn_builder(
@@ -53,12 +79,14 @@ def file_based_input_fn_builder(
     *,
     replica: int = 0,
     lengths: Sequence[int] = (),
+    target_labels: int = 0,
 ) -> Callable[[dict[str, Any]], tf.data.Dataset]:
     """Returns an Estimator's `input_fn`, which yields a replica's batches from `first_step` on.
 
     Each feature is int32 `[batch, length]`, padded to the batch's longest window, to the next of
     the rising `lengths`, or to `static_shape`. `window`, `step` and `ends_step` are `[batch]`, so
-    that a TPU can shard them.
+    that a TPU can shard them. Records with a teacher's targets over `target_labels` labels add
+    floats `tag_targets`, `[batch, length, labels]`, and `pair_targets`, `[batch, labels, labels]`.
     """
 
     def input_fn(params: dict[str, Any]) -> tf.data.Dataset:
@@ -70,21 +98,30 @@ def file_based_input_fn_builder(
         windows, bounds, steps, ends_step = map(
             tf.constant, (plan.windows, plan.bounds, plan.pass_steps, plan.ends_step)
         )
-        specification = tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True)
+        integers = tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True)
+        specification = dict.fromkeys(FEATURE_NAMES, integers)
+        if target_labels:
+            floats = tf.io.FixedLenSequenceFeature([], tf.float32, allow_missing=True)
+            specification.update(dict.fromkeys(TARGET_NAMES, floats))
 
         @tf.autograph.experimental.do_not_convert  # Converting it would take seconds.
         def load_batch(pass_number: tf.Tensor) -> dict[str, tf.Tensor]:
             number = pass_number * plan.replicas + replica
             chosen = windows[bounds[number] : bounds[number + 1]]
             serialised = tf.gather(records, tf.maximum(chosen, 0))
-            parsed = tf.io.parse_example(serialised, dict.fromkeys(FEATURE_NAMES, specification))
-            batch = {name: tf.cast(values, tf.int32) for name, values in parsed.items()}
+            parsed = tf.io.parse_example(serialised, specification)
+            batch = {name: tf.cast(parsed[name], tf.int32) for name in FEATURE_NAMES}
             batch["unit_mask"] *= tf.cast(tf.not_equal(chosen, FILLER), tf.int32)[:, None]
             rows, longest = shape_of(batch["input_ids"])
             if static_shape or lengths:
                 enough = tf.reduce_sum(tf.cast(tf.constant(lengths, tf.int32) < longest, tf.int32))
                 rows, length = static_shape or (rows, tf.gather(lengths, enough))
                 batch = {name: _pad_to(values, rows, length) for name, values in batch.items()}
+            if target_labels:
+                heights = (shape_of(batch["input_ids"])[1], target_labels)
+                for name, height in zip(TARGET_NAMES, heights):
+                    flat = _pad_to(parsed[name], rows, height * target_labels)
+                    batch[name] = tf.reshape(flat, [rows, height, target_labels])
             batch["window"] = _pad_to(chosen[:, None], rows, 1)[:, 0]
             batch["step"] = tf.fill([rows], tf.cast(steps[pass_number], tf.int32))
             batch["ends_step"] = tf.fill([rows], tf.cast(ends_step[pass_number], tf.int32))

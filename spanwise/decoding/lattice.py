@@ -7,7 +7,7 @@ without their three markers).
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Iterator, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -17,6 +17,13 @@ from spanwise.text.labels import LabelSet
 
 # Keeps every legal step's weight above zero in float64, however far apart the scores are.
 _LOWEST_EXPONENT = -150.0
+
+
+class ExpectedCounts(NamedTuple):
+    """How often each label, and each step between two, occurs in a document's average path."""
+
+    tags: np.ndarray  # [units, labels]
+    pairs: np.ndarray  # [from, to], with the steps from the start marker and to the stop marker.
 
 
 class Decoder:
@@ -60,6 +67,23 @@ class Decoder:
             return np.zeros(0)
         marginals, _ = self._forward_backward(self._tag_scores([emissions], layout), layout)
         return np.asarray(marginals.max(axis=1))
+
+    def expected_counts(self, emissions: Sequence[np.ndarray]) -> list[ExpectedCounts]:
+        """For each document, of which none may be empty."""
+        layout, ids = _Layout([len(document) for document in emissions]), self._tag_ids
+        marginals, after = self._forward_backward(self._tag_scores(emissions, layout), layout)
+        # P(a, then b) is P(a) times b's share of the paths that go on from a.
+        leaving = marginals[:-1] / np.maximum(after[1:] @ self._steps.T, 1e-300)  # [N - 1, K]
+        counts = []
+        for start, stop in layout.bounds:
+            tags = np.zeros((stop - start, len(self.labels)))
+            tags[:, ids] = marginals[start:stop]
+            pairs = np.zeros_like(self._transitions)
+            inner = leaving[start : stop - 1].T @ after[start + 1 : stop]
+            pairs[np.ix_(ids, ids)] = inner * self._steps
+            pairs[self.labels.start_id], pairs[:, self.labels.stop_id] = tags[0], tags[-1]
+            counts.append(ExpectedCounts(tags, pairs))
+        return counts
 
     def margin(
         self, emissions: np.ndarray, path: Sequence[int], start: int, stretch: Sequence[int]

@@ -157,7 +157,7 @@ class Tagger:
         return splits, document_emissions(splits, self._backend, len(info.labels), self._batch_size)
 
     def _lattices(self, documents: Iterable[Document]) -> Iterator[Lattice]:
-        for chunk in _chunks(documents):
+        for chunk in chunks(documents, _CHUNK_CHARACTERS):
             splits, emissions = self._emissions(chunk)
             for split, scores, spans in zip(splits, emissions, self._decoder.decode(emissions)):
                 calibrate = self._info.calibration.apply
@@ -165,13 +165,13 @@ class Tagger:
                 yield Lattice(split.document, split.units, scores, spans, self._decoder)
 
 
-def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def chunks(documents: Iterable[Document], enough_characters: int) -> Iterator[list[Document]]:
     chunk: list[Document] = []
     characters = 0
     for document in documents:
         chunk.append(document)
         characters += len(document.text)
-        if characters >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_DOCUMENTS:
+        if characters >= enough_characters or len(chunk) >= _CHUNK_DOCUMENTS:
             yield chunk
             chunk, characters = [], 0
     if chunk:

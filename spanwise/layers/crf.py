@@ -23,6 +23,7 @@ def crf_loss(
     transitions: tf.Tensor,
     labels: LabelSet,
     dtype: tf.DType = tf.float64,
+    targets: tuple[tf.Tensor, tf.Tensor] | None = None,
 ) -> tf.Tensor:
     """The loss of each row, `[B]`, over the sequences that the decoder allows.
 
@@ -32,6 +33,8 @@ def crf_loss(
         mask: float `[B, U]`, ones and then zeros.
         transitions: float `[K, K]`.
         dtype: of the recursion. A TPU has only float32, which clips score gaps above 30.
+        targets: instead of `label_ids`, a distribution's expected tags `[B, U, K]` and pairs
+            `[B, K, K]`. The loss is then the cross-entropy with it, over whole sequences.
     """
     legal = legal_transitions(labels).astype(np.float32)
     # Past its end a row rests in the stop marker at no cost, so the recursion needs no mask.
@@ -47,6 +50,9 @@ def crf_loss(
     gold = mask * tf.one_hot(tf.pad(label_ids, [[0, 0], [0, 1]]), len(labels)) + (1 - mask) * stop
     start = tf.zeros_like(gold[:, :1]) + tf.one_hot(labels.start_id, len(labels))  # [B, 1, K]
     gold_pairs = tf.matmul(tf.concat([start, gold[:, :-1]], axis=1), gold, transpose_a=True)
+    if targets:
+        gold = mask * tf.pad(targets[0], [[0, 0], [0, 1], [0, 0]]) + (1 - mask) * stop
+        gold_pairs = targets[1]
 
     constants = (emissions, possible, transitions, legal + resting, start[:, 0], stop)
     log_partition, marginals, pairs = (

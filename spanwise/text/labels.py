@@ -63,6 +63,10 @@ class LabelSet:
     def __len__(self) -> int:
         return len(self.names)
 
+    def keys(self) -> list[Tag | str]:
+        """What each label means, however it is spelled: to match it with another model's."""
+        return [tag or name for tag, name in zip(self.tags, self.names)]
+
     def encode(self, spans: Iterable[Span], length: int) -> list[int]:
         """A label id for each of `length` units."""
         scheme = "iob2" if self.scheme == "bio" else "bioes"

@@ -91,10 +91,7 @@ class EarlierModel(Backbone):
             )
 
     def weights(self, shapes: Shapes, labels: LabelSet) -> Iterator[tuple[str, np.ndarray]]:
-        earlier = LabelSet(self.info.labels)
-        earlier_keys, keys = (
-            [tag or name for tag, name in zip(each.tags, each.names)] for each in (earlier, labels)
-        )
+        earlier_keys, keys = LabelSet(self.info.labels).keys(), labels.keys()
         shared = [index for index, key in enumerate(keys) if key in earlier_keys]
         sources = [earlier_keys.index(keys[index]) for index in shared]
         fresh = []

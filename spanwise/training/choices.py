@@ -17,6 +17,7 @@ from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet, parse_label_file
 from spanwise.training.backbones import Backbone, EarlierModel, PretrainedBackbone, RandomBackbone
 from spanwise.training.data import TrainingData, require_known_types
+from spanwise.training.distillation import Teacher
 from spanwise.training.run_folder import BACKBONE_FLAGS
 from spanwise.training.word2vec import Word2VecBackbone
 
@@ -44,13 +45,25 @@ def earlier_model(flags: Any) -> EarlierModel | None:
     folder = find_model(Path(flags.init_checkpoint).expanduser()) if flags.init_checkpoint else None
     if folder is None:
         return None
-    if folder.resolve() == (Path(flags.output_dir).expanduser() / "model").resolve():
-        advice = "Choose another --output_dir. To resume a run, repeat its own command."
-        raise InputError("training would write over the model that it starts from", advice, folder)
+    _require_other_run(flags, folder, "the model that it starts from")
     if flags.bert_config_file or flags.vocab_file:
         advice = "Leave --bert_config_file and --vocab_file out."
         raise InputError("a trained model has its own config and vocabulary", advice, folder)
     return EarlierModel(ModelFolder.open(folder))
+
+
+def choose_teacher(flags: Any, unlabelled: Sequence[Document]) -> Teacher | None:
+    if not flags.teacher:
+        return None
+    folder = ModelFolder.open(flags.teacher)
+    _require_other_run(flags, folder.path, "its teacher")
+    return Teacher(folder, unlabelled, flags.teacher_weight)
+
+
+def _require_other_run(flags: Any, model: Path, role: str) -> None:
+    if model.resolve() == (Path(flags.output_dir).expanduser() / "model").resolve():
+        advice = "Choose another --output_dir. To resume a run, repeat its own command."
+        raise InputError(f"training would write over {role}", advice, model)
 
 
 def backbone_flags(flags: Any) -> dict[str, Any]:
@@ -64,10 +77,12 @@ def backbone_flags(flags: Any) -> dict[str, Any]:
             value = str(path.absolute()) if is_local else value
         if value is not None:
             named[name] = value
+    if flags.backbone != "word2vec" or flags.init_checkpoint:
+        named.pop("unlabelled_file", None)  # Only a teacher read it.
     return named
 
 
-def choose_backbone(flags: Any, data: TrainingData) -> Backbone:
+def choose_backbone(flags: Any, data: TrainingData, unlabelled: Sequence[Document]) -> Backbone:
     if flags.init_checkpoint:
         return PretrainedBackbone(
             find_checkpoint(
@@ -78,7 +93,7 @@ def choose_backbone(flags: Any, data: TrainingData) -> Backbone:
         )
     if flags.backbone == "word2vec":
         return Word2VecBackbone(
-            [*data.train, *_unlabelled_documents(flags, data.units)],
+            [*data.train, *unlabelled],
             data.units,
             vector_file=Path(flags.word2vec_file).expanduser() if flags.word2vec_file else None,
             size=flags.embedding_size,
@@ -95,7 +110,7 @@ def choose_backbone(flags: Any, data: TrainingData) -> Backbone:
     )
 
 
-def _unlabelled_documents(flags: Any, units: str) -> list[Document]:
+def read_unlabelled(flags: Any, units: str) -> list[Document]:
     if not flags.unlabelled_file:
         return []
     path = Path(flags.unlabelled_file).expanduser()
@@ -117,9 +132,16 @@ def choose_head(flags: Any, earlier: EarlierModel | None) -> HeadConfig:
 
 
 def choose_labels(
-    flags: Any, data: TrainingData, earlier: EarlierModel | None, task_labels: Sequence[str]
+    flags: Any,
+    data: TrainingData,
+    earlier: EarlierModel | None,
+    teacher: Teacher | None,
+    task_labels: Sequence[str],
 ) -> LabelSet:
-    """--label_file's; else an earlier model's or the task's, if they fit; else the data's."""
+    """--label_file's; else an earlier model's or the task's, if they fit; else the data's.
+
+    A student has its teacher's scheme unless a flag names another.
+    """
     if flags.label_file:
         path = Path(flags.label_file).expanduser()
         labels = parse_label_file(Source(path, Reading(read_options(flags))).text(), path)
@@ -128,11 +150,12 @@ def choose_labels(
             raise InputError(cause, "Leave the flag out.", path)
         require_known_types(data.train, labels, flags.label_file)
         return labels
+    scheme = flags.tag_scheme or (teacher.labels.scheme if teacher else None)
     if earlier:
         labels = LabelSet(earlier.info.labels)
-        if set(data.types) <= set(labels.types) and flags.tag_scheme in (None, labels.scheme):
+        if set(data.types) <= set(labels.types) and scheme in (None, labels.scheme):
             return labels
     labels = LabelSet(task_labels)
-    if data.types == labels.types and flags.tag_scheme in (None, labels.scheme):
+    if data.types == labels.types and scheme in (None, labels.scheme):
         return labels
-    return LabelSet.for_types(data.types, flags.tag_scheme or "bio", data.style)
+    return LabelSet.for_types(data.types, scheme or "bio", data.style)

@@ -41,7 +41,7 @@ _AT_LEAST = {
     "warmup_proportion": 0,
     "dropout": 0,
 }
-_WORD2VEC_ONLY = ("word2vec_file", "unlabelled_file", "embedding_size")
+_WORD2VEC_ONLY = ("word2vec_file", "embedding_size")
 _TRANSFORMER_ONLY = ("bert_config_file", "vocab_file", "num_layers", "reference_encoder")
 _OWN_ENCODER_ONLY = ("recompute", "mixed_precision")
 _NOT_ON_TPU = ("max_batch_pieces", "mixed_precision", "use_xla")
@@ -71,6 +71,7 @@ def _check_ranges(flags: Any) -> None:
     for name, is_valid, limit in (
         ("num_train_epochs", 0 < flags.num_train_epochs < math.inf, "above 0"),
         ("warmup_proportion", flags.warmup_proportion <= 1, "at most 1"),
+        ("teacher_weight", 0 <= flags.teacher_weight <= 1, "from 0 to 1"),
         ("dropout", flags.dropout < 1, "below 1"),
         ("seed", flags.seed < 2**31, "below 2147483648"),
     ):
@@ -88,6 +89,9 @@ def _check_combinations(flags: Any) -> None:
         refuse(_TRANSFORMER_ONLY, "does not go with --backbone=word2vec")
     if flags.backbone != "word2vec" or flags.init_checkpoint:
         refuse(_WORD2VEC_ONLY, "is for --backbone=word2vec with no --init_checkpoint")
+        if not flags.teacher:
+            reason = "is for --backbone=word2vec with no --init_checkpoint, or for a --teacher"
+            refuse(("unlabelled_file",), reason)
     if not flags.use_tpu:
         refuse(_TPU_ONLY, "contradicts --use_tpu=false")
     if flags.tpu_name:

@@ -15,16 +15,18 @@ from spanwise.files import write_json
 from spanwise.formats import write_corpus
 from spanwise.inference.model_folder import ModelInfo
 from spanwise.scoring import seen_index
+from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.training.backbones import Backbone, digest_files
 from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.choices import backbone_flags, piece_budget
 from spanwise.training.cluster import Cluster
 from spanwise.training.data import TrainingData, digest_documents, report_fit
+from spanwise.training.distillation import Teacher
 from spanwise.training.distributed import DistributedTrainer
 from spanwise.training.estimator import EstimatorTrainer, TpuAddress
 from spanwise.training.loop import follow_the_chief, train_to_the_end
-from spanwise.training.run_folder import RunFolder
+from spanwise.training.run_folder import TEACHER_SCORES, RunFolder
 from spanwise.training.selection import ModelSelection
 from spanwise.training.serving_graph import ServingGraph
 
@@ -38,7 +40,8 @@ class Recipe:
     backbone: Backbone
     piece_map: PieceMap
     info: ModelInfo
-    write_records: Callable[[Path], WindowSizes]
+    teacher: Teacher | None
+    write_records: Callable[..., WindowSizes]  # (path, documents, a teacher's targets)
     build_input_fn: Callable[..., Callable[..., tf.data.Dataset]]  # (records, plan, step, replica)
     build_model_fn: Callable[..., Callable[..., Any]]  # (plan); without one, it can only predict.
 
@@ -51,6 +54,7 @@ class Recipe:
             "training_data_digest": digest_documents(self.data.train),
             "initial_weights_digest": self.backbone.digest(),
             "vocabulary_digest": digest_files([self.backbone.vocab_file]),
+            **(self.teacher.settings() if self.teacher else {}),
         }
 
     def origin(self) -> dict[str, Any]:
@@ -60,9 +64,13 @@ class Recipe:
 
     def plan(self, records: Path, replicas: int = 1) -> BatchPlan:
         """Writes the training set as TFRecords, and plans every batch of the run."""
-        flags = self.flags
+        flags, documents, targets = self.flags, self.data.train, None
+        if self.teacher:
+            labels, store = LabelSet(self.info.labels), records.with_name(TEACHER_SCORES)
+            lessons = self.teacher.teach(documents, labels, store, flags.predict_batch_size)
+            documents, targets = lessons.documents, lessons.targets
         return BatchPlan(
-            self.write_records(records),
+            self.write_records(records, documents, targets),
             flags.train_batch_size,
             flags.num_train_epochs,
             flags.seed,

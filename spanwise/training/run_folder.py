@@ -14,6 +14,7 @@ from spanwise.files import remove_partial_writes, sole_writer, write_json
 from spanwise.inference.model_folder import finish_replacement
 
 FORMAT_VERSION = 1
+TEACHER_SCORES = "teacher_scores"
 BACKBONE_FLAGS = (
     "backbone",
     "init_checkpoint",
@@ -49,6 +50,7 @@ class RunFolder:
         self.records = self.path / "train.tf_record"
         # Not named `dev`: the folder may be a --data_dir too.
         self.held_out_dev = self.path / "held_out.jsonl"
+        self.teacher_scores = self.path / TEACHER_SCORES
         self.seen_index = self.path / "seen.json"
         self.predictions = self.path / "predict"
         self.dev_predictions = self.path / "eval_predictions"
@@ -70,10 +72,10 @@ class RunFolder:
         earlier = self.settings()
         current = json.loads(json.dumps(settings))
         changes = [
-            _describe_change(name, earlier.get(name), value)
-            for name, value in current.items()
-            # A setting that is newer than the run was off in it.
-            if earlier.get(name) != value and (name in earlier or value)
+            _describe_change(name, earlier.get(name), current.get(name))
+            for name in {**current, **earlier}
+            # A setting that is left out is off.
+            if (earlier.get(name) or None) != (current.get(name) or None)
         ]
         if changes and self._has_weights():
             raise InputError(
@@ -123,7 +125,7 @@ class RunFolder:
     def locked(self) -> Iterator[None]:
         """Keeps other writers out, and clears up after one that was killed."""
         with sole_writer(self.path):
-            for folder in (self.checkpoints, self.model):
+            for folder in (self.checkpoints, self.model, self.teacher_scores):
                 remove_partial_writes(folder)
             finish_replacement(self.model)
             yield
@@ -159,8 +161,9 @@ def _describe_change(name: str, earlier: Any, current: Any) -> str:
     if name.endswith("_digest"):
         return f"its {name[: -len('_digest')].replace('_', ' ')} differed"
     if isinstance(earlier, dict) and isinstance(current, dict):
-        keys = [key for key in current if earlier.get(key) != current[key]]
-        return "; ".join(_describe_change(key, earlier.get(key), current[key]) for key in keys)
+        keys = [key for key in {**current, **earlier} if earlier.get(key) != current.get(key)]
+        return "; ".join(_describe_change(key, earlier.get(key), current.get(key)) for key in keys)
+    earlier, current = ("off" if value is None else value for value in (earlier, current))
     return (
         f"its {name} differed"
         if isinstance(current, list)

@@ -51,7 +51,7 @@ def log_probabilities(scheme, emissions, transitions):
 
 
 @lru_cache(maxsize=None)
-def loss_function(scheme):
+def loss_function(scheme, taught=False):
     count = len(LABELS[scheme])
     with tf.Graph().as_default():
         inputs = [
@@ -60,8 +60,10 @@ def loss_function(scheme):
             tf.placeholder(tf.float32, [None, None]),
             tf.placeholder(tf.float32, [count, count]),
         ]
-        loss = crf_loss(*inputs, LABELS[scheme])
-        return tf.Session().make_callable([loss, *tf.gradients(loss, inputs[::3])], inputs)
+        targets = [tf.placeholder(tf.float32, [None, None, count]) for _ in range(2 * taught)]
+        loss = crf_loss(*inputs, LABELS[scheme], targets=targets)
+        results = [loss, *tf.gradients(loss, inputs[::3])]
+        return tf.Session().make_callable(results, inputs + targets)
 
 
 @settings(max_examples=60)
@@ -133,3 +135,32 @@ def test_confidence_and_margins_equal_the_enumeration(scheme, lengths, scale, se
     stretch = paths[other][differing[0] : differing[-1] + 1]
     margin = decoder.margin(emissions, paths[one], differing[0], stretch)
     assert margin == pytest.approx(log_p[one] - log_p[other])
+
+
+@settings(max_examples=40)
+@cases
+def test_a_students_loss_is_the_cross_entropy_over_whole_sequences(scheme, lengths, scale, seed):
+    labels, random = LABELS[scheme], np.random.RandomState(seed)
+    lengths = [max(length, 1) for length in lengths]
+    shape = (len(lengths), max(lengths), len(labels))
+    teacher, student = random.randn(2, *shape) * scale
+    teachers_steps, students_steps = random.randn(2, len(labels), len(labels))
+    rows = [teacher[row, :length] for row, length in enumerate(lengths)]
+    counts = Decoder(labels, teachers_steps).expected_counts(rows)
+    tags, pairs = np.zeros(shape), np.array([each.pairs for each in counts])
+    expected = [np.zeros(len(lengths)), np.zeros(shape), np.zeros_like(students_steps)]
+    for row, length in enumerate(lengths):
+        tags[row, :length] = counts[row].tags
+        paths, taught = log_probabilities(scheme, rows[row], teachers_steps)
+        _, learnt = log_probabilities(scheme, student[row, :length], students_steps)
+        expected[0][row] = -np.exp(taught) @ learnt
+        for path, excess in zip(paths, np.exp(learnt) - np.exp(taught)):
+            expected[1][row, list(range(length)), path] += excess
+            for pair in pairs_of(labels, path):
+                expected[2][pair] += excess
+    mask = np.arange(shape[1]) < np.array(lengths)[:, None]
+    results = loss_function(scheme, taught=True)(
+        student, np.zeros(shape[:2], int), mask, students_steps, tags, pairs
+    )
+    for actual, wanted in zip(results, expected):
+        np.testing.assert_allclose(actual, wanted, atol=1e-4, rtol=1e-5)
