@@ -26,6 +26,10 @@ from spanwise.text.labels import MARKERS, LabelSet
 
 __all__ = ["BertConfig", "BertModel", "HeadConfig", "ModelOutput", "create_model"]
 
+_FEATURE_SIZE = 32  # Of a bigram's vector, and of a term mark's.
+_BIGRAM_STRIDE = 7919  # A prime that spreads pairs over the buckets, and keeps the sum in int32.
+_BIGRAM_DROPOUT = 0.5  # Of whole vectors. Most bigrams are rare, and would be learnt by heart.
+
 
 @dataclasses.dataclass
 class BertConfig:
@@ -47,6 +51,8 @@ class BertConfig:
     embedding_size: int | None = None  # ALBERT's, like the two below.
     num_hidden_groups: int = 1
     inner_group_num: int = 1
+    bigram_buckets: int = 0  # word2vec's, like the one below: rows in a table of further features.
+    term_marks: int = 0
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> BertConfig:
@@ -239,19 +245,47 @@ class BertModel:
 
 
 def _word2vec_output(
-    config: BertConfig, input_ids: tf.Tensor, input_mask: tf.Tensor, units: UnitLayout
+    config: BertConfig,
+    input_ids: tf.Tensor,
+    input_mask: tf.Tensor,
+    units: UnitLayout,
+    dropout: Dropout,
 ) -> tf.Tensor:
     """`[B, L, H]`: at each unit, the mean of its first and last pieces' vectors.
 
-    A known word or character is one piece. An unseen word is read by its stem and its ending.
+    A known word or character is one piece. An unseen word is read by its stem and its ending. A
+    bigram's vector and a term's, if the config has them, make H wider.
     """
+    extras = []  # Each [B, U, _FEATURE_SIZE].
+    if config.term_marks:  # `PieceMap` has put each unit's mark into its id.
+        marks = input_ids // config.vocab_size
+        input_ids -= marks * config.vocab_size
+        shape, random = [config.term_marks, _FEATURE_SIZE], tf.random_normal_initializer(0, 0.5)
+        table = tf.get_variable("word2vec/terms", shape, initializer=random)
+        extras.append(units.to_units(tf.gather(table, marks)))
+    if config.bigram_buckets:
+        extras.insert(0, _bigram_vectors(config.bigram_buckets, input_ids, units, dropout))
     table = tf.get_variable("word2vec/embeddings", [config.vocab_size, config.hidden_size])
     vectors = tf.gather(table, input_ids)
     separator = tf.reduce_sum(input_mask, axis=1, keepdims=True) - 1  # [B, 1]: where [SEP] is.
     has_next = tf.cast(tf.pad(units.mask[:, 1:], [[0, 0], [0, 1]]), tf.int32)  # [B, U]
     following = tf.pad(units.positions[:, 1:], [[0, 0], [0, 1]])
     last = tf.maximum(has_next * following + (1 - has_next) * separator - 1, 0)
-    return units.to_pieces((units.to_units(vectors) + units.to_units(vectors, last)) * 0.5)
+    means = (units.to_units(vectors) + units.to_units(vectors, last)) * 0.5
+    return units.to_pieces(tf.concat([means, *extras], axis=2) if extras else means)
+
+
+def _bigram_vectors(
+    buckets: int, input_ids: tf.Tensor, units: UnitLayout, dropout: Dropout
+) -> tf.Tensor:
+    """`[B, U, _FEATURE_SIZE]`, for each unit with the next. Pairs are hashed, so none is listed."""
+    ids = units.to_units(input_ids[:, :, None])[:, :, 0]  # [B, U]
+    next_ids = tf.pad(ids[:, 1:], [[0, 0], [0, 1]])
+    rows = (ids % buckets * _BIGRAM_STRIDE + next_ids) % buckets
+    # From zero, so that a pair that training never met says nothing.
+    shape, zeros = [buckets, _FEATURE_SIZE], tf.zeros_initializer()
+    table = tf.get_variable("word2vec/bigrams", shape, initializer=zeros)
+    return tf.gather(table, rows) * dropout(units.mask[:, :, None], _BIGRAM_DROPOUT)
 
 
 def _reference_output(
@@ -333,7 +367,7 @@ def create_model(
 
     inputs = (input_ids, input_mask, segment_ids)
     if bert_config.model_type == "word2vec":
-        hidden = _word2vec_output(bert_config, input_ids, input_mask, units)
+        hidden = _word2vec_output(bert_config, input_ids, input_mask, units, dropout)
     elif reference_length:
         hidden = _reference_output(bert_config, is_training, reference_length, *inputs)
     else:

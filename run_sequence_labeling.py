@@ -97,9 +97,13 @@ flags.DEFINE_integer("num_layers", None, "Use only the encoder's first N layers.
 flags.DEFINE_bool("freeze_backbone", False, "Train the head alone.")
 flags.DEFINE_bool("reference_encoder", False, "Use bert-tensorflow's padded encoder (tf1 only).")
 flags.DEFINE_string("word2vec_file", None, "Text or binary vectors; by default they are trained.")
-flags.DEFINE_string("unlabelled_file", None, "More text, for word2vec to train on or a teacher to tag.")
+flags.DEFINE_string(
+    "unlabelled_file", None, "More text, for word2vec to train on or a teacher to tag."
+)
 flags.DEFINE_integer("embedding_size", None, "word2vec's dimensions: 100, or the vector file's.")
 flags.DEFINE_integer("word2vec_epochs", 10, "word2vec's passes over the text.")
+flags.DEFINE_bool("bigrams", False, "Give word2vec a vector for each pair of neighbours too.")
+flags.DEFINE_string("term_file", None, "Terms and their types, as a hint to a word2vec model.")
 
 # The head.
 _HEAD = modeling.HeadConfig()
@@ -125,6 +129,7 @@ flags.DEFINE_integer("seed", 42, "Decides initial weights, batch order and dropo
 flags.DEFINE_integer("early_stopping_patience", 0, "Stop after N epochs with no better dev F1.")
 flags.DEFINE_integer("save_checkpoints_steps", 1000, "Steps between checkpoints, besides epochs'.")
 flags.DEFINE_integer("keep_checkpoint_max", 2, "How many checkpoints to keep; 0 keeps all.")
+flags.DEFINE_bool("drop_doubtful", False, "Leave out entities too unlikely to raise F1.")
 
 # Distilling.
 flags.DEFINE_string("teacher", None, "A trained model, whose probabilities this one learns.")
@@ -167,6 +172,7 @@ TRAINING_FLAGS = (
     "use_tpu",
     "mixed_precision",
 )
+OPTIONAL_TRAINING_FLAGS = ("drop_doubtful",)  # Recorded only when on: older runs lack them.
 _XLA_LENGTH_STEP = 32  # XLA compiles anew for each shape.
 
 
@@ -306,7 +312,7 @@ def prepare_recipe(splits: Splits) -> Recipe:
         teacher.check(labels, data, FLAGS.seed)
     backbone = earlier or choices.choose_backbone(FLAGS, data, unlabelled)
     lower = backbone.do_lower_case if FLAGS.do_lower_case is None else FLAGS.do_lower_case
-    tokenizer = tokenization.FullTokenizer(backbone.vocab_file, lower)
+    tokenizer = tokenization.FullTokenizer(backbone.vocab_file, lower, terms=backbone.terms)
     head = choices.choose_head(FLAGS, earlier)
     check_model(FLAGS, backbone.config, head.name, tokenizer.vocab_size)
     layers = FLAGS.num_layers or backbone.config["num_hidden_layers"]
@@ -318,7 +324,11 @@ def prepare_recipe(splits: Splits) -> Recipe:
         do_lower_case=tokenizer.do_lower_case,
         backbone={**backbone.config, "num_hidden_layers": layers},
         head=dataclasses.asdict(head),
-        training={name: getattr(FLAGS, name) for name in TRAINING_FLAGS},
+        training={
+            name: FLAGS[name].value
+            for name in (*TRAINING_FLAGS, *OPTIONAL_TRAINING_FLAGS)
+            if name in TRAINING_FLAGS or FLAGS[name].value
+        },
     )
 
     def write_records(path: Path, documents: Sequence[Document], targets: Any) -> WindowSizes:
@@ -333,7 +343,8 @@ def prepare_recipe(splits: Splits) -> Recipe:
         )
 
     functions = (write_records, partial(_build_input_fn, info), partial(_build_model_fn, info))
-    return Recipe(FLAGS, data, backbone, PieceMap(tokenizer.backend), info, teacher, *functions)
+    piece_map = PieceMap(tokenizer.backend, tokenizer.terms)
+    return Recipe(FLAGS, data, backbone, piece_map, info, teacher, *functions)
 
 
 def main(argv: Sequence[str] = ()) -> None:

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 
 from spanwise.errors import InputError
 from spanwise.pretrained.vocabulary import Vocabulary, read_vocabulary
+from spanwise.text.terms import Terms
 
 _WORD_START = "\u2581"
 _LONGEST_WORD = 100  # In characters. WordPiece gives [UNK] for a longer one.
@@ -27,11 +28,17 @@ class FullTokenizer:
     Args:
         vocab_file: vocab.txt, a SentencePiece .model or tokenizer.json.
         do_lower_case: by default, true if the vocabulary has next to no capitals.
+        terms: a word2vec model's term list, whose matches are marked in its features.
     """
 
     def __init__(
-        self, vocab_file: str | os.PathLike[str], do_lower_case: bool | None = None
+        self,
+        vocab_file: str | os.PathLike[str],
+        do_lower_case: bool | None = None,
+        *,
+        terms: Terms | None = None,
     ) -> None:
+        self.terms = terms
         vocabulary = read_vocabulary(Path(vocab_file))
         self.do_lower_case = not vocabulary.is_cased if do_lower_case is None else do_lower_case
         # Where a piece is listed twice the later id wins, as it did in pretraining.

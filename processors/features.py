@@ -52,8 +52,8 @@ def convert_example(
             f"{len(spans)} entities, {len(windows)} window(s)"
         )
         for features in windows if log_text else ():
-            pieces = tokenizer.convert_ids_to_tokens(features.input_ids[: sum(features.input_mask)])
-            pairs = zip(pieces, features.label_ids)
+            ids = _piece_map(tokenizer).unmarked(features.input_ids[: sum(features.input_mask)])
+            pairs = zip(tokenizer.convert_ids_to_tokens(ids), features.label_ids)
             say("  " + " ".join(f"{piece}/{labels.names[label]}" for piece, label in pairs))
     return windows
 
@@ -116,4 +116,4 @@ def _label_set(names: tuple[str, ...]) -> LabelSet:
 
 @lru_cache(maxsize=4)
 def _piece_map(tokenizer: FullTokenizer) -> PieceMap:
-    return PieceMap(tokenizer.backend)
+    return PieceMap(tokenizer.backend, tokenizer.terms)

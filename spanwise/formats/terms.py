@@ -1,19 +1,16 @@
-"""A list of terms with their types, and the entities that it finds in text."""
+"""Reads a list of terms with their types."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Iterator, Tuple
+from typing import Iterator
 
 from spanwise.formats.column_layout import split_line
 from spanwise.formats.corpus import Reading, ReadOptions
 from spanwise.formats.notes import Note
 from spanwise.formats.source import Source
 from spanwise.formats.tables import DELIMITERS, find_named
-from spanwise.text.document import Document, Offsets, Span
-from spanwise.text.units import align_entities, find_units, to_characters
-
-Words = Tuple[str, ...]
+from spanwise.text.terms import Terms, Words, key_of
 
 _TERM_NAMES = ("term", "terms", "text", "name", "mention", "entity", "word", "术语", "实体", "词")
 _TYPE_NAMES = ("type", "label", "category", "tag", "entitytype", "类型", "类别", "标签")
@@ -26,56 +23,23 @@ _SEVERAL_TYPES = Note(
 )
 
 
-class TermList:
-    """Matches whole words, and any run of Chinese characters, across any white space.
-
-    Letter case is ignored, but for a term in capitals: `ALL` is a disease, and `all` is not.
-    """
-
+class TermList(Terms):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         reading = Reading(options)
         source = Source(path, reading)
-        self._types: dict[Words, str] = {}
-        self._prefixes: set[Words] = set()
+        entries = []
+        first_types: dict[Words, str] = {}
         for number, term, entity_type in _entries(source):
-            words = tuple(term[start:end] for start, end in _units(term))
-            if len(words) > _LONGEST_TERM:
+            key = key_of(term)
+            if len(key) > _LONGEST_TERM:
                 raise source.error(f"the term is over {_LONGEST_TERM} words long", _ADVICE, number)
-            folded = tuple(word.casefold() for word in words)
-            key = words if term.isupper() else folded
-            if self._types.setdefault(key, entity_type) != entity_type:
+            if first_types.setdefault(key, entity_type) != entity_type:
                 reading.log.add(_SEVERAL_TYPES, source.name, number)
-                self._types[key] = min(self._types[key], entity_type)
-            self._prefixes.update(folded[:length] for length in range(1, len(folded) + 1))
-        if not self._types:
+            entries.append((term, entity_type))
+        if not entries:
             raise source.error("there are no terms", _ADVICE)
+        super().__init__(entries)
         self.notes = reading.log.gathered()
-
-    def annotate(self, document: Document) -> Document:
-        """Adds the terms that overlap none of the document's own entities."""
-        units = _units(document.text)
-        taken = bytearray(len(document.text))
-        for span in document.entities:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-        matches = to_characters(self._matches(document.text, units), units)
-        free = [span for span in matches if not any(taken[span.start : span.end])]
-        found = to_characters(align_entities(free, units).spans, units)
-        return document.with_entities([*document.entities, *found])
-
-    def _matches(self, text: str, units: list[Offsets]) -> Iterator[Span]:
-        words = tuple(text[start:end] for start, end in units)
-        folded = tuple(word.casefold() for word in words)
-        for start in range(len(words)):
-            stop = start + 1
-            while stop <= len(words) and folded[start:stop] in self._prefixes:
-                found = self._types.get(words[start:stop]) or self._types.get(folded[start:stop])
-                if found:
-                    yield Span(start, stop, found)
-                stop += 1
-
-
-def _units(text: str) -> list[Offsets]:
-    return find_units(Document(text), "word")
 
 
 def _entries(source: Source) -> Iterator[tuple[int, str, str]]:

@@ -20,12 +20,14 @@ from spanwise.inference.calibration import Calibration
 from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import SCHEMES, TagStyle
+from spanwise.text.terms import Terms
 from spanwise.text.units import UNIT_KINDS
 from spanwise.text.windows import MIN_SEQ_LENGTH
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "spanwise.json"
 TOKENIZER = "tokenizer.json"
+TERMS = "terms.json"
 SAVED_MODEL = "saved_model"
 WEIGHTS = f"{SAVED_MODEL}/variables/variables"  # A TensorFlow checkpoint's prefix.
 
@@ -49,6 +51,11 @@ class ModelInfo:
     dev_scores: dict[str, Any] = field(default_factory=dict)
     transitions: list[list[float]] | None = None  # A CRF's, [from, to].
     calibration: Calibration = field(default_factory=Calibration)
+    min_score: float = 0.0  # Entities with a lower one are left out.
+
+    @property
+    def has_terms(self) -> bool:
+        return bool(self.backbone.get("term_marks"))
 
     def decoder(self) -> Decoder:
         transitions = None if self.transitions is None else np.array(self.transitions)
@@ -105,12 +112,21 @@ class ModelFolder:
         return self.path / name
 
     def piece_map(self) -> PieceMap:
-        path = self.verified(TOKENIZER)
+        path, terms = self.verified(TOKENIZER), self.terms()
         try:
-            return PieceMap(Tokenizer.from_file(str(path)))
+            return PieceMap(Tokenizer.from_file(str(path)), terms)
         except Exception as error:  # The library raises nothing narrower.
             advice = "Upgrade the `tokenizers` package."
             raise InputError(f"the tokenizer cannot be loaded ({error})", advice, path) from None
+
+    def terms(self) -> Terms | None:
+        if not self.info.has_terms:
+            return None
+        path = self.verified(TERMS)
+        try:
+            return Terms(json.loads(path.read_bytes()))
+        except (AttributeError, RecursionError, TypeError, ValueError):
+            raise InputError("the term list is damaged", _COPY_AGAIN, path) from None
 
     def with_files(self, names: Iterable[str]) -> ModelFolder:
         """Lists newly written files or subfolders in the manifest."""
@@ -123,6 +139,10 @@ class ModelFolder:
                 if file.is_file():
                     files[file.relative_to(self.path).as_posix()] = file_digest(file)
         manifest = {"format_version": FORMAT_VERSION, "files": files, **asdict(self.info)}
+        if not (self.info.has_terms or self.info.min_score):
+            # Version 2 added these two. Without them, an older Spanwise can serve the model too.
+            manifest["format_version"] = 1
+            del manifest["min_score"]
         write_json(self.path / MANIFEST, manifest)
         return replace(self, files=files)
 
@@ -186,6 +206,8 @@ def _parse_info(values: dict[str, Any]) -> ModelInfo:
         raise ValueError("the transitions do not fit the labels")
     if info.units not in UNIT_KINDS or not info.max_seq_length >= MIN_SEQ_LENGTH:
         raise ValueError("the units or the window size are not valid")
+    if not 0 <= info.min_score <= 1:
+        raise ValueError("the lowest score is not from 0 to 1")
     info.calibration.apply(0.5)
     return info
 

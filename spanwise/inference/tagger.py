@@ -99,7 +99,8 @@ class Tagger:
 
         Args:
             texts: each is a string of any length, a list of tokens, or a `Document`.
-            min_score: leave out entities whose score is lower.
+            min_score: leave out entities whose score is lower. A model that was trained with
+                `--drop_doubtful` has a lowest score of its own, and the higher of the two counts.
             min_precision: leave out entities below the score at which the dev set had this
                 precision.
         """
@@ -126,9 +127,9 @@ class Tagger:
         for name, value in (("min_score", min_score), ("min_precision", min_precision)):
             if value is not None and not 0 <= value <= 1:
                 raise InputError(f"{name} is {value}", "Give a number from 0 to 1.")
-        calibration = self._info.calibration
+        calibration, lowest = self._info.calibration, max(min_score, self._info.min_score)
         return {
-            name: max(min_score, calibration.threshold(name, min_precision) if min_precision else 0)
+            name: max(lowest, calibration.threshold(name, min_precision) if min_precision else 0)
             for name in self._types
         }
 

@@ -9,7 +9,7 @@ from typing import Iterator, Sequence
 
 import spanwise
 from spanwise.audit.splitting import split_documents
-from spanwise.console import say
+from spanwise.console import say, warn
 from spanwise.errors import InputError, RunError
 from spanwise.files import write_text
 from spanwise.formats import write_corpus
@@ -25,7 +25,7 @@ _RECIPE_FLAGS = (
     *("head", "dropout", "lstm_units", "attention_size", "idcnn_filters", "idcnn_blocks"),
     *("num_train_epochs", "train_batch_size", "gradient_accumulation_steps", "seed"),
     *("learning_rate", "head_learning_rate", "warmup_proportion", "weight_decay"),
-    *("adam_bias_correction", "freeze_backbone", "mixed_precision"),
+    *("adam_bias_correction", "freeze_backbone", "mixed_precision", "drop_doubtful"),
 )
 _MARKER = ".spanwise-folds"
 _STANDARD_ERROR = 2  # Standard output is for the review's records.
@@ -38,6 +38,10 @@ def recipe_flags(model: ModelFolder, overrides: Sequence[str]) -> list[str]:
     backbone = run.origin().get("flags") if is_in_its_run else None
     if not backbone and info.backbone["model_type"] == "word2vec":
         backbone = {"backbone": "word2vec", "embedding_size": info.backbone["hidden_size"]}
+        if info.backbone.get("bigram_buckets"):
+            backbone["bigrams"] = True
+        if info.has_terms and not any("term_file" in flag for flag in overrides):
+            warn("the folds lack this model's term list. Add --train_flag=--term_file=PATH.")
     elif not backbone:
         if not any("init_checkpoint" in flag or "flagfile" in flag for flag in overrides):
             raise InputError(

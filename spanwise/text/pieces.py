@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from spanwise.errors import InputError
 from spanwise.text.document import Offsets
+from spanwise.text.terms import Terms
 
 Pieces = Tuple[int, ...]
 
@@ -17,10 +18,16 @@ _LONGEST_CACHED_UNIT = 64
 
 
 class PieceMap:
-    """Tokenises each unit on its own, so that no piece straddles two and no offset is guessed."""
+    """Tokenises each unit on its own, so that no piece straddles two and no offset is guessed.
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    With `terms`, a unit's first id also holds its mark: it is `piece + mark * vocabulary size`. So
+    windows, records and back ends carry the marks without knowing of them.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, terms: Terms | None = None) -> None:
         self.tokenizer = tokenizer
+        self.terms = terms
+        self._size = int(tokenizer.get_vocab_size())
         self.cls_id = self._id_of("[CLS]")
         self.sep_id = self._id_of("[SEP]")
         self.unk_id = self._id_of("[UNK]", "<unk>")
@@ -29,10 +36,17 @@ class PieceMap:
     def split(self, text: str, units: Sequence[Offsets]) -> list[Pieces]:
         """At least one piece for each unit."""
         cached, uncached = self._cached_pieces, self._pieces
-        return [
+        split = [
             (cached if end - start <= _LONGEST_CACHED_UNIT else uncached)(text[start:end])
             for start, end in units
         ]
+        if self.terms is None:
+            return split
+        marked = zip(split, self.terms.marks(text, units))
+        return [(pieces[0] + mark * self._size, *pieces[1:]) for pieces, mark in marked]
+
+    def unmarked(self, ids: Sequence[int]) -> Sequence[int]:
+        return [each % self._size for each in ids] if self.terms else ids
 
     def _id_of(self, *spellings: str) -> int:
         for found in map(self.tokenizer.token_to_id, spellings):

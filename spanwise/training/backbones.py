@@ -16,6 +16,7 @@ from spanwise.inference.tensorflow_backend import open_weights
 from spanwise.layers.crf import TRANSITIONS
 from spanwise.pretrained import Checkpoint, read_config
 from spanwise.text.labels import LabelSet
+from spanwise.text.terms import Terms
 
 Shapes = Mapping[str, Tuple[int, ...]]
 BACKBONE_SCOPES = ("bert/", "word2vec/")
@@ -28,6 +29,7 @@ class Backbone:
     config: dict[str, Any]
     vocab_file: Path
     do_lower_case: bool | None = None  # None leaves it to the vocabulary.
+    terms: Terms | None = None
 
     def digest(self) -> str:
         """Tells a resumed run whether its starting weights are the same."""
@@ -71,6 +73,7 @@ class EarlierModel(Backbone):
         self.config = dict(folder.info.backbone)
         self.vocab_file = folder.verified(TOKENIZER)
         self.do_lower_case = folder.info.do_lower_case
+        self.terms = folder.terms()
         folder.verified(SAVED_MODEL)
         self._folder = folder
         self._reader = open_weights(folder)

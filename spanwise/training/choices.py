@@ -6,10 +6,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Sequence
 
+from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions, read_reporting
 from spanwise.formats.corpus import Reading
 from spanwise.formats.source import Source
+from spanwise.formats.terms import TermList
 from spanwise.inference.model_folder import ModelFolder, find_model
 from spanwise.layers.head_config import HeadConfig
 from spanwise.pretrained import find_checkpoint
@@ -75,7 +77,7 @@ def backbone_flags(flags: Any) -> dict[str, Any]:
             path = Path(value).expanduser()
             is_local = path.exists() or Path(f"{path}.index").exists()  # Or else it is a hub name.
             value = str(path.absolute()) if is_local else value
-        if value is not None:
+        if value is not None and value is not False:
             named[name] = value
     if flags.backbone != "word2vec" or flags.init_checkpoint:
         named.pop("unlabelled_file", None)  # Only a teacher read it.
@@ -100,6 +102,8 @@ def choose_backbone(flags: Any, data: TrainingData, unlabelled: Sequence[Documen
             epochs=flags.word2vec_epochs,
             do_lower_case=bool(flags.do_lower_case),
             seed=flags.seed,
+            bigrams=flags.bigrams,
+            terms=_read_terms(flags),
         )
     if flags.bert_config_file and flags.vocab_file:
         return RandomBackbone(flags.bert_config_file, flags.vocab_file)
@@ -108,6 +112,16 @@ def choose_backbone(flags: Any, data: TrainingData, unlabelled: Sequence[Documen
         "Give --init_checkpoint (such as google-bert/bert-base-chinese), or --backbone=word2vec, "
         "which needs no download.",
     )
+
+
+def _read_terms(flags: Any) -> TermList | None:
+    if not flags.term_file:
+        return None
+    options = ReadOptions(encoding=flags.encoding, strict=flags.strict)
+    terms = TermList(Path(flags.term_file).expanduser(), options)
+    for note in terms.notes:
+        warn(note)
+    return terms
 
 
 def read_unlabelled(flags: Any, units: str) -> list[Document]:

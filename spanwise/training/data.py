@@ -95,7 +95,9 @@ def report_fit(data: TrainingData, piece_map: PieceMap, max_seq_length: int) -> 
         split = SplitDocument(document, piece_map, data.units, max_seq_length)
         alignment = align_entities(document.entities, split.units)
         counts["pieces"] += split.piece_count
-        counts["unknown"] += sum(pieces.count(piece_map.unk_id) for pieces in split.pieces)
+        counts["unknown"] += sum(
+            piece_map.unmarked(pieces).count(piece_map.unk_id) for pieces in split.pieces
+        )
         counts["oversized"] += split.oversized_units
         counts["misaligned"] += len(alignment.misaligned)
         counts["cut"] += sum(

@@ -17,7 +17,7 @@ from spanwise.console import say, warn
 from spanwise.decoding.lattice import Decoder, ExpectedCounts
 from spanwise.errors import InputError
 from spanwise.files import atomic_path
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.inference.model_folder import SAVED_MODEL, TERMS, TOKENIZER, ModelFolder
 from spanwise.inference.tagger import Tagger, chunks
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet
@@ -103,7 +103,11 @@ class Teacher:
     def _digest(self) -> str:
         """Of the model itself: exporting it changes nothing."""
         info, files = self._folder.info, self._folder.files
-        own = {name: files[name] for name in files if name.startswith(("saved_model/", "tokenizer"))}
+        own = {
+            name: files[name]
+            for name in files
+            if name.startswith((f"{SAVED_MODEL}/", TOKENIZER, TERMS))
+        }
         identity = [own, info.labels, info.transitions, info.max_seq_length]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
 

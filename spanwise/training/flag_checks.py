@@ -41,7 +41,7 @@ _AT_LEAST = {
     "warmup_proportion": 0,
     "dropout": 0,
 }
-_WORD2VEC_ONLY = ("word2vec_file", "embedding_size")
+_WORD2VEC_ONLY = ("word2vec_file", "embedding_size", "bigrams", "term_file")
 _TRANSFORMER_ONLY = ("bert_config_file", "vocab_file", "num_layers", "reference_encoder")
 _OWN_ENCODER_ONLY = ("recompute", "mixed_precision")
 _NOT_ON_TPU = ("max_batch_pieces", "mixed_precision", "use_xla")

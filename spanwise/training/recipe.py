@@ -48,12 +48,14 @@ class Recipe:
     def settings(self) -> dict[str, Any]:
         """What must be the same for a run to resume."""
         shaping = ("labels", "units", "max_seq_length", "do_lower_case", "backbone", "head")
+        terms = self.backbone.terms
         return {
             **{name: getattr(self.info, name) for name in shaping},
             **self.info.training,
             "training_data_digest": digest_documents(self.data.train),
             "initial_weights_digest": self.backbone.digest(),
             "vocabulary_digest": digest_files([self.backbone.vocab_file]),
+            **({"term_list_digest": terms.digest()} if terms else {}),
             **(self.teacher.settings() if self.teacher else {}),
         }
 

@@ -25,6 +25,8 @@ BACKBONE_FLAGS = (
     "unlabelled_file",
     "embedding_size",
     "word2vec_epochs",
+    "bigrams",
+    "term_file",
 )
 
 

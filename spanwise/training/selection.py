@@ -7,10 +7,12 @@ from typing import Sequence
 
 from spanwise.console import say, warn
 from spanwise.errors import RunError
+from spanwise.files import write_json
 from spanwise.inference.calibration import fit_calibration
 from spanwise.inference.model_folder import (
     MANIFEST,
     SAVED_MODEL,
+    TERMS,
     TOKENIZER,
     ModelFolder,
     ModelInfo,
@@ -87,13 +89,17 @@ class ModelSelection:
         tagger = Tagger(info, self._piece_map, self._graph.backend, batch_size=self._batch_size)
         predicted = tagger.tag(self._dev)
         scores = score_documents(self._dev, predicted)
+        info = replace(info, calibration=fit_calibration(self._dev, predicted))
+        if info.training.get("drop_doubtful"):
+            # An entity raises the expected F1 only if its chance of being right is over F1 / 2.
+            info = replace(info, min_score=round(scores.f1 / 2, 4))
+            scores = score_documents(self._dev, [_kept(each, info) for each in predicted])
 
         # At F1 0 nothing tells models apart, and the later one has learnt more.
         best_f1 = self.best.scores["f1"] if self.best else 0.0
         is_best = scores.f1 > best_f1 or best_f1 == 0
         if is_best:
-            calibration = fit_calibration(self._dev, predicted)
-            self._keep(replace(info, dev_scores=_summary(scores), calibration=calibration))
+            self._keep(replace(info, dev_scores=_summary(scores)))
         loss = tally.loss_sum / tally.units if tally.units else None
         entry = Evaluation(
             tally.step, epoch, round(tally.seconds, 1), loss, self._dev_digest, _summary(scores)
@@ -111,6 +117,8 @@ class ModelSelection:
         with replacing_model(self._run.model, info) as folder:
             self._graph.save(folder / SAVED_MODEL)
             (folder / TOKENIZER).write_bytes(self._piece_map.tokenizer.to_str().encode())
+            if self._piece_map.terms:
+                write_json(folder / TERMS, self._piece_map.terms.entries)
         self._kept_step = info.step
 
 
@@ -118,6 +126,14 @@ DIVERGED_ADVICE = (
     "The best model so far, if any, is kept. Train again in a new --output_dir with a lower "
     "--learning_rate or --head_learning_rate."
 )
+
+
+def _kept(document: Document, info: ModelInfo) -> Document:
+    """What the saved model will keep of entities whose scores are not yet calibrated."""
+    calibrate = info.calibration.apply
+    return document.with_entities(
+        [span for span in document.entities if calibrate(span.score or 0.0) >= info.min_score]
+    )
 
 
 def _summary(scores: Scores) -> dict[str, object]:

@@ -21,6 +21,7 @@ from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet
+from spanwise.text.terms import Terms
 from spanwise.text.units import find_units
 from spanwise.training.backbones import Backbone, Shapes, digest_files
 from spanwise.training.vector_files import import_gensim, read_vectors
@@ -29,6 +30,7 @@ EMBEDDINGS = "word2vec/embeddings"
 DEFAULT_SIZE = 100
 
 _SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
+_BIGRAM_BUCKETS = 65_521  # A prime.
 _MIN_COUNT = 2  # What occurs once is left out, so that [UNK] and the affixes are trained too.
 _AFFIX_LENGTHS = (2, 3, 4)
 _FEWEST_WORDS_PER_AFFIX = 5
@@ -51,7 +53,10 @@ class Word2VecBackbone(Backbone):
         epochs: int,
         do_lower_case: bool,
         seed: int,
+        bigrams: bool = False,
+        terms: Terms | None = None,
     ) -> None:
+        self.terms = terms
         self.do_lower_case = do_lower_case
         self._seed = seed
         self._epochs = epochs
@@ -75,6 +80,8 @@ class Word2VecBackbone(Backbone):
             "vocab_size": len(self._pieces),
             "hidden_size": size or DEFAULT_SIZE,
             "num_hidden_layers": 0,
+            **({"bigram_buckets": _BIGRAM_BUCKETS} if bigrams else {}),
+            **({"term_marks": terms.mark_count} if terms else {}),
         }
         self._scratch = tempfile.TemporaryDirectory(prefix="spanwise-")
         self.vocab_file = Path(self._scratch.name) / "vocab.txt"
