@@ -16,6 +16,7 @@ from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
 from spanwise.formats.notes import print_notes
+from spanwise.formats.reading import require_source
 from spanwise.inference.arrivals import Arrivals
 from spanwise.inference.coloured_text import write_coloured
 from spanwise.inference.progress import with_progress
@@ -146,8 +147,7 @@ def check_places(paths: Sequence[Path], output: Path | None, target: str) -> Non
     for path in paths:
         if path == _STANDARD:
             continue
-        if not path.exists():
-            raise InputError("no such file or folder", "Check the path.", path)
+        require_source(path)
         if output:
             source, place = path.resolve(), output.resolve()
             is_beside = target in _FOLDER_FORMATS and path.is_file() and place == source.parent

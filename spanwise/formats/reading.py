@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
 from dataclasses import replace
@@ -92,14 +93,22 @@ def read_conlleval(path: Origin, options: ReadOptions = _DETECT) -> tuple[Corpus
     return gold, _corpus(predicted_sentences, origin, Reading(replace(options, units=gold.units)))
 
 
+def require_source(path: Path) -> None:
+    if path.exists():
+        return
+    # `split` writes data/dev as a folder or as data/dev.jsonl, by the format.
+    with_suffix = sorted(path.parent.glob(f"{glob.escape(path.name)}.*"))
+    advice = f"Did you mean {with_suffix[0]}?" if with_suffix else "Check the path."
+    raise InputError("no such file or folder", advice, path)
+
+
 def _open(origin: Origin) -> Path | BinaryIO:
     if origin is None or (isinstance(origin, (str, Path)) and str(origin) == "-"):
         return sys.stdin.buffer
     if not isinstance(origin, (str, os.PathLike)):
         return cast(BinaryIO, getattr(origin, "buffer", origin))
     path = Path(origin)
-    if not path.exists():
-        raise InputError("no such file or folder", "Check the path.", path)
+    require_source(path)
     return path
 
 

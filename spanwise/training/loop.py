@@ -18,6 +18,9 @@ from spanwise.training.progress import TrainingProgress
 from spanwise.training.run_folder import RunFolder
 from spanwise.training.selection import ModelSelection
 
+# Epochs that suit thousands of sentences leave a model half trained on a hundred notes.
+_FEW_STEPS = 100
+
 
 def train_to_the_end(
     run: RunFolder,
@@ -56,6 +59,11 @@ def train_to_the_end(
     if selection.best:
         best = selection.best
         say(f"Best dev F1 {best.scores['f1']:.2%}, at epoch {best.epoch:.3g}, is in {run.model}")
+    if plan.step_count < _FEW_STEPS and not selection.should_stop:
+        say(
+            f"That took only {plan.step_count} steps. More --num_train_epochs or a smaller "
+            "--train_batch_size, in a new --output_dir, will probably score better."
+        )
 
 
 def follow_the_chief(trainer: DistributedTrainer) -> None:

@@ -63,3 +63,11 @@ def test_an_ambiguous_split_is_an_error(write, tmp_path):
     write("valid.txt", "")
     with pytest.raises(InputError, match="dev.tsv, valid.txt.*--dev_file"):
         find_split(tmp_path, "dev")
+
+
+def test_a_split_named_without_its_suffix_gets_the_file_suggested(write, tmp_path):
+    write("dev[1].jsonl", '{"text": "头痛"}')
+    with pytest.raises(InputError, match=r"Did you mean .*dev\[1\]\.jsonl\?"):
+        read_corpus(tmp_path / "dev[1]")
+    with pytest.raises(InputError, match="Check the path"):
+        read_corpus(tmp_path / "test")

@@ -128,3 +128,8 @@ def test_marks_give_the_longest_terms_type_and_place():
     text = "糖尿\n病无癌 Heart attack"
     assert terms.marks(text, find_units(Document(text), "word")) == [5, 6, 7, 0, 4, 5, 7]
     assert terms.mark_count == 9
+
+
+def test_a_run_of_few_steps_says_how_to_take_more(run, flags):
+    result = run_script("do_train", output_dir=run, **flags)
+    assert "took only 40 steps. More --num_train_epochs" in result.err
