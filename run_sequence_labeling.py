@@ -130,7 +130,6 @@ flags.DEFINE_integer("early_stopping_patience", 0, "Stop after N epochs with no 
 flags.DEFINE_integer("save_checkpoints_steps", 1000, "Steps between checkpoints, besides epochs'.")
 flags.DEFINE_integer("keep_checkpoint_max", 2, "How many checkpoints to keep; 0 keeps all.")
 flags.DEFINE_bool("drop_doubtful", False, "Leave out entities too unlikely to raise F1.")
-flags.DEFINE_bool("pool_repeats", False, "Let a mention's repeats in a record share evidence.")
 
 # Distilling.
 flags.DEFINE_string("teacher", None, "A trained model, whose probabilities this one learns.")
@@ -173,8 +172,7 @@ TRAINING_FLAGS = (
     "use_tpu",
     "mixed_precision",
 )
-# Recorded only when on: older runs lack them.
-OPTIONAL_TRAINING_FLAGS = ("drop_doubtful", "pool_repeats")
+OPTIONAL_TRAINING_FLAGS = ("drop_doubtful",)  # Recorded only when on: older runs lack them.
 _XLA_LENGTH_STEP = 32  # XLA compiles anew for each shape.
 
 

@@ -24,7 +24,7 @@ from spanwise.text.terms import Terms
 from spanwise.text.units import UNIT_KINDS
 from spanwise.text.windows import MIN_SEQ_LENGTH
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 2
 MANIFEST = "spanwise.json"
 TOKENIZER = "tokenizer.json"
 TERMS = "terms.json"
@@ -56,10 +56,6 @@ class ModelInfo:
     @property
     def has_terms(self) -> bool:
         return bool(self.backbone.get("term_marks"))
-
-    @property
-    def pools_repeats(self) -> bool:
-        return bool(self.training.get("pool_repeats"))
 
     def decoder(self) -> Decoder:
         transitions = None if self.transitions is None else np.array(self.transitions)
@@ -142,9 +138,10 @@ class ModelFolder:
             for file in sorted(target.rglob("*")) if target.is_dir() else [target]:
                 if file.is_file():
                     files[file.relative_to(self.path).as_posix()] = file_digest(file)
-        version = _oldest_format(self.info)
-        manifest = {"format_version": version, "files": files, **asdict(self.info)}
-        if version == 1:
+        manifest = {"format_version": FORMAT_VERSION, "files": files, **asdict(self.info)}
+        if not (self.info.has_terms or self.info.min_score):
+            # Version 2 added these two. Without them, an older Spanwise can serve the model too.
+            manifest["format_version"] = 1
             del manifest["min_score"]
         write_json(self.path / MANIFEST, manifest)
         return replace(self, files=files)
@@ -192,13 +189,6 @@ def finish_replacement(path: Path) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             file.rename(target)
     shutil.rmtree(outgoing)
-
-
-def _oldest_format(info: ModelInfo) -> int:
-    """The lowest version that can say it all, so that an older Spanwise serves what it can."""
-    if info.pools_repeats:
-        return 3
-    return 2 if info.has_terms or info.min_score else 1
 
 
 def _incoming(path: Path) -> Path:

@@ -9,7 +9,6 @@ from typing import Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 import numpy as np
 
 from spanwise.decoding.lattice import Decoder
-from spanwise.decoding.repeats import pool_repeats
 from spanwise.errors import InputError
 from spanwise.inference.backends import Backend, load_backend
 from spanwise.inference.emissions import document_emissions
@@ -156,13 +155,7 @@ class Tagger:
             SplitDocument(document, self._piece_map, info.units, info.max_seq_length)
             for document in documents
         ]
-        emissions = document_emissions(splits, self._backend, len(info.labels), self._batch_size)
-        if info.pools_repeats:
-            found = self._decoder.decode(emissions, with_scores=False)
-            for index, split in enumerate(splits):
-                units = [split.document.text[start:end] for start, end in split.units]
-                emissions[index] = pool_repeats(emissions[index], units, found[index])
-        return splits, emissions
+        return splits, document_emissions(splits, self._backend, len(info.labels), self._batch_size)
 
     def _lattices(self, documents: Iterable[Document]) -> Iterator[Lattice]:
         for chunk in chunks(documents, _CHUNK_CHARACTERS):

@@ -26,7 +26,6 @@ _RECIPE_FLAGS = (
     *("num_train_epochs", "train_batch_size", "gradient_accumulation_steps", "seed"),
     *("learning_rate", "head_learning_rate", "warmup_proportion", "weight_decay"),
     *("adam_bias_correction", "freeze_backbone", "mixed_precision", "drop_doubtful"),
-    "pool_repeats",
 )
 _MARKER = ".spanwise-folds"
 _STANDARD_ERROR = 2  # Standard output is for the review's records.

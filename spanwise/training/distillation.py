@@ -108,9 +108,7 @@ class Teacher:
             for name in files
             if name.startswith((f"{SAVED_MODEL}/", TOKENIZER, TERMS))
         }
-        identity: list[object] = [own, info.labels, info.transitions, info.max_seq_length]
-        if info.pools_repeats:
-            identity.append("pool_repeats")
+        identity = [own, info.labels, info.transitions, info.max_seq_length]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
 
     def _emissions(

@@ -115,7 +115,7 @@ def test_a_damaged_or_missing_file_is_named(copy, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 99, "new": 1}, "newer Spanwise"),
+        ({"format_version": 3, "new": 1}, "newer Spanwise"),
         ({"labels": ["O"]}, "damaged"),
         ({"transitions": [[0]]}, "damaged"),
         ({"files": {"../outside": ""}}, "damaged"),
