@@ -12,16 +12,16 @@ from functools import partial
 from typing import Any, Mapping, NamedTuple
 
 from spanwise.compat import IS_TF1, shape_of, tf
+from spanwise.encoders import read_config
 from spanwise.errors import InputError
 from spanwise.layers.activations import activate
 from spanwise.layers.basic import attention_bias, dense, layer_norm
-from spanwise.layers.crf import crf_loss, transition_variable
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.head_config import HeadConfig
 from spanwise.layers.heads import HEADS
 from spanwise.layers.packing import PiecePacking, StaticPacking, UnitLayout
 from spanwise.layers.recomputation import recomputed
-from spanwise.pretrained import read_config
+from spanwise.tasks.entities.crf import crf_loss, transition_variable
 from spanwise.text.labels import MARKERS, LabelSet
 
 __all__ = ["BertConfig", "BertModel", "HeadConfig", "ModelOutput", "create_model"]

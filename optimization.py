@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Callable, Sequence
 
 from spanwise.compat import tf
-from spanwise.training.loss_scale import LossScale
-from spanwise.training.replicas import name_of, own_copy, sum_over_replicas
-from spanwise.training.signals import publish
+from spanwise.layers.loss_scale import LossScale
+from spanwise.layers.replicas import name_of, own_copy, sum_over_replicas
+from spanwise.layers.signals import publish
 
 __all__ = ["create_optimizer"]
 

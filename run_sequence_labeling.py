@@ -24,28 +24,29 @@ import tokenization
 from processors.examples import examples_of
 from processors.splits import Splits
 from spanwise.compat import tf
+from spanwise.encoders.backbones import BACKBONE_SCOPES
 from spanwise.export import check_formats, export_model
 from spanwise.formats import READABLE_FORMATS
-from spanwise.inference.model_folder import ModelFolder, ModelInfo
+from spanwise.inference import evaluation as outputs
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.heads import HEADS
+from spanwise.layers.replicas import sum_over_replicas
+from spanwise.layers.signals import publish
+from spanwise.store.model_folder import ModelFolder, ModelInfo
+from spanwise.store.prediction_folder import require_replaceable
+from spanwise.store.run_folder import RunFolder
 from spanwise.text.document import Document
 from spanwise.text.labels import MODEL_SCHEMES, LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import REPAIRS
 from spanwise.text.units import UNIT_KINDS
-from spanwise.training import choices, outputs
-from spanwise.training.backbones import BACKBONE_SCOPES
+from spanwise.training import choices
 from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.cluster import Cluster
 from spanwise.training.data import prepare_data
 from spanwise.training.flag_checks import check_flags, check_model
 from spanwise.training.launch import launch
-from spanwise.training.prediction_folder import require_replaceable
 from spanwise.training.recipe import Recipe, train_as_chief, train_as_worker
-from spanwise.training.replicas import sum_over_replicas
-from spanwise.training.run_folder import RunFolder
-from spanwise.training.signals import publish
 
 __all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
 

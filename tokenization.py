@@ -11,8 +11,8 @@ from typing import Any, Iterable, Mapping
 
 from tokenizers import Tokenizer
 
+from spanwise.encoders.vocabulary import Vocabulary, read_vocabulary
 from spanwise.errors import InputError
-from spanwise.pretrained.vocabulary import Vocabulary, read_vocabulary
 from spanwise.text.terms import Terms
 
 _WORD_START = "\u2581"

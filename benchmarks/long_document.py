@@ -25,7 +25,7 @@ sys.path.insert(0, str(ROOT))
 
 from spanwise import Document, Tagger  # noqa: E402
 from spanwise.formats import read_corpus  # noqa: E402
-from spanwise.inference.model_folder import ModelFolder  # noqa: E402
+from spanwise.store.model_folder import ModelFolder  # noqa: E402
 from spanwise.text.windows import SplitDocument  # noqa: E402
 
 GROWTH_ALLOWANCE = 1.2  # Twelvefold for ten times the text.

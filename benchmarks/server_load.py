@@ -34,7 +34,7 @@ sys.path.insert(0, str(ROOT))
 
 from spanwise import Document, Span, Tagger  # noqa: E402
 from spanwise.formats import read_corpus  # noqa: E402
-from spanwise.inference.server.access import TOKEN_VARIABLE  # noqa: E402
+from spanwise.server.access import TOKEN_VARIABLE  # noqa: E402
 from spanwise.text.sentences import split_sentences  # noqa: E402
 
 LEAST_SHARE = 0.8

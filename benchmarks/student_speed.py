@@ -17,8 +17,8 @@ from tagging_speed import fair_sample, read_gold, run_tagger
 from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.inference.backends import BACKENDS
-from spanwise.inference.model_folder import ModelFolder
 from spanwise.inference.tagger import Tagger
+from spanwise.store.model_folder import ModelFolder
 
 LEAST_SPEEDUP = 20
 

@@ -33,9 +33,9 @@ from spanwise.errors import InputError  # noqa: E402
 from spanwise.formats import read_corpus  # noqa: E402
 from spanwise.formats.splits import find_split, splits_named  # noqa: E402
 from spanwise.inference.backends import BACKENDS  # noqa: E402
-from spanwise.inference.model_folder import ModelFolder  # noqa: E402
 from spanwise.inference.tagger import Tagger  # noqa: E402
 from spanwise.scoring import score_documents  # noqa: E402
+from spanwise.store.model_folder import ModelFolder  # noqa: E402
 from spanwise.text.document import Document, Span  # noqa: E402
 from spanwise.text.windows import SplitDocument  # noqa: E402
 

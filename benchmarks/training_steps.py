@@ -20,11 +20,11 @@ from processors.splits import Splits  # noqa: E402
 from spanwise.compat import tf  # noqa: E402
 from spanwise.devices import session_config  # noqa: E402
 from spanwise.formats import find_split, read_corpus, write_corpus  # noqa: E402
+from spanwise.layers.signals import published  # noqa: E402
 from spanwise.text.document import Document, Span  # noqa: E402
 from spanwise.training.allocator import keep_freed_memory  # noqa: E402
 from spanwise.training.hooks import InitialWeightsHook  # noqa: E402
 from spanwise.training.serving_graph import ServingGraph  # noqa: E402
-from spanwise.training.signals import published  # noqa: E402
 
 __all__ = ["ROOT", "Step", "Trainer", "full_windows", "real_pieces", "script", "training_documents"]
 

@@ -13,8 +13,8 @@ import numpy as np
 from processors.examples import InputExample, InputFeatures
 from processors.features import convert_example
 from spanwise.compat import shape_of, tf
-from spanwise.decoding.lattice import ExpectedCounts
 from spanwise.files import atomic_path
+from spanwise.tasks.entities.decoder import ExpectedCounts
 from spanwise.training.batching import FILLER, BatchPlan, WindowSizes
 from tokenization import FullTokenizer
 

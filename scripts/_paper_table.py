@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from spanwise.inference.model_folder import ModelFolder
-from spanwise.training.run_folder import RunFolder
+from spanwise.store.model_folder import ModelFolder
+from spanwise.store.run_folder import RunFolder
 
 # Each run's folder, with its model's name and F1 in the paper.
 PAPER = {

@@ -8,12 +8,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from spanwise.errors import InputError
-from spanwise.text.document import Document, Span
+from spanwise.text.document import Document, Relation, Span
 
 if TYPE_CHECKING:
     from spanwise.inference.tagger import Tagger
 
-__all__ = ["Document", "InputError", "Span", "Tagger"]
+__all__ = ["Document", "InputError", "Relation", "Span", "Tagger"]
 __version__ = "0.1.0"
 
 

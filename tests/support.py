@@ -59,7 +59,7 @@ def random_model(path, backbone="bert", head="softmax", units="char", max_seq_le
     import run_sequence_labeling
     import tokenization
     from spanwise.compat import tf
-    from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, ModelInfo, replacing_model
+    from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, ModelInfo, replacing_model
     from spanwise.text.labels import LabelSet
     from spanwise.text.schemes import TagStyle
     from spanwise.training.serving_graph import ServingGraph

@@ -12,9 +12,9 @@ from typing import Any, Iterator, Sequence
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from spanwise.audit.findings import NOTE, WARNING, Finding, Place
+from spanwise.encoders.reading import read_json_object
+from spanwise.encoders.vocabulary import read_vocabulary
 from spanwise.errors import InputError
-from spanwise.pretrained.reading import read_json_object
-from spanwise.pretrained.vocabulary import read_vocabulary
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.text.units import find_units

@@ -17,13 +17,13 @@ from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, ReadOptions, read_reporting, write_corpus
 from spanwise.formats.notes import print_notes
-from spanwise.inference.progress import with_progress
+from spanwise.progress import with_progress
 from spanwise.scoring import SeenIndex
 from spanwise.scoring.seen import is_seen
 from spanwise.text.document import Document
 
 if TYPE_CHECKING:
-    from spanwise.inference.model_folder import ModelFolder
+    from spanwise.store.model_folder import ModelFolder
 
 _PATH = click.Path(path_type=Path, allow_dash=True)
 _MOSTLY = 0.8  # A test set may share half of its sentences with training, as CCKS 2017's does.
@@ -83,10 +83,10 @@ def command(
     those that MODEL is least sure of, pre-annotated, and with no near duplicates.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
-    from spanwise.inference.model_folder import ModelFolder
     from spanwise.inference.tagger import Tagger
     from spanwise.review.folds import cross_validated, recipe_flags
     from spanwise.review.ranking import rank_labelled, rank_unlabelled
+    from spanwise.store.model_folder import ModelFolder
 
     output = None if output == Path("-") else output
     check_places([path, *filter(None, [labelled])], output, target)
@@ -138,7 +138,7 @@ def _read_one_set(path: Path, options: ReadOptions) -> Corpus:
 
 def _seen_sentences(folder: ModelFolder) -> set[str]:
     """Known only while the model is in its run folder."""
-    from spanwise.training.run_folder import RunFolder
+    from spanwise.store.run_folder import RunFolder
 
     run = RunFolder(folder.path.parent)
     index: SeenIndex = run.read_json(run.seen_index) if run.seen_index.is_file() else {}

@@ -12,8 +12,8 @@ import click
 from spanwise.cli.tag import model_options
 from spanwise.console import say, warn
 from spanwise.errors import InputError
-from spanwise.inference.server.access import TOKEN_VARIABLE, Access, is_loopback, read_token
-from spanwise.inference.server.limits import Limits
+from spanwise.server.access import TOKEN_VARIABLE, Access, is_loopback, read_token
+from spanwise.server.limits import Limits
 
 _LAST_BATCH_SECONDS = 3.0
 
@@ -69,11 +69,11 @@ def command(
     for package in ("fastapi", "uvicorn"):
         if importlib.util.find_spec(package) is None:
             raise InputError(f"serving needs {package}", "Install the extra `spanwise[serve]`.")
-    from spanwise.inference.model_folder import ModelFolder
-    from spanwise.inference.server.app import create_app
-    from spanwise.inference.server.batching import Batcher
-    from spanwise.inference.server.running import create_server, listen, stop_on_signals, url_of
     from spanwise.inference.tagger import Tagger
+    from spanwise.server.app import create_app
+    from spanwise.server.batching import Batcher
+    from spanwise.server.running import create_server, listen, stop_on_signals, url_of
+    from spanwise.store.model_folder import ModelFolder
 
     token = read_token(token_file)
     with listen(host, port) as listener:  # First, so that a busy port is told at once.

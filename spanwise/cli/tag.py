@@ -11,15 +11,15 @@ from typing import IO, TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequenc
 
 import click
 
+from spanwise.cli.arrivals import Arrivals
+from spanwise.cli.coloured_text import write_coloured
 from spanwise.cli.options import reading_options
 from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
 from spanwise.formats.notes import print_notes
 from spanwise.formats.reading import require_source
-from spanwise.inference.arrivals import Arrivals
-from spanwise.inference.coloured_text import write_coloured
-from spanwise.inference.progress import with_progress
+from spanwise.progress import with_progress
 from spanwise.text.document import Document
 from spanwise.text.schemes import SCHEMES, TagStyle
 
@@ -109,8 +109,8 @@ def command(
     PATH, each line of standard input is a text. Every input record gives one record, in order.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
-    from spanwise.inference.model_folder import ModelFolder
     from spanwise.inference.tagger import Tagger
+    from spanwise.store.model_folder import ModelFolder
 
     paths, output = paths or [_STANDARD], None if output == _STANDARD else output
     if (scheme or tag_position) and target not in _TAGGED_FORMATS:

@@ -8,7 +8,7 @@ import numpy as np
 
 from spanwise.export.samples import document_batches, generated_batches
 from spanwise.inference.backends import Backend
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.store.model_folder import ModelFolder
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet
 

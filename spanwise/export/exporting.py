@@ -10,7 +10,7 @@ from spanwise.export import transformers_folder
 from spanwise.export.placing import refuse_to_overwrite
 from spanwise.files import remove_partial_writes
 from spanwise.inference.backends import BACKENDS
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.store.model_folder import ModelFolder
 from spanwise.text.document import Document
 
 _ONNX_PACKAGES = ("onnx", "onnxruntime", "tf2onnx")

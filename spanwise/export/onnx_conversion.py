@@ -13,8 +13,8 @@ from spanwise.errors import RunError
 from spanwise.export.onnx_editing import GraphEditor
 from spanwise.export.onnx_lstm import convert_block_lstm
 from spanwise.inference.backends import INPUTS, OUTPUT
-from spanwise.inference.model_folder import ModelFolder
 from spanwise.inference.tensorflow_backend import open_weights, read_serving_graph
+from spanwise.store.model_folder import ModelFolder
 
 # Fixed, so that a file written by any release of onnx loads in onnxruntime 1.10.
 OPSET = 13

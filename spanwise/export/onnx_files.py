@@ -15,8 +15,8 @@ from spanwise.export.onnx_int8 import quantise
 from spanwise.export.placing import placing
 from spanwise.export.samples import generated_batches
 from spanwise.inference.backends import BACKENDS, load_backend
-from spanwise.inference.model_folder import ModelFolder
 from spanwise.inference.onnx_backend import load_onnx
+from spanwise.store.model_folder import ModelFolder
 from spanwise.text.document import Document
 
 # On a tag's probability. Rounding to 8 bits can tip any one close call, so int8 limits the mean.

@@ -10,7 +10,7 @@ from typing import Iterator, Sequence
 
 from spanwise.errors import InputError
 from spanwise.files import PARTIAL_SUFFIX, atomic_path, file_digest, read_ledger, write_text
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.store.model_folder import ModelFolder
 
 _LEDGER = ".exporting"
 

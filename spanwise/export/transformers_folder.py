@@ -12,7 +12,7 @@ from spanwise.errors import InputError, RunError
 from spanwise.export.placing import placing
 from spanwise.export.transformers_tokenizer import describe_tokenizer, tokenizer_config
 from spanwise.files import write_json
-from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, ModelFolder, ModelInfo
+from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, ModelFolder, ModelInfo
 from spanwise.text.labels import LabelSet
 
 FOLDER = "transformers"
@@ -78,7 +78,7 @@ def _backbone(info: ModelInfo) -> dict[str, Any]:
 def _encoder_tensors(
     encoder: Mapping[str, np.ndarray], backbone: Mapping[str, Any]
 ) -> dict[str, np.ndarray]:
-    from spanwise.pretrained import to_transformers_name
+    from spanwise.encoders import to_transformers_name
 
     width = backbone["hidden_size"]
     if backbone["model_type"] == "albert" and backbone["embedding_size"] == width:
@@ -121,8 +121,8 @@ def _read_back(
     """What differs, when the folder is read like any pretrained checkpoint."""
     from tokenizers import Tokenizer
 
-    from spanwise.pretrained import Checkpoint, read_config
-    from spanwise.pretrained.weights import SafetensorsFile
+    from spanwise.encoders import Checkpoint, read_config
+    from spanwise.encoders.weights import SafetensorsFile
 
     try:
         Tokenizer.from_file(str(path / TOKENIZER))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from spanwise.inference.model_folder import TOKENIZER, ModelFolder
+from spanwise.store.model_folder import TOKENIZER, ModelFolder
 
 # The rules of `text.units`, in the dialect of the `tokenizers` library.
 _UNITS = {

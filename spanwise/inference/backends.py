@@ -8,7 +8,7 @@ from typing import Callable, Mapping
 import numpy as np
 
 from spanwise.errors import InputError
-from spanwise.inference.model_folder import SAVED_MODEL, ModelFolder
+from spanwise.store.model_folder import SAVED_MODEL, ModelFolder
 
 # The graph's inputs, each int32 [batch, length]. `unit_mask` is 1 at each unit's first piece.
 INPUTS = ("input_ids", "input_mask", "unit_mask")

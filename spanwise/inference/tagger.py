@@ -8,11 +8,11 @@ from typing import Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 
 import numpy as np
 
-from spanwise.decoding.lattice import Decoder
 from spanwise.errors import InputError
 from spanwise.inference.backends import Backend, load_backend
 from spanwise.inference.emissions import document_emissions
-from spanwise.inference.model_folder import ModelFolder, ModelInfo
+from spanwise.store.model_folder import ModelFolder, ModelInfo
+from spanwise.tasks.entities.decoder import Decoder
 from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap

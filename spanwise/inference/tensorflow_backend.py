@@ -12,7 +12,7 @@ from spanwise.compat import tf
 from spanwise.devices import session_config
 from spanwise.errors import InputError
 from spanwise.inference.backends import INPUTS, OUTPUT, Backend
-from spanwise.inference.model_folder import SAVED_MODEL, WEIGHTS, ModelFolder
+from spanwise.store.model_folder import SAVED_MODEL, WEIGHTS, ModelFolder
 
 _VARIABLES = ("VariableV2", "VarHandleOp")
 _HARMLESS_STATEFUL = (*_VARIABLES, "ReadVariableOp", "ResourceGather")

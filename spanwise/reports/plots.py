@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from spanwise.reports.groups import Group
 from spanwise.scoring.reliability import Bin
-from spanwise.training.run_folder import Evaluation
+from spanwise.store.run_folder import Evaluation
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

@@ -9,11 +9,11 @@ from typing import Any, Iterator, Sequence
 
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions, read_corpus
-from spanwise.inference.model_folder import ModelFolder, ModelInfo
 from spanwise.scoring import Scores, SeenIndex, score_documents
+from spanwise.store.model_folder import ModelFolder, ModelInfo
+from spanwise.store.prediction_folder import GOLD, RECORDS, RESULTS
+from spanwise.store.run_folder import Evaluation, RunFolder
 from spanwise.text.document import Document
-from spanwise.training.prediction_folder import GOLD, RECORDS, RESULTS
-from spanwise.training.run_folder import Evaluation, RunFolder
 
 SPLITS = {"test": "--do_predict", "dev": "--do_eval"}  # Each with the flag that scores it.
 

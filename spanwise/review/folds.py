@@ -13,11 +13,11 @@ from spanwise.console import say, warn
 from spanwise.errors import InputError, RunError
 from spanwise.files import write_text
 from spanwise.formats import write_corpus
-from spanwise.inference.model_folder import ModelFolder
 from spanwise.inference.tagger import Lattice, Tagger
+from spanwise.store.model_folder import ModelFolder
+from spanwise.store.run_folder import BACKBONE_FLAGS, RunFolder
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet
-from spanwise.training.run_folder import BACKBONE_FLAGS, RunFolder
 
 # A model folder may come from anyone, so it gets to set these flags and no other.
 _RECIPE_FLAGS = (

@@ -1,13 +1,26 @@
-"""The data model: text as given, and spans over it in code points."""
+"""The one record: text as given, spans over it in code points, and what is known of them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Iterable, Mapping, Tuple
+from typing import Any, Dict, Iterable, Mapping, Tuple
 
 from spanwise.errors import InputError
+from spanwise.text.drawing import draw_record
 
 Offsets = Tuple[int, int]  # [start, end)
+
+
+class _Nothing(Dict[str, Any]):
+    """Shared by every span with no facts, as a dict of its own would double a span's size."""
+
+    def _refuse(self, *arguments: Any, **options: Any) -> Any:
+        raise TypeError("A Span cannot be changed. Make another with dataclasses.replace.")
+
+    __setitem__ = __ior__ = setdefault = update = _refuse
+
+
+_NOTHING = _Nothing()
 
 
 @dataclass(frozen=True, order=True)
@@ -19,11 +32,38 @@ class Span:
     type: str
     text: str = field(default="", compare=False)  # Its Document fills this in.
     score: float | None = field(default=None, compare=False)
+    attributes: Mapping[str, str] = field(default_factory=lambda: _NOTHING, compare=False)
+    codes: tuple[str, ...] = field(default=(), compare=False)
+    # What a step knows besides, under an attribute's name or "codes". No score looks at it.
+    evidence: Mapping[str, Any] = field(default_factory=lambda: _NOTHING, compare=False)
+
+    def to_record(self) -> dict[str, Any]:
+        record = {"start": self.start, "end": self.end, "type": self.type, "text": self.text}
+        if self.score is not None:
+            record["score"] = self.score
+        for name, kind in (("attributes", dict), ("codes", list), ("evidence", dict)):
+            if getattr(self, name):
+                record[name] = kind(getattr(self, name))
+        return record
+
+
+@dataclass(frozen=True, order=True)
+class Relation:
+    """A typed link from one of a document's entities to another."""
+
+    head: Span
+    tail: Span
+    type: str
+    score: float | None = field(default=None, compare=False)
+
+
+class _Linked(Tuple[Relation, ...]):
+    """A document's own relations. In a copy with fewer entities, they go with those dropped."""
 
 
 @dataclass(frozen=True)
 class Document:
-    """A sentence or a whole note. Its entities are kept sorted, and may overlap."""
+    """A sentence or a whole note. Its entities and relations are kept sorted, and may overlap."""
 
     text: str
     entities: tuple[Span, ...] = ()
@@ -32,9 +72,13 @@ class Document:
     meta: Mapping[str, Any] = field(default_factory=dict, hash=False)
     path: str | None = field(default=None, compare=False)
     line: int | None = field(default=None, compare=False)
+    relations: tuple[Relation, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "entities", tuple(sorted(map(self._checked, self.entities))))
+        given = list(self.entities)
+        entities = list(map(self._checked, given))
+        object.__setattr__(self, "entities", tuple(sorted(entities)))
+        object.__setattr__(self, "relations", self._link(given, entities) if self.relations else ())
         previous_end = 0
         for start, end in self.tokens or ():
             if not previous_end <= start < end <= len(self.text):
@@ -52,26 +96,50 @@ class Document:
                 "Offsets count code points from 0, and the end is exclusive.",
             )
         mention = self.text[span.start : span.end]
-        if span.text == mention:
-            return span
-        return Span(span.start, span.end, span.type, mention, span.score)
+        return span if span.text == mention else replace(span, text=mention)
+
+    def _link(self, given: list[Span], entities: list[Span]) -> tuple[Relation, ...]:
+        """The relations, with this document's own spans as their ends."""
+        # By identity first: two entities with the same offsets and type may differ in their facts.
+        same, equal = dict(zip(map(id, given), entities)), dict(zip(given, entities))
+        linked = []
+        for relation in self.relations:
+            head, tail = (
+                same.get(id(end), equal.get(end)) for end in (relation.head, relation.tail)
+            )
+            if head and tail:
+                linked.append(Relation(head, tail, relation.type, relation.score))
+            elif not isinstance(self.relations, _Linked):
+                cause = f"an end of a {relation.type} relation is not among the entities"
+                raise self.error(cause, "Give it two of the document's own entities.")
+        return _Linked(sorted(linked))
 
     def error(self, cause: str, advice: str) -> InputError:
         """An error that points at this document's file and line."""
         return InputError(cause, advice, self.path, self.line)
 
     def with_entities(self, entities: Iterable[Span]) -> Document:
+        """A copy with other entities, and the relations between those that remain."""
         return replace(self, entities=tuple(entities))
 
     def to_record(self) -> dict[str, Any]:
         """This document as a JSON Lines record."""
-        entities = []
-        for span in self.entities:
-            entity = {"start": span.start, "end": span.end, "type": span.type, "text": span.text}
-            entities.append(entity if span.score is None else {**entity, "score": span.score})
+        entities = [span.to_record() for span in self.entities]
         record: dict[str, Any] = {"id": self.id, "text": self.text, "entities": entities}
+        if self.relations:
+            number = {id(span): index for index, span in enumerate(self.entities)}
+            record["relations"] = [
+                {"head": number[id(each.head)], "tail": number[id(each.tail)], "type": each.type}
+                for each in self.relations
+            ]
+            for written, relation in zip(record["relations"], self.relations):
+                if relation.score is not None:
+                    written["score"] = relation.score
         if self.tokens is not None:
             record["tokens"] = [list(token) for token in self.tokens]
         if self.meta:
             record["meta"] = dict(self.meta)
         return record
+
+    def _repr_html_(self) -> str:
+        return draw_record(self.to_record())

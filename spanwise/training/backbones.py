@@ -2,67 +2,25 @@
 
 from __future__ import annotations
 
-import hashlib
-from pathlib import Path
-from typing import Any, Iterable, Iterator, Mapping, Tuple
+from typing import Iterator
 
 import numpy as np
 
-from spanwise.console import say, warn
+from spanwise.console import say
+from spanwise.encoders.backbones import (
+    BACKBONE_SCOPES,
+    Backbone,
+    Shapes,
+    backbone_only,
+    digest_files,
+)
 from spanwise.errors import InputError
-from spanwise.files import file_digest
-from spanwise.inference.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder
 from spanwise.inference.tensorflow_backend import open_weights
-from spanwise.layers.crf import TRANSITIONS
-from spanwise.pretrained import Checkpoint, read_config
+from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder
+from spanwise.tasks.entities.crf import TRANSITIONS
 from spanwise.text.labels import LabelSet
-from spanwise.text.terms import Terms
 
-Shapes = Mapping[str, Tuple[int, ...]]
-BACKBONE_SCOPES = ("bert/", "word2vec/")
 _OUTPUT_LAYER = ("token_label_output_weights", "token_label_output_bias")
-
-
-class Backbone:
-    """A config and a vocabulary. The weights are random unless a subclass has some."""
-
-    config: dict[str, Any]
-    vocab_file: Path
-    do_lower_case: bool | None = None  # None leaves it to the vocabulary.
-    terms: Terms | None = None
-
-    def digest(self) -> str:
-        """Tells a resumed run whether its starting weights are the same."""
-        return "random"
-
-    def check(self, shapes: Shapes) -> None:
-        """Raises InputError if the model's variables cannot be filled."""
-
-    def weights(self, shapes: Shapes, labels: LabelSet) -> Iterator[tuple[str, np.ndarray]]:
-        return iter(())
-
-
-class RandomBackbone(Backbone):
-    def __init__(self, config_file: str, vocab_file: str) -> None:
-        self.config = read_config(Path(config_file).expanduser())
-        self.vocab_file = Path(vocab_file).expanduser()
-        warn("there is no --init_checkpoint, so the encoder starts from random weights.")
-
-
-class PretrainedBackbone(Backbone):
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self.config = dict(checkpoint.config)
-        self.vocab_file = checkpoint.vocab_file
-        self._checkpoint = checkpoint
-
-    def digest(self) -> str:
-        return digest_files(self._checkpoint.weight_files)
-
-    def check(self, shapes: Shapes) -> None:
-        self._checkpoint.check(_backbone_only(shapes))
-
-    def weights(self, shapes: Shapes, labels: LabelSet) -> Iterator[tuple[str, np.ndarray]]:
-        return self._checkpoint.load(_backbone_only(shapes))
 
 
 class EarlierModel(Backbone):
@@ -84,7 +42,7 @@ class EarlierModel(Backbone):
         return digest_files(sorted(self._folder.path.glob(f"{WEIGHTS}.*")))
 
     def check(self, shapes: Shapes) -> None:
-        wanted = _backbone_only(shapes)
+        wanted = backbone_only(shapes)
         missing = [name for name, shape in wanted.items() if self._shapes.get(name) != shape]
         if missing:
             raise InputError(
@@ -93,7 +51,8 @@ class EarlierModel(Backbone):
                 self._folder.path,
             )
 
-    def weights(self, shapes: Shapes, labels: LabelSet) -> Iterator[tuple[str, np.ndarray]]:
+    def weights(self, shapes: Shapes) -> Iterator[tuple[str, np.ndarray]]:
+        labels = self.labels
         earlier_keys, keys = LabelSet(self.info.labels).keys(), labels.keys()
         shared = [index for index, key in enumerate(keys) if key in earlier_keys]
         sources = [earlier_keys.index(keys[index]) for index in shared]
@@ -129,11 +88,3 @@ class EarlierModel(Backbone):
 
     def _read(self, name: str) -> np.ndarray:
         return np.asarray(self._reader.get_tensor(name))
-
-
-def digest_files(paths: Iterable[Path]) -> str:
-    return hashlib.sha256("".join(map(file_digest, paths)).encode()).hexdigest()
-
-
-def _backbone_only(shapes: Shapes) -> Shapes:
-    return {name: shape for name, shape in shapes.items() if name.startswith(BACKBONE_SCOPES)}

@@ -7,21 +7,22 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from spanwise.console import warn
+from spanwise.encoders import find_checkpoint
+from spanwise.encoders.backbones import Backbone, PretrainedBackbone, RandomBackbone
+from spanwise.encoders.word2vec import Word2VecBackbone
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions, read_reporting
 from spanwise.formats.corpus import Reading
 from spanwise.formats.source import Source
 from spanwise.formats.terms import TermList
-from spanwise.inference.model_folder import ModelFolder, find_model
 from spanwise.layers.head_config import HeadConfig
-from spanwise.pretrained import find_checkpoint
+from spanwise.store.model_folder import ModelFolder, find_model
+from spanwise.store.run_folder import BACKBONE_FLAGS
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet, parse_label_file
-from spanwise.training.backbones import Backbone, EarlierModel, PretrainedBackbone, RandomBackbone
+from spanwise.training.backbones import EarlierModel
 from spanwise.training.data import TrainingData, require_known_types
 from spanwise.training.distillation import Teacher
-from spanwise.training.run_folder import BACKBONE_FLAGS
-from spanwise.training.word2vec import Word2VecBackbone
 
 DEFAULT_PIECE_BUDGET = 2048  # BERT-base then fits 8 GB at any length; see docs/results.md.
 

@@ -14,11 +14,11 @@ from typing import Iterator, Sequence
 import numpy as np
 
 from spanwise.console import say, warn
-from spanwise.decoding.lattice import Decoder, ExpectedCounts
 from spanwise.errors import InputError
 from spanwise.files import atomic_path
-from spanwise.inference.model_folder import SAVED_MODEL, TERMS, TOKENIZER, ModelFolder
 from spanwise.inference.tagger import Tagger, chunks
+from spanwise.store.model_folder import SAVED_MODEL, TERMS, TOKENIZER, ModelFolder
+from spanwise.tasks.entities.decoder import Decoder, ExpectedCounts
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet
 from spanwise.text.units import find_units, to_characters

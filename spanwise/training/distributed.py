@@ -21,8 +21,8 @@ from spanwise.compat import run_on_replicas, tf
 from spanwise.console import say
 from spanwise.devices import gpu_count, session_config
 from spanwise.errors import InputError, RunError
+from spanwise.layers.replicas import own_copy, sum_over_replicas
 from spanwise.training.cluster import Cluster
-from spanwise.training.replicas import own_copy, sum_over_replicas
 
 # Given the step to start from and a replica's number, returns that replica's `input_fn`.
 InputFnOf = Callable[[tf.Tensor, int], Callable[..., tf.data.Dataset]]

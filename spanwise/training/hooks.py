@@ -10,11 +10,11 @@ import numpy as np
 
 from spanwise.compat import cause_of, tf
 from spanwise.errors import RunError
+from spanwise.layers.signals import published
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints, Tally
 from spanwise.training.progress import TrainingProgress
 from spanwise.training.selection import DIVERGED_ADVICE, ModelSelection
-from spanwise.training.signals import published
 
 NamedWeights = Iterable[Tuple[str, np.ndarray]]
 

@@ -9,13 +9,13 @@ from typing import Any, Callable, Iterator
 from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.errors import RunError
+from spanwise.store.run_folder import RunFolder
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints
 from spanwise.training.distributed import DistributedTrainer
 from spanwise.training.estimator import EstimatorTrainer
 from spanwise.training.hooks import InitialWeightsHook, NamedWeights, StoppableHook, TrainingHook
 from spanwise.training.progress import TrainingProgress
-from spanwise.training.run_folder import RunFolder
 from spanwise.training.selection import ModelSelection
 
 # Epochs that suit thousands of sentences leave a model half trained on a hundred notes.

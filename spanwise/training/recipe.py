@@ -11,13 +11,14 @@ from typing import Any, Callable
 from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.devices import describe_device
+from spanwise.encoders.backbones import Backbone, digest_files
 from spanwise.files import write_json
 from spanwise.formats import write_corpus
-from spanwise.inference.model_folder import ModelInfo
 from spanwise.scoring import seen_index
+from spanwise.store.model_folder import ModelInfo
+from spanwise.store.run_folder import TEACHER_SCORES, RunFolder
 from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap
-from spanwise.training.backbones import Backbone, digest_files
 from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.choices import backbone_flags, piece_budget
 from spanwise.training.cluster import Cluster
@@ -26,7 +27,6 @@ from spanwise.training.distillation import Teacher
 from spanwise.training.distributed import DistributedTrainer
 from spanwise.training.estimator import EstimatorTrainer, TpuAddress
 from spanwise.training.loop import follow_the_chief, train_to_the_end
-from spanwise.training.run_folder import TEACHER_SCORES, RunFolder
 from spanwise.training.selection import ModelSelection
 from spanwise.training.serving_graph import ServingGraph
 

@@ -8,8 +8,10 @@ from typing import Sequence
 from spanwise.console import say, warn
 from spanwise.errors import RunError
 from spanwise.files import write_json
-from spanwise.inference.calibration import fit_calibration
-from spanwise.inference.model_folder import (
+from spanwise.inference.tagger import Tagger
+from spanwise.scoring import Scores, score_documents
+from spanwise.scoring.calibration import fit_calibration
+from spanwise.store.model_folder import (
     MANIFEST,
     SAVED_MODEL,
     TERMS,
@@ -18,13 +20,11 @@ from spanwise.inference.model_folder import (
     ModelInfo,
     replacing_model,
 )
-from spanwise.inference.tagger import Tagger
-from spanwise.scoring import Scores, score_documents
+from spanwise.store.run_folder import Evaluation, RunFolder
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.training.checkpoints import Tally
 from spanwise.training.data import digest_documents
-from spanwise.training.run_folder import Evaluation, RunFolder
 from spanwise.training.serving_graph import ServingGraph
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from spanwise.compat import static_shape, tf
 from spanwise.devices import session_config
+from spanwise.encoders.backbones import Backbone
 from spanwise.inference.backends import INPUTS, OUTPUT
 from spanwise.inference.tensorflow_backend import session_backend
-from spanwise.layers.crf import TRANSITIONS
+from spanwise.tasks.entities.crf import TRANSITIONS
 from spanwise.text.labels import LabelSet
-from spanwise.training.backbones import Backbone
 
 
 class ServingGraph:
@@ -46,7 +46,8 @@ class ServingGraph:
         keeps them the same however the training graph is split or distributed.
         """
         missing = dict(self._initial)
-        for name, value in backbone.weights(self.shapes, LabelSet(labels)):
+        backbone.labels = LabelSet(labels)
+        for name, value in backbone.weights(self.shapes):
             del missing[name]
             yield name, value
         yield from self._session.run(missing).items()

@@ -13,12 +13,12 @@ import pytest
 from support import ROOT, random_model
 
 from spanwise import Document, Span, Tagger
+from spanwise.cli.arrivals import Arrivals
+from spanwise.cli.coloured_text import marked_text
 from spanwise.cli.main import main
 from spanwise.formats import WRITABLE_FORMATS, read_corpus
-from spanwise.inference.arrivals import Arrivals
-from spanwise.inference.calibration import Calibration
-from spanwise.inference.coloured_text import marked_text
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.scoring.calibration import Calibration
+from spanwise.store.model_folder import ModelFolder
 
 TEXTS = ["患者左膝疼痛三天", "无咳嗽，复查CT", "口服阿司匹林100mg每日"]
 PATIENCE = 120  # Seconds. Only a failing test waits this long.

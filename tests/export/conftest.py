@@ -5,7 +5,7 @@ import pytest
 from support import random_model
 
 from spanwise.export import export_model
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.store.model_folder import ModelFolder
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from support import ROOT
 
 from spanwise.errors import InputError, RunError
 from spanwise.export import check_formats, export_model, exporting, onnx_files, transformers_folder
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.store.model_folder import ModelFolder
 from spanwise.text.document import Document
 
 

@@ -15,7 +15,7 @@ from spanwise.export.transformers_folder import _config
 from spanwise.export.transformers_tokenizer import describe_tokenizer
 from spanwise.inference.backends import load_backend
 from spanwise.inference.emissions import window_inputs
-from spanwise.inference.model_folder import TOKENIZER, ModelFolder
+from spanwise.store.model_folder import TOKENIZER, ModelFolder
 from spanwise.text.document import Document
 from spanwise.text.windows import SplitDocument
 

@@ -11,8 +11,8 @@ from support import random_model
 
 from spanwise import Document, InputError, Span, Tagger
 from spanwise.compat import tf
-from spanwise.inference.calibration import fit_calibration
-from spanwise.inference.model_folder import ModelFolder, finish_replacement, replacing_model
+from spanwise.scoring.calibration import fit_calibration
+from spanwise.store.model_folder import ModelFolder, finish_replacement, replacing_model
 
 NOTES = ["Ⅲ期肺癌", "38℃伴咳嗽 İ [SEP]", "", "\u3000", "𠮷某😷腹痛\r\n三天" * 20, "腹痛"]
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spanwise.compat import tf
-from spanwise.decoding.lattice import Decoder
-from spanwise.layers.crf import crf_loss
+from spanwise.tasks.entities.crf import crf_loss
+from spanwise.tasks.entities.decoder import Decoder
 from spanwise.text.labels import LabelSet
 
 LABELS = {

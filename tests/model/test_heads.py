@@ -7,9 +7,9 @@ from support import random_model
 import modeling
 from spanwise.compat import tf
 from spanwise.inference.backends import load_backend
-from spanwise.inference.model_folder import ModelFolder
 from spanwise.layers.bilstm import bilstm
 from spanwise.layers.heads import HEADS
+from spanwise.store.model_folder import ModelFolder
 
 PAIRS = [("bert", head) for head in HEADS] + [("albert", "softmax"), ("word2vec", "bilstm_crf")]
 

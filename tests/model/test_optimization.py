@@ -3,8 +3,8 @@ import pytest
 
 import optimization
 from spanwise.compat import IS_TF1, tf
-from spanwise.training import loss_scale
-from spanwise.training.signals import published
+from spanwise.layers import loss_scale
+from spanwise.layers.signals import published
 
 NAMES = ("bert/dense/kernel", "bert/dense/bias", "bert/LayerNorm/gamma", "crf/transitions")
 START = np.random.RandomState(0).randn(4, 5).astype(np.float32)

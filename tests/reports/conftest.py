@@ -8,10 +8,10 @@ import pytest
 from spanwise import Document, Span
 from spanwise.files import write_json
 from spanwise.formats import write_corpus
-from spanwise.inference.model_folder import ModelInfo, replacing_model
 from spanwise.scoring import seen_index
+from spanwise.store.model_folder import ModelInfo, replacing_model
+from spanwise.store.run_folder import Evaluation, RunFolder
 from spanwise.text.schemes import TagStyle
-from spanwise.training.run_folder import Evaluation, RunFolder
 
 MARKUP = "😀</script><img src=x>"
 ODD_TYPE = "<i>$症状$"

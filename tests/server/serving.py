@@ -10,13 +10,13 @@ import numpy as np
 from tokenizers import Tokenizer, models
 
 from spanwise import Tagger
-from spanwise.inference.calibration import Calibration
-from spanwise.inference.model_folder import ModelInfo
-from spanwise.inference.server.access import Access
-from spanwise.inference.server.app import create_app
-from spanwise.inference.server.batching import Batcher
-from spanwise.inference.server.limits import Limits
-from spanwise.inference.server.running import create_server, listen
+from spanwise.scoring.calibration import Calibration
+from spanwise.server.access import Access
+from spanwise.server.app import create_app
+from spanwise.server.batching import Batcher
+from spanwise.server.limits import Limits
+from spanwise.server.running import create_server, listen
+from spanwise.store.model_folder import ModelInfo
 from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import TagStyle

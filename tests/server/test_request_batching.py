@@ -1,7 +1,7 @@
 import pytest
 from serving import PATIENCE, GatedTag, table_tagger
 
-from spanwise.inference.server.batching import ROUND_CHARACTERS, Batcher
+from spanwise.server.batching import ROUND_CHARACTERS, Batcher
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from serving import PATIENCE, Client, reply_of
 from support import ROOT, random_model
 
 from spanwise.cli.main import main
-from spanwise.inference.server import running
-from spanwise.inference.server.access import TOKEN_VARIABLE, read_token
+from spanwise.server import running
+from spanwise.server.access import TOKEN_VARIABLE, read_token
 
 
 @pytest.fixture

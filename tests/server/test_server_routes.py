@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from serving import PATIENCE, GatedTag, reply_of, running, table_tagger
 
-from spanwise.inference.server.batching import Batcher
+from spanwise.server.batching import Batcher
 
 SECRET = "ZhangSan"
 

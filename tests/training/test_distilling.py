@@ -15,7 +15,7 @@ from support import (
 )
 
 from spanwise import Document, Span, Tagger
-from spanwise.inference.model_folder import ModelFolder
+from spanwise.store.model_folder import ModelFolder
 from spanwise.text.labels import LabelSet
 from spanwise.training.distillation import Teacher
 

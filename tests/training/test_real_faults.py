@@ -16,7 +16,7 @@ KILLS = {
     "scoring dev": (f"{SELECTION}:score_documents", 1, "after"),
     "halfway through the model": (f"{SELECTION}:ServingGraph.save", 1, "after"),
     "between the model and its score": (f"{SELECTION}:ModelSelection._keep", 1, "after"),
-    "writing predictions": ("spanwise.training.outputs:write_corpus", 1, "after"),
+    "writing predictions": ("spanwise.inference.evaluation:write_corpus", 1, "after"),
     "exporting": ("spanwise.export.placing:ModelFolder.with_files", 1, "before"),
 }
 

@@ -11,8 +11,8 @@ import numpy as np
 from support import ROOT, assert_same_run, read_json, read_weights, run_script
 
 from spanwise.compat import tf
+from spanwise.store.run_folder import RunFolder
 from spanwise.training.progress import TrainingProgress
-from spanwise.training.run_folder import RunFolder
 from spanwise.training.serving_graph import ServingGraph
 
 

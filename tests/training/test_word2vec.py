@@ -6,8 +6,8 @@ import pytest
 from gensim.models import KeyedVectors
 
 from spanwise import Document, InputError
-from spanwise.training.vector_files import read_vectors
-from spanwise.training.word2vec import EMBEDDINGS, Word2VecBackbone
+from spanwise.encoders.word2vec import EMBEDDINGS, Word2VecBackbone
+from spanwise.formats.vectors import read_vectors
 from tokenization import FullTokenizer
 
 WORDS = ["rash", "痛", "\u3000", "fever"]
@@ -29,7 +29,7 @@ def backbone(vector_file=None, size=None):
 
 def table(backbone):
     shape = (backbone.config["vocab_size"], backbone.config["hidden_size"])
-    return dict(backbone.weights({EMBEDDINGS: shape}, None))[EMBEDDINGS]
+    return dict(backbone.weights({EMBEDDINGS: shape}))[EMBEDDINGS]
 
 
 @pytest.mark.parametrize(

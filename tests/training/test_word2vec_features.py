@@ -8,8 +8,8 @@ from support import only_in, read_json, read_records, run_script
 
 from spanwise import Document, InputError, Span, Tagger
 from spanwise.formats import write_corpus
-from spanwise.inference.model_folder import ModelFolder
 from spanwise.review.folds import recipe_flags
+from spanwise.store.model_folder import ModelFolder
 from spanwise.text.terms import Terms
 from spanwise.text.units import find_units
 

@@ -1,1 +1,0 @@
-"""Legal tag sequences, the best of them, and the probability of a span (NumPy)."""

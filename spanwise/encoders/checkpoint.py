@@ -1,0 +1,199 @@
+"""A pretrained encoder's config, vocabulary and weights, whatever layout they came in."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence
+
+import numpy as np
+
+from spanwise.encoders import hub, local, names
+from spanwise.encoders.config import GOOGLE, SUPPORTED, TRANSFORMERS, read_config
+from spanwise.encoders.reading import read_bytes
+from spanwise.encoders.torch_file import TorchFile
+from spanwise.encoders.weights import SafetensorsFile, Shape, TensorFlowFile, WeightFile
+from spanwise.errors import InputError
+
+_MOST_LISTED = 8
+_OTHER_ARCHITECTURE = re.compile(
+    r"(?:module[./])?(roberta|electra|distilbert|deberta|ernie|nezha|roformer|mobilebert)[./]"
+)
+
+
+class _Source(NamedTuple):
+    file: WeightFile
+    name: str
+    transpose: bool
+
+    @property
+    def shape(self) -> Shape:
+        stored = self.file.shapes[self.name]
+        return stored[::-1] if self.transpose else stored
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Tensors go by the names and layouts of Google's TensorFlow variables."""
+
+    config: dict[str, Any]
+    config_file: Path
+    vocab_file: Path
+    weight_files: list[Path]
+    origin: str
+
+    def check(self, shapes: Mapping[str, Sequence[int]]) -> None:
+        """Raises InputError unless every tensor is there in that shape. Reads only headers."""
+        self._sources(shapes)
+
+    def load(self, shapes: Mapping[str, Sequence[int]]) -> Iterator[tuple[str, np.ndarray]]:
+        """Checks at once, then yields float32 tensors one at a time, in the order asked for."""
+        sources = self._sources(shapes)
+        return ((name, _read_float32(source)) for name, source in sources.items())
+
+    def _sources(self, shapes: Mapping[str, Sequence[int]]) -> dict[str, _Source]:
+        files = _open(self.weight_files)
+        model_type = self.config["model_type"]
+        if self.origin == GOOGLE:
+            index = names.index_google_names(files)
+        else:
+            index = names.index_transformers_names(files, model_type)
+
+        sources, missing, misshapen = {}, [], []
+        for name, shape in shapes.items():
+            try:
+                if self.origin == GOOGLE:
+                    stored, transpose = index[name], False
+                else:
+                    spelling, transpose = names.to_transformers_name(name, model_type)
+                    stored = index[spelling]
+            except KeyError:
+                missing.append(name)
+                continue
+            source = sources[name] = _Source(files[stored], stored, transpose)
+            if source.shape != tuple(shape):
+                misshapen.append(f"{name} is {list(source.shape)}, not {list(shape)}")
+        if missing or misshapen:
+            faults = [_listed("missing", missing), _listed("of another shape", misshapen)]
+            raise InputError(
+                f"the weights do not fit the model; {'; '.join(filter(None, faults))}",
+                f"Check that {self.config_file} is the config of these weights.",
+                self.weight_files[0],
+            )
+        return sources
+
+
+def find_checkpoint(
+    name: str, *, config_file: str | None = None, vocab_file: str | None = None
+) -> Checkpoint:
+    """Finds a TensorFlow checkpoint, a Hugging Face folder or a hub model, in that order.
+
+    The config and the vocabulary are looked for beside the weights unless they are given.
+    """
+    for given in filter(None, (config_file, vocab_file)):
+        read_bytes(_expanded(given), limit=64)  # Fail on a typo before a long download.
+    weights = _find_weights(name, with_config=not config_file, with_vocab=not vocab_file)
+    weight_files = local.list_weight_files(weights)
+    origin = GOOGLE if local.is_tensorflow(weights) else TRANSFORMERS
+    stored = list(_open(weight_files))
+    _refuse_other_layouts(stored, weights)
+
+    config_path = _expanded(config_file) if config_file else local.find_config(weights)
+    config = read_config(config_path, origin)
+    if config["embedding_size"] == config["hidden_size"] and any(
+        "embedding_hidden_mapping_in" in tensor for tensor in stored
+    ):
+        # transformers always projects, Google only to change width. To skip it would be wrong.
+        raise InputError(
+            f"the weights project their embeddings as ALBERT does, but {config_path} gives "
+            "embeddings as wide as the hidden layers, which Spanwise does not project",
+            "Check that it is the config of these weights.",
+            weights,
+        )
+    vocab_path = _expanded(vocab_file) if vocab_file else local.find_vocab(weights)
+    return Checkpoint(config, config_path, vocab_path, weight_files, origin)
+
+
+def _find_weights(name: str, *, with_config: bool, with_vocab: bool) -> Path:
+    if not name or "://" in name:
+        raise InputError(
+            f"{name!r} is not a local path or a hub name",
+            "Copy the checkpoint to this machine, or give a name such as "
+            "google-bert/bert-base-chinese.",
+        )
+    try:
+        weights = local.find_weights(_expanded(name))
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", "Check the path.", name) from error
+    if weights is not None:
+        return weights
+    if hub.is_hub_name(name):
+        return hub.fetch_weights(name, with_config=with_config, with_vocab=with_vocab)
+    raise InputError(
+        "no such file, folder or TensorFlow checkpoint",
+        "Check the path. A hub name looks like google-bert/bert-base-chinese.",
+        name,
+    )
+
+
+def _expanded(path: str) -> Path:
+    """No shell expands the ~ in `--flag=~/x`, or in a flag file."""
+    return Path(os.path.expanduser(path))
+
+
+def _open(weight_files: Sequence[Path]) -> dict[str, WeightFile]:
+    """The file that holds each stored tensor."""
+    files: list[WeightFile]
+    if local.is_tensorflow(weight_files[0]):
+        files = [TensorFlowFile(weight_files[0])]
+    else:
+        files = [
+            SafetensorsFile(path) if path.suffix == ".safetensors" else TorchFile(path)
+            for path in weight_files
+        ]
+    return {name: file for file in files for name in file.shapes}
+
+
+def _refuse_other_layouts(stored: Sequence[str], weights: Path) -> None:
+    """Old config files do not name their architecture, but its tensors do."""
+    for name in stored:
+        if "word_embeddings_2" in name:
+            raise InputError(
+                "this is brightmart's original ALBERT layout (it has word_embeddings_2), "
+                "which computes a different function from Google's ALBERT",
+                'Use an albert_zh release with "google" in its name, one of Google\'s own '
+                "Chinese ALBERTs, or a Hugging Face conversion of either.",
+                weights,
+            )
+        other = _OTHER_ARCHITECTURE.match(name)
+        if other:
+            raise InputError(f"the {other[1]} architecture is not supported", SUPPORTED, weights)
+
+
+def _read_float32(source: _Source) -> np.ndarray:
+    tensor = source.file.read(source.name)
+    if tensor.dtype.kind != "f":
+        raise InputError(
+            f"{source.name} holds {tensor.dtype.name} values, not floating-point weights",
+            "Use a checkpoint that is not quantised.",
+            source.file.path,
+        )
+    with np.errstate(over="ignore"):
+        tensor = np.ascontiguousarray(tensor.T if source.transpose else tensor, np.float32)
+    if not np.isfinite(tensor).all():
+        raise InputError(
+            f"{source.name} holds NaN or infinite values",
+            "The file is damaged or its training diverged: use another copy or checkpoint.",
+            source.file.path,
+        )
+    return tensor
+
+
+def _listed(fault: str, tensors: Sequence[str]) -> str:
+    if not tensors:
+        return ""
+    rest = len(tensors) - _MOST_LISTED
+    shown = ", ".join(tensors[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+    return f"{len(tensors)} {'tensor is' if len(tensors) == 1 else 'tensors are'} {fault}: {shown}"

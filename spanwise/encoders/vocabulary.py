@@ -1,0 +1,138 @@
+"""vocab.txt, a SentencePiece model or tokenizer.json, read into one form."""
+
+from __future__ import annotations
+
+import base64
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Sequence
+
+from spanwise.encoders.reading import FETCH_AGAIN, read_bytes, read_json_object, read_text
+from spanwise.encoders.sentencepiece import Piece, parse_model
+from spanwise.errors import InputError
+
+_MARKER = re.compile(r"\[\w+\]|</?\w+>")
+# Of the pieces with letters, about a third have a capital in a cased vocabulary.
+_CASED_SHARE = 0.05
+_UNSEEN_PENALTY = 100
+_SUPPORTED = "Give the vocab.txt, spiece.model or tokenizer.json of a BERT or ALBERT model."
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A piece's id is its index. Only SentencePiece has the other fields."""
+
+    pieces: list[str]
+    scores: list[float] | None = None
+    markers: tuple[str, ...] = ()  # Pieces such as <pad>, which no text may produce.
+    character_map: bytes = b""
+
+    @property
+    def unknown(self) -> str:
+        """The piece for what cannot be spelt; either kind of vocabulary may use either name."""
+        return "<unk>" if "<unk>" in self.pieces and "[UNK]" not in self.pieces else "[UNK]"
+
+    @property
+    def is_cased(self) -> bool:
+        """Judged by the pieces, because tokenizer settings are often wrong about this."""
+        words = [p for p in self.pieces if p.lower() != p.upper() and not _MARKER.fullmatch(p)]
+        return sum(word != word.lower() for word in words) > _CASED_SHARE * len(words)
+
+
+def read_vocabulary(path: Path) -> Vocabulary:
+    if path.suffix == ".json":
+        vocabulary = _read_tokenizer_json(path)
+    elif path.suffix in (".model", ".spm"):
+        vocabulary = _read_sentencepiece(path)
+    else:
+        vocabulary = _read_lines(path)
+    lacking = [p for p in ("[CLS]", "[SEP]", vocabulary.unknown) if p not in vocabulary.pieces]
+    if lacking:
+        advice = _SUPPORTED
+        if path.suffix == ".vocab":
+            advice = f"For SentencePiece, give {path.with_suffix('.model').name} instead."
+        raise InputError(f"the vocabulary lacks {', '.join(lacking)}", advice, path)
+    return vocabulary
+
+
+def _read_lines(path: Path) -> Vocabulary:
+    # Not splitlines() or a bare strip(): U+2028 is an entry of the Chinese vocabulary.
+    lines = read_text(path).rstrip("\r\n").split("\n")
+    return Vocabulary([line.strip(" \t\r") for line in lines])
+
+
+def _read_sentencepiece(path: Path) -> Vocabulary:
+    content = read_bytes(path)
+    try:
+        model = parse_model(content)
+    except ValueError as error:
+        cause = f"damaged, or not a SentencePiece model ({error})"
+        raise InputError(cause, FETCH_AGAIN, path) from error
+    if model.algorithm != "unigram":
+        cause = f"a {model.algorithm} SentencePiece model is not supported"
+        raise InputError(cause, _SUPPORTED, path)
+    pieces = [piece.text for piece in model.pieces]
+    return Vocabulary(
+        pieces,
+        [_albert_score(piece) for piece in model.pieces],
+        _markers(pieces, [piece.text for piece in model.pieces if not piece.spells_text]),
+        model.character_map,
+    )
+
+
+def _albert_score(piece: Piece) -> float:
+    """ALBERT's pretraining split pieces such as "1," so the model never saw them whole.
+
+    A penalty keeps them out of use. The published tokenizer.json has it already.
+    """
+    is_digit_and_comma = piece.text.endswith(",") and piece.text[-2:-1].isdigit()
+    return piece.score - _UNSEEN_PENALTY if is_digit_and_comma else piece.score
+
+
+def _read_tokenizer_json(path: Path) -> Vocabulary:
+    saved = read_json_object(path)
+    try:
+        model = saved["model"]
+        kind = model.get("type") or _untyped_kind(model)
+        if kind == "WordPiece":
+            return Vocabulary(_in_id_order(model["vocab"]))
+        if kind == "Unigram":
+            pieces = [str(piece) for piece, _ in model["vocab"]]
+            added = saved.get("added_tokens") or []
+            return Vocabulary(
+                pieces,
+                [float(score) for _, score in model["vocab"]],
+                _markers(pieces, [token["content"] for token in added if token["special"]]),
+                _character_map(saved.get("normalizer") or {}),
+            )
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError("damaged, or not a tokenizer.json", _SUPPORTED, path) from error
+    raise InputError(f"a {kind} tokenizer is not supported", _SUPPORTED, path)
+
+
+def _untyped_kind(model: dict[str, Any]) -> str:
+    """Early releases of tokenizers did not write the model's type."""
+    if "merges" in model:
+        return "BPE"
+    return "Unigram" if isinstance(model["vocab"], list) else "WordPiece"
+
+
+def _in_id_order(ids: dict[str, int]) -> list[str]:
+    """An id may have no piece, where the vocab.txt behind the file repeated a line."""
+    pieces = {index: piece for piece, index in ids.items()}
+    if min(pieces) < 0 or max(pieces) > 2 * len(pieces):
+        raise ValueError("the ids do not number the pieces")
+    return [pieces.get(index, "") for index in range(max(pieces) + 1)]
+
+
+def _markers(pieces: Sequence[str], declared: Sequence[str]) -> tuple[str, ...]:
+    """Some models declare [CLS] as an ordinary piece, and our own files declare nothing."""
+    return tuple(sorted({*declared, *filter(_MARKER.fullmatch, pieces)}))
+
+
+def _character_map(normalizer: dict[str, Any]) -> bytes:
+    for step in normalizer.get("normalizers", [normalizer]):
+        if step.get("type") == "Precompiled":
+            return base64.b64decode(step["precompiled_charsmap"] or "")
+    return b""

@@ -1,0 +1,173 @@
+"""`--output_dir`: who may write it, which run it belongs to, and how that run has gone."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Iterator, Mapping
+
+from spanwise.errors import InputError
+from spanwise.files import remove_partial_writes, sole_writer, write_json
+from spanwise.store.model_folder import finish_replacement
+
+FORMAT_VERSION = 1
+TEACHER_SCORES = "teacher_scores"
+BACKBONE_FLAGS = (
+    "backbone",
+    "init_checkpoint",
+    "bert_config_file",
+    "vocab_file",
+    "num_layers",
+    "word2vec_file",
+    "unlabelled_file",
+    "embedding_size",
+    "word2vec_epochs",
+    "bigrams",
+    "term_file",
+)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The dev scores after some step."""
+
+    step: int
+    epoch: float
+    seconds: float  # Spent in training steps so far, over every start of the run.
+    loss: float | None  # The training loss since the evaluation before.
+    dev_digest: str
+    scores: dict[str, Any]
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.manifest = self.path / "run.json"
+        self.model = self.path / "model"
+        self.checkpoints = self.path / "checkpoints"
+        self.events = self.path / "events"
+        self.records = self.path / "train.tf_record"
+        # Not named `dev`: the folder may be a --data_dir too.
+        self.held_out_dev = self.path / "held_out.jsonl"
+        self.teacher_scores = self.path / TEACHER_SCORES
+        self.seen_index = self.path / "seen.json"
+        self.predictions = self.path / "predict"
+        self.dev_predictions = self.path / "eval_predictions"
+        self.eval_results = self.path / "eval_results.json"
+        self._history = self.path / "history.json"
+
+    def check_resumable(self, settings: Mapping[str, Any]) -> None:
+        """Refuses a folder that holds another run, or files that training would overwrite."""
+        elsewhere = "Choose another --output_dir"
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError("this is a file, not a folder", f"{elsewhere}.", self.path)
+        if not self.manifest.exists():
+            ours = [value for value in vars(self).values() if value != self.path]
+            for path in [*ours, self.eval_results.with_suffix(".txt")]:
+                if path.exists():
+                    advice = f"{elsewhere}, or move it away."
+                    raise InputError("training would write over this", advice, path)
+            return
+        earlier = self.settings()
+        current = json.loads(json.dumps(settings))
+        changes = [
+            _describe_change(name, earlier.get(name), current.get(name))
+            for name in {**current, **earlier}
+            # A setting that is left out is off.
+            if (earlier.get(name) or None) != (current.get(name) or None)
+        ]
+        if changes and self._has_weights():
+            raise InputError(
+                f"this folder holds another run: {'; '.join(changes)}",
+                f"{elsewhere}, or repeat the earlier settings (see run.json) to resume.",
+                self.path,
+            )
+
+    def settings(self) -> dict[str, Any]:
+        return dict(self._read_manifest()["settings"])
+
+    def origin(self) -> dict[str, Any]:
+        """`corpus_digest`, of the training set as read, and the `flags` that named the backbone."""
+        return dict(self._read_manifest().get("origin", {}))
+
+    def is_finished(self) -> bool:
+        manifest, history = self._read_manifest(), self.history()
+        if manifest.get("finished") or not history:
+            return bool(history)
+        steps_per_epoch = round(history[-1].step / history[-1].epoch)
+        epochs = float(manifest["settings"]["num_train_epochs"])
+        return history[-1].step >= round(steps_per_epoch * epochs)
+
+    def mark_finished(self) -> None:
+        """The history alone cannot tell a run that stopped early from one that was killed."""
+        write_json(self.manifest, {**self._read_manifest(), "finished": True})
+
+    def _read_manifest(self) -> dict[str, Any]:
+        manifest = self.read_json(self.manifest)
+        if not isinstance(manifest, dict) or not isinstance(manifest.get("settings"), dict):
+            advice = "Choose another --output_dir."
+            raise InputError("this is not the record of a Spanwise run", advice, self.manifest)
+        if manifest.get("format_version") != FORMAT_VERSION:
+            raise InputError("a newer Spanwise wrote this run", "Upgrade Spanwise.", self.manifest)
+        return manifest
+
+    def claim(self, settings: Mapping[str, Any], origin: Mapping[str, Any]) -> None:
+        """Marks the folder as this run's. Call it under `locked`."""
+        self.check_resumable(settings)
+        if not self._has_weights():
+            for stale in filter(Path.exists, (self._history, self.held_out_dev)):
+                stale.unlink()
+        manifest = {"format_version": FORMAT_VERSION, "settings": settings, "origin": origin}
+        write_json(self.manifest, manifest)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other writers out, and clears up after one that was killed."""
+        with sole_writer(self.path):
+            for folder in (self.checkpoints, self.model, self.teacher_scores):
+                remove_partial_writes(folder)
+            finish_replacement(self.model)
+            yield
+
+    def history(self) -> list[Evaluation]:
+        if not self._history.exists():
+            return []
+        try:
+            return [Evaluation(**entry) for entry in self.read_json(self._history)]
+        except TypeError:
+            raise self._damaged(self._history) from None
+
+    def write_history(self, history: list[Evaluation]) -> None:
+        write_json(self._history, [asdict(entry) for entry in history])
+
+    def read_json(self, path: Path) -> Any:
+        try:
+            return json.loads(path.read_bytes())
+        except ValueError:
+            raise self._damaged(path) from None
+
+    def _has_weights(self) -> bool:
+        """A run that failed before it saved anything has nothing to lose."""
+        return self.model.exists() or any(self.checkpoints.glob("step-*"))
+
+    @staticmethod
+    def _damaged(path: Path) -> InputError:
+        advice = "Restore it from a copy, or train again in another --output_dir."
+        return InputError("this file of the run is damaged", advice, path)
+
+
+def _describe_change(name: str, earlier: Any, current: Any) -> str:
+    if name.endswith("_digest"):
+        return f"its {name[: -len('_digest')].replace('_', ' ')} differed"
+    if isinstance(earlier, dict) and isinstance(current, dict):
+        keys = [key for key in {**current, **earlier} if earlier.get(key) != current.get(key)]
+        return "; ".join(_describe_change(key, earlier.get(key), current.get(key)) for key in keys)
+    earlier, current = ("off" if value is None else value for value in (earlier, current))
+    return (
+        f"its {name} differed"
+        if isinstance(current, list)
+        else f"{name} was {earlier}, not {current}"
+    )

@@ -1,0 +1,1 @@
+"""What a model can learn: a folder for each task."""

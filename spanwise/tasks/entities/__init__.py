@@ -1,0 +1,1 @@
+"""Flat entities, as a tag for each unit."""

@@ -1,0 +1,191 @@
+"""The one decoder: Viterbi and forward-backward over the legal label sequences.
+
+N is the number of units in all the documents of a call, and K the number of tags (the labels
+without their three markers).
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Iterator, NamedTuple, Sequence
+
+import numpy as np
+
+from spanwise.tasks.entities.transitions import legal_transitions
+from spanwise.text.document import Span
+from spanwise.text.labels import LabelSet
+
+# Keeps every legal step's weight above zero in float64, however far apart the scores are.
+_LOWEST_EXPONENT = -150.0
+
+
+class ExpectedCounts(NamedTuple):
+    """How often each label, and each step between two, occurs in a document's average path."""
+
+    tags: np.ndarray  # [units, labels]
+    pairs: np.ndarray  # [from, to], with the steps from the start marker and to the stop marker.
+
+
+class Decoder:
+    """Turns emissions into spans. A softmax head is the case of zero transitions."""
+
+    def __init__(self, labels: LabelSet, transitions: np.ndarray | None = None) -> None:
+        """`transitions`: scores `[labels, labels]`, from and to."""
+        self.labels = labels
+        self._tag_ids = np.array([index for index, tag in enumerate(labels.tags) if tag])
+        scores = np.where(legal_transitions(labels), 0.0, -np.inf)
+        if transitions is not None:
+            scores = scores + transitions
+        self._transitions = scores  # [labels, labels]
+        self._first = scores[labels.start_id, self._tag_ids]  # [K]
+        self._next = scores[np.ix_(self._tag_ids, self._tag_ids)]  # [K, K]
+        self._steps = _weights(self._next - self._next.max())  # [K, K]
+        self._last = scores[self._tag_ids, labels.stop_id]  # [K]
+        self._continues = np.array([tag.role in "IE" for tag in labels.tags if tag])  # [K]
+
+    def decode(self, emissions: Sequence[np.ndarray], with_scores: bool = True) -> list[list[Span]]:
+        """The spans of each document's best path, from its emissions `[units, labels]`.
+
+        A span's score is the probability of all the paths that hold exactly that span and type.
+        """
+        layout = _Layout([len(document) for document in emissions])
+        if not layout.total:
+            return [[] for _ in emissions]
+        scores = self._tag_scores(emissions, layout)
+        path = self._viterbi(scores, layout)  # [N]
+        label_ids = self._tag_ids[path].tolist()
+        documents = [self.labels.decode(label_ids[start:stop]) for start, stop in layout.bounds]
+        if not with_scores:
+            return documents
+        probabilities = iter(self._span_probabilities(scores, layout, path, documents))
+        return [[replace(span, score=next(probabilities)) for span in spans] for spans in documents]
+
+    def confidence(self, emissions: np.ndarray) -> np.ndarray:
+        """For each unit of one document, the probability of its likeliest tag."""
+        layout = _Layout([len(emissions)])
+        if not layout.total:
+            return np.zeros(0)
+        marginals, _ = self._forward_backward(self._tag_scores([emissions], layout), layout)
+        return np.asarray(marginals.max(axis=1))
+
+    def expected_counts(self, emissions: Sequence[np.ndarray]) -> list[ExpectedCounts]:
+        """For each document, of which none may be empty."""
+        layout, ids = _Layout([len(document) for document in emissions]), self._tag_ids
+        marginals, after = self._forward_backward(self._tag_scores(emissions, layout), layout)
+        # P(a, then b) is P(a) times b's share of the paths that go on from a.
+        leaving = marginals[:-1] / np.maximum(after[1:] @ self._steps.T, 1e-300)  # [N - 1, K]
+        counts = []
+        for start, stop in layout.bounds:
+            tags = np.zeros((stop - start, len(self.labels)))
+            tags[:, ids] = marginals[start:stop]
+            pairs = np.zeros_like(self._transitions)
+            inner = leaving[start : stop - 1].T @ after[start + 1 : stop]
+            pairs[np.ix_(ids, ids)] = inner * self._steps
+            pairs[self.labels.start_id], pairs[:, self.labels.stop_id] = tags[0], tags[-1]
+            counts.append(ExpectedCounts(tags, pairs))
+        return counts
+
+    def margin(
+        self, emissions: np.ndarray, path: Sequence[int], start: int, stretch: Sequence[int]
+    ) -> float:
+        """The log-odds of a path of label ids against the same with `stretch` put in at `start`."""
+        stop = start + len(stretch)
+        before = path[start - 1] if start else self.labels.start_id
+        after = path[stop] if stop < len(path) else self.labels.stop_id
+
+        def score(ids: Sequence[int]) -> float:
+            steps = self._transitions[[before, *ids], [*ids, after]]
+            return float(steps.sum() + emissions[np.arange(start, stop), list(ids)].sum())
+
+        return score(path[start:stop]) - score(stretch)
+
+    def _tag_scores(self, emissions: Sequence[np.ndarray], layout: _Layout) -> np.ndarray:
+        scores: np.ndarray = np.concatenate(emissions)[:, self._tag_ids].astype(
+            np.float64
+        )  # [N, K]
+        scores[layout.first_rows] += self._first
+        scores[layout.last_rows] += self._last
+        return scores
+
+    def _viterbi(self, scores: np.ndarray, layout: _Layout) -> np.ndarray:
+        best = scores.copy()  # [N, K]: the best score of a path that ends here with this tag.
+        into = np.ascontiguousarray(self._next.T)  # [to, from]
+        for rows in layout.forward():
+            best[rows] += (best[rows - 1][:, None, :] + into).max(axis=2)
+        path: np.ndarray = best.argmax(axis=1)  # Right for last rows; the loop mends the others.
+        for rows in layout.backward():
+            path[rows - 1] = (best[rows - 1] + into[path[rows]]).argmax(axis=1)
+        return path
+
+    def _forward_backward(
+        self, scores: np.ndarray, layout: _Layout
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each tag's probability, and the weight of the paths that go on from it. Both `[N, K]`."""
+        weights = _weights(scores - scores.max(axis=1, keepdims=True))  # [N, K]
+        steps = self._steps
+        # Rows are normalised, so only ratios within a row mean anything.
+        before = _normalised(weights)  # [N, K]: all paths up to and including this unit.
+        for rows in layout.forward():
+            before[rows] = _normalised((before[rows - 1] @ steps) * weights[rows])
+        after = weights.copy()  # [N, K]: all paths from this unit, included, to the end.
+        beyond = np.ones_like(weights)  # [N, K]: the same without this unit's own weight.
+        for rows in layout.backward():
+            beyond[rows - 1] = _normalised(after[rows] @ steps.T)
+            after[rows - 1] = weights[rows - 1] * beyond[rows - 1]
+        return _normalised(before * beyond), after
+
+    def _span_probabilities(
+        self, scores: np.ndarray, layout: _Layout, path: np.ndarray, documents: list[list[Span]]
+    ) -> list[float]:
+        marginals, after = self._forward_backward(scores, layout)
+        # Given the emissions, tags are a Markov chain: P(span) is P(its first tag), times
+        # P(each next tag | the one before), times P(the tag after it continues nothing).
+        units = np.arange(layout.total)
+        marginal = marginals[units, path]  # [N]
+        following = _normalised(self._steps[path[:-1]] * after[1:])  # [N - 1, K]
+        stays = following[units[:-1], path[1:]].tolist()
+        closes = np.append(following[:, ~self._continues].sum(axis=1), 1.0)
+        closes[layout.last_rows] = 1.0
+        probabilities = []
+        for (offset, _), spans in zip(layout.bounds, documents):
+            for span in spans:
+                first, last = offset + span.start, offset + span.end - 1
+                probability = float(marginal[first] * closes[last])
+                for stay in stays[first:last]:
+                    probability *= stay
+                probabilities.append(min(probability, 1.0))
+        return probabilities
+
+
+class _Layout:
+    """Documents laid end to end in N rows, to be stepped through side by side."""
+
+    def __init__(self, lengths: Sequence[int]) -> None:
+        sizes = np.array(lengths, dtype=np.int64)
+        stops = np.cumsum(sizes)
+        self.total = int(sizes.sum())
+        self.bounds = list(zip((stops - sizes).tolist(), stops.tolist()))
+        longest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        self.first_rows = (stops - sizes)[longest_first]
+        self.last_rows = stops[longest_first] - 1
+        # For each position, how many documents reach it.
+        positions = np.arange(sizes.max(initial=0))
+        self._reaching = np.searchsorted(-sizes[longest_first], -positions, side="left").tolist()
+
+    def forward(self) -> Iterator[np.ndarray]:
+        """The rows at position 1 of every document that has one, then at 2, and so on."""
+        for position in range(1, len(self._reaching)):
+            yield self.first_rows[: self._reaching[position]] + position
+
+    def backward(self) -> Iterator[np.ndarray]:
+        for position in range(len(self._reaching) - 1, 0, -1):
+            yield self.first_rows[: self._reaching[position]] + position
+
+
+def _weights(scores: np.ndarray) -> np.ndarray:
+    return np.where(np.isneginf(scores), 0.0, np.exp(np.maximum(scores, _LOWEST_EXPONENT)))
+
+
+def _normalised(rows: np.ndarray) -> np.ndarray:
+    normalised: np.ndarray = rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-300)
+    return normalised
