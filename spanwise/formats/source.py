@@ -22,6 +22,13 @@ LINE_END = re.compile(r"(\r\r\n|\r\n|\r|\n)")
 _CHUNK_BYTES = 2**16
 _HEAD_CHARACTERS = 2**18
 _HEAD_LINES = 2000
+_NOT_TEXT = {
+    b"PK\x03\x04": ("a zip archive or an Office file", "Unpack it, or save it as CSV UTF-8."),
+    b"\xd0\xcf\x11\xe0": ("an Office file", "Save it as CSV UTF-8."),
+    b"\x1f\x8b": ("compressed", "Unpack it first, such as with gunzip."),
+    b"%PDF-": ("a PDF", "Export its text first."),
+    b"PAR1\x15": ("a Parquet file", "Export it as JSON Lines."),
+}
 
 
 class Source:
@@ -48,11 +55,15 @@ class Source:
         if not streamed:
             self._check_size(len(self._received) if self.is_pipe else self.path.stat().st_size)
         first = next(self._known_chunks(), b"")
-        given = reading.options.encoding
+        for magic, (kind, advice) in _NOT_TEXT.items():
+            if first.startswith(magic):
+                raise self.error(f"the file is {kind}, not text", advice)
         # What has arrived may stop inside a character, which must not look like damage.
-        whole_lines = [first[: first.rfind(b"\n") + 1] or first]
-        chunks = whole_lines.copy if self.is_live else self._known_chunks
-        self.encoding = encoding.choose_encoding(first, chunks, given, self.name, reading.log)
+        cut = self.is_live and b"\0" not in first
+        whole_lines = first[: first.rfind(b"\n") + 1] if cut else b""
+        with io.BytesIO(whole_lines) if whole_lines else self._open() as stream:
+            given = reading.options.encoding
+            self.encoding = encoding.choose_encoding(stream, given, self.name, reading.log)
 
     def head(self) -> list[str]:
         """The first lines, for detection. The last may be cut short."""
@@ -106,8 +117,11 @@ class Source:
             if b"\n" in chunk or len(self._received) >= _CHUNK_BYTES:
                 break
 
+    def _open(self) -> BinaryIO:
+        return io.BytesIO(self._received) if self.is_pipe else self.path.open("rb")
+
     def _known_chunks(self) -> Iterator[bytes]:
-        with io.BytesIO(self._received) if self.is_pipe else self.path.open("rb") as stream:
+        with self._open() as stream:
             yield from iter(partial(stream.read, _CHUNK_BYTES), b"")
 
     def _decoded(self) -> Iterator[str]:

@@ -33,12 +33,38 @@ def test_characters_and_line_ends_may_straddle_chunks(read, monkeypatch, size):
 
 
 @pytest.mark.parametrize(
-    ("content", "encoding"), [("ok\nnaïve café", "cp1252"), ("ok\n糖尿病患者發燒咳嗽", "big5")]
+    ("content", "encoding"),
+    [
+        ("ok\nSjögren syndrome, 5 µg at 37°C", "cp1252"),
+        ("患者訴頭暈、噁心兩週，雙側顳部脹痛。", "gbk"),
+        ("no fever\n" * 20_000 + "患者头痛三天，伴有咳嗽。", "gb18030"),
+        ("患者头痛三天，伴有咳嗽。" * 9_001, "gb18030"),
+    ],
+    ids=["western", "traditional", "late", "one long line"],
 )
-def test_another_encoding_is_asked_for_and_not_guessed(read, content, encoding):
+def test_a_guess_is_right_and_reported(read, content, encoding):
+    corpus = read("a.txt", content.encode(encoding), format="text")
+    assert (texts(corpus), kinds(corpus)) == (content.split("\n"), ["encoding"])
+
+
+@pytest.mark.parametrize(
+    "content", ["°", "↑↑", "±5 µg", "é", "# coding: cp1252 é", "痛" * 30_001], ids=len
+)
+def test_valid_utf8_is_never_guessed_to_be_something_else(read, content):
+    corpus = read("a.txt", content, format="text")
+    assert (texts(corpus), kinds(corpus)) == ([content], [])
+
+
+def test_another_encoding_is_asked_for(read):
+    content = "ok\n糖尿病患者發燒咳嗽，雙側顳部脹痛"
     with pytest.raises(InputError, match=r"a\.txt:2: .*--encoding"):
-        read("a.txt", content.encode(encoding))
-    assert texts(read("a.txt", content.encode(encoding), encoding=encoding)) == content.split("\n")
+        read("a.txt", content.encode("big5"))
+    assert texts(read("a.txt", content.encode("big5"), encoding="big5")) == content.split("\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_mark_wins_over_a_named_encoding(read, encoding):
+    assert texts(read("a.txt", "头痛".encode(encoding), encoding="gbk")) == ["头痛"]
 
 
 def test_damaged_utf8_is_not_taken_for_gb18030(read):
