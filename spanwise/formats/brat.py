@@ -12,7 +12,7 @@ from spanwise.formats.corpus import Reading
 from spanwise.formats.folders import find_sibling, is_clutter
 from spanwise.formats.notes import NOT_ENTITIES, UNANNOTATED, Note
 from spanwise.formats.offsets import Claim, resolve
-from spanwise.formats.output import Writing, protect_bom
+from spanwise.formats.output import FACTS, Writing, protect_bom
 from spanwise.formats.source import BOM, Source
 from spanwise.text.document import Document
 
@@ -65,7 +65,7 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
         name = _file_name(document.id or str(index), taken)
         if document.id not in ("", name):
             writing.lose("ids", "an id that is no unique file name", "renamed", document)
-        writing.leave_out(document, "meta", "scores", "tokens")
+        writing.leave_out(document, "meta", "scores", "tokens", *FACTS)
         with writing.open(f"{name}.txt") as write_text:
             write_text(protect_bom(document.text))
         with writing.open(f"{name}.ann") as write_text:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spanwise.formats.json_entities import read_document
 from spanwise.formats.json_record import JsonRecord
 from spanwise.text.document import Document
 
@@ -14,5 +15,4 @@ def recognises(record: JsonRecord) -> bool:
 
 def read_record(record: JsonRecord) -> Document:
     text = record.take_text("originalText", "text")
-    rows = record.take_entity_fields("entities", "start_pos", "end_pos", "label_type")
-    return record.document(text, [record.claim(*row) for row in rows])
+    return read_document(record, text, record.take_entities("entities"), bookkeeping=["overlap"])

@@ -5,6 +5,7 @@ Its second version has exclusive ends, which the check of each mention finds and
 
 from __future__ import annotations
 
+from spanwise.formats.json_entities import read_document
 from spanwise.formats.json_record import JsonRecord
 from spanwise.text.document import Document
 
@@ -15,5 +16,4 @@ def recognises(record: JsonRecord) -> bool:
 
 def read_record(record: JsonRecord) -> Document:
     text = record.take_text()
-    rows = record.take_entity_fields("entities", "start_idx", "end_idx", "type", "entity")
-    return record.document(text, [record.claim(*row, inclusive=True) for row in rows])
+    return read_document(record, text, record.take_entities("entities"), inclusive=True)

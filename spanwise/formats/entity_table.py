@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import csv
 import unicodedata
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any, Iterable
 
-from spanwise.formats.json_values import to_json
+from spanwise.formats.json_values import plain_value, to_json
 from spanwise.formats.notes import Note
 from spanwise.formats.output import Writing
 from spanwise.formats.source import BOM
@@ -22,22 +23,48 @@ _ESCAPED = Note(
 )
 
 
-def write(documents: Iterable[Document], writing: Writing) -> None:
-    documents = list(documents)  # The header names every key of `meta`.
+def entity_rows(documents: Iterable[Document]) -> tuple[list[str], list[list[Any]]]:
+    """The header, and a row of raw values for each entity, with None where it has no value."""
+    documents = list(documents)
+    spans = [span for document in documents for span in document.entities]
+    names = list({name: None for span in spans for name in span.attributes})
     keys = list({key: None for document in documents for key in document.meta})
-    header = [*_COLUMNS, *(f"meta.{key}" for key in keys)]
+    has_codes = any(span.codes for span in spans)
+    others = [*["codes"] * has_codes, *(f"meta.{key}" for key in keys)]
+    taken = {*_COLUMNS, "codes", *others}
+    attributes = [f"attributes.{name}" if name in taken else name for name in names]
+    rows = [
+        [
+            *(document.id, span.start, span.end, span.type, span.text, span.score),
+            *map(span.attributes.get, names),
+            *[list(span.codes)] * has_codes,
+            *map(document.meta.get, keys),
+        ]
+        for document in documents
+        for span in document.entities
+    ]
+    return [*_COLUMNS, *attributes, *others], rows
+
+
+def write(documents: Iterable[Document], writing: Writing) -> None:
+    documents = list(documents)  # The header names every attribute, and every key of `meta`.
+    header, rows = entity_rows(documents)
+    if "codes" in header:
+        column = header.index("codes")
+        for row in rows:
+            row[column] = "|".join(row[column])
+    remaining = iter(rows)
     with writing.open() as write_text:
         write_text(BOM)  # Without it, Excel reads the system's code page.
         table = csv.writer(SimpleNamespace(write=write_text))
-        table.writerow(header)
+        table.writerow([_cell(name, Document(""), writing) for name in header])
         for document in documents:
             writing.lose("text", "the text around entities", "left out", document)
+            writing.leave_out(document, "evidence", "relations")
             if not document.entities:
                 writing.lose("empty", "a record with no entities", "left out", document)
-            meta = [document.meta.get(key) for key in keys]
-            for span in document.entities:
-                row = [document.id, span.start, span.end, span.type, span.text, span.score, *meta]
-                table.writerow([_cell(value, document, writing) for value in row])
+            for row in islice(remaining, len(document.entities)):
+                table.writerow([_cell(plain_value(value), document, writing) for value in row])
 
 
 def _cell(value: Any, document: Document, writing: Writing) -> Any:

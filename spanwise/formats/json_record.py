@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any, Iterable, Mapping, Sequence
+from typing import Any, Iterable, Mapping, Sequence, cast
 
 from spanwise.errors import InputError
 from spanwise.formats.corpus import Reading
 from spanwise.formats.notes import Note
-from spanwise.formats.offsets import Claim, resolve
+from spanwise.formats.offsets import Claim, Link, resolve_linked
 from spanwise.text.document import Document, Offsets
 
 TEXT_KEYS = ("text", "sentence", "content", "context", "data")
 
-_START_KEYS = ("start", "start_offset", "start_char", "begin")
-_END_KEYS = ("end", "end_offset", "end_char")
-_TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category")
-_MENTION_KEYS = ("text", "mention", "entity", "word")
 _WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,18}\s*")
 _LABELS_UNREAD = Note(
     "labels_unread",
@@ -61,6 +57,9 @@ class JsonRecord:
     def get(self, *names: str) -> Any:
         return first_value(self.fields, *names)
 
+    def has_list(self, name: str) -> bool:
+        return isinstance(self.get(name), list)
+
     def lists_objects_with(self, name: str, key: str) -> bool:
         """Whether the field `name` is a list whose first item is an object with `key`."""
         items = self.get(name)
@@ -82,11 +81,6 @@ class JsonRecord:
         """A list of entities. Even an empty one shows that the record is labelled."""
         self.reading.labelled |= self.get(*names) is not None
         return self.take_list(*names)
-
-    def take_entity_fields(self, name: str, *keys: str) -> list[list[Any]]:
-        """For each entity of the list `name`, the values of `keys`."""
-        entities = [self.as_object(entity, "an entity") for entity in self.take_entities(name)]
-        return [[first_value(entity, key) for key in keys] for entity in entities]
 
     def take_text(self, *names: str) -> str:
         chosen = self.reading.options.text_column
@@ -134,6 +128,11 @@ class JsonRecord:
             return int(value)
         raise self.error("an offset is missing or not a whole number", "Give a start and an end.")
 
+    def as_score(self, value: Any) -> float | None:
+        if value is not None and (type(value) not in (int, float) or abs(value) == math.inf):
+            raise self.error("a score is not a number", "Correct it, or remove it.")
+        return cast("float | None", value)
+
     def claim(
         self,
         start: Any,
@@ -149,22 +148,9 @@ class JsonRecord:
             raise self.error(cause, "Export the types by name.")
         if not isinstance(entity_type, str) or not entity_type.strip():
             raise self.error("an entity has no type", 'Give it one, such as "type": "DRUG".')
-        if score is not None and (type(score) not in (int, float) or abs(score) == math.inf):
-            raise self.error("an entity's score is not a number", "Correct it, or remove it.")
         offsets = (self.as_offset(start), self.as_offset(end) + inclusive)
         mention = mention if isinstance(mention, str) and mention else None
-        return Claim((offsets,), entity_type.strip(), mention, self.line, score)
-
-    def any_claim(self, entity: Any) -> Claim:
-        """An entity as `[start, end, type]`, or as an object with the usual names for those."""
-        if isinstance(entity, list) and len(entity) in (3, 4):
-            return self.claim(*entity)
-        if not isinstance(entity, dict):
-            advice = 'Write it as {"start": 0, "end": 2, "type": "DRUG"} or [0, 2, "DRUG"].'
-            raise self.error("an entity does not have a start, an end and a type", advice)
-        keys = (_START_KEYS, _END_KEYS, _TYPE_KEYS, _MENTION_KEYS)
-        start, end, entity_type, mention = (first_value(entity, *names) for names in keys)
-        return self.claim(start, end, entity_type, mention, entity.get("score"))
+        return Claim((offsets,), entity_type.strip(), mention, self.line, self.as_score(score))
 
     def document(
         self,
@@ -172,11 +158,14 @@ class JsonRecord:
         claims: Sequence[Claim],
         tokens: tuple[Offsets, ...] | None = None,
         *,
+        links: Sequence[Link] = (),
         from_browser: bool = False,
     ) -> Document:
-        entities = resolve(text, claims, self.reading.log, self.path, from_browser=from_browser)
-        record_id = self.take_id()
-        return Document(text, entities, record_id, tokens, self.take_meta(), self.path, self.line)
+        entities, relations = resolve_linked(
+            text, claims, links, self.reading.log, self.path, from_browser=from_browser
+        )
+        record_id, meta = self.take_id(), self.take_meta()
+        return Document(text, entities, record_id, tokens, meta, self.path, self.line, relations)
 
 
 def _looks_like_entities(value: Any) -> bool:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import math
 import re
-from typing import Any, Iterator
+from datetime import date, time
+from typing import Any, Iterator, Mapping
 
 from spanwise.errors import InputError
 from spanwise.formats import limits
@@ -47,8 +49,27 @@ def read_values(source: Source) -> Iterator[tuple[int, Any]]:
 
 def to_json(value: Any) -> str:
     """JSON on one line, whatever a reader takes for a line end, that UTF-8 can hold."""
-    text = json.dumps(value, ensure_ascii=False)
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError):
+        text = json.dumps(plain_value(value), ensure_ascii=False)
     return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def plain_value(value: Any) -> Any:
+    """`value` in JSON's own types. What pandas takes for missing is None, and a date is ISO."""
+    if isinstance(value, Mapping):
+        return {plain_value(key): plain_value(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set, frozenset)) or getattr(value, "ndim", 0) > 0:
+        return [plain_value(item) for item in value]
+    # Of NaN, NaT and pandas.NA, the last cannot even be asked whether it equals itself.
+    if type(value).__name__ == "NAType" or value != value or value is None:
+        return None
+    if hasattr(value, "dtype"):  # As an item, a NumPy time may be a count of nanoseconds.
+        return str(value) if value.dtype.kind in "mM" else plain_value(value.item())
+    if isinstance(value, (str, int, float)):
+        return None if value in (math.inf, -math.inf) else value
+    return value.isoformat() if isinstance(value, (date, time)) else str(value)
 
 
 def _values_of_text(text: str, source: Source) -> Iterator[tuple[int, Any]]:

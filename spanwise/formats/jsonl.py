@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from typing import Any, Iterable
 
+from spanwise.formats.json_entities import read_document
 from spanwise.formats.json_record import JsonRecord
 from spanwise.formats.json_values import to_json
 from spanwise.formats.output import Writing
 from spanwise.text.document import Document, Offsets
 
+_BOOKKEEPING = ("token_start", "token_end")  # Prodigy's, which the offsets say again.
+
 
 def read_record(record: JsonRecord) -> Document:
     text = record.take_text()
-    claims = [
-        record.any_claim(entity) for entity in record.take_entities("entities", "spans", "ents")
-    ]
+    entities = record.take_entities("entities", "spans", "ents")
     tokens = None
-    if isinstance(record.get("tokens"), list):
+    if record.has_list("tokens"):
         tokens = tuple(_token(record, token) for token in record.take_list("tokens"))
-    return record.document(text, claims, tokens)
+    return read_document(record, text, entities, tokens, bookkeeping=_BOOKKEEPING)
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:

@@ -8,7 +8,7 @@ from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_key
 from spanwise.formats.json_values import to_json
 from spanwise.formats.notes import NOT_ENTITIES, UNANNOTATED, Note
 from spanwise.formats.offsets import Claim
-from spanwise.formats.output import Writing
+from spanwise.formats.output import FACTS, Writing
 from spanwise.text.document import Document, Span
 
 _SEVERAL = Note(
@@ -54,7 +54,7 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
     with writing.open() as write_text:
         write_text("[")
         for index, document in enumerate(documents):
-            writing.leave_out(document, "tokens")
+            writing.leave_out(document, "tokens", *FACTS)
             # Label Studio numbers tasks itself, so the id travels in `data`.
             task: dict[str, Any] = {"data": {"text": document.text, "id": document.id}}
             is_scored = any(span.score is not None for span in document.entities)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import re
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, product
-from typing import Iterator, Sequence
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.errors import InputError
 from spanwise.formats.notes import Note, NoteLog
-from spanwise.text.document import Offsets, Span
+from spanwise.text.document import Offsets, Relation, Span
 
 _NEAR = 16  # How many characters away a misplaced mention is looked for.
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -43,6 +43,11 @@ _UNCHECKED = Note(
     "Annotation tools count these in different ways, so look at the entity's text.",
 )
 _BLANK = Note("entity_blank", "an entity of only white space was dropped", "Remove it.")
+_UNLINKED = Note(
+    "relation_unlinked",
+    "a relation to a missing entity was not kept",
+    "Restore the entity, or remove the relation.",
+)
 
 
 @dataclass(frozen=True)
@@ -54,19 +59,49 @@ class Claim:
     mention: str | None = None
     line: int | None = None
     score: float | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)  # Attributes, codes and evidence.
+
+
+class Link(NamedTuple):
+    """A relation as a file states it. Its ends are positions among the claims, if it has both."""
+
+    head: int | None
+    tail: int | None
+    type: str
+    line: int | None = None
+    score: float | None = None
+
+
+def lost(kind: str, what: str) -> Note:
+    """The warning for something in a file that a record cannot hold."""
+    return Note(f"lost_{kind}", f"{what} was not kept", "Keep the original file if you need it.")
 
 
 def resolve(
     text: str, claims: Sequence[Claim], log: NoteLog, path: str, *, from_browser: bool = False
 ) -> tuple[Span, ...]:
     """The entities of one document. A tool in a browser may have counted as JavaScript does."""
+    return resolve_linked(text, claims, (), log, path, from_browser=from_browser)[0]
+
+
+def resolve_linked(
+    text: str,
+    claims: Sequence[Claim],
+    links: Sequence[Link],
+    log: NoteLog,
+    path: str,
+    *,
+    from_browser: bool = False,
+) -> tuple[tuple[Span, ...], tuple[Relation, ...]]:
+    """The entities and their relations. Those of a discontinuous entity go to its first part."""
     counting = _Counting()
     if from_browser and all(claim.mention is None for claim in claims):
         counting = _browser_counting(text, claims, log, path)
     elif not all(_agrees(text, claim.fragments, claim.mention) for claim in claims):
         counting = _best_counting(text, claims)
     entities: list[Span] = []
-    for claim in claims:
+    placed: dict[int | None, Span] = {}
+    for index, claim in enumerate(claims):
         fragments = counting.apply(claim.fragments)
         if fragments != claim.fragments:
             advice = "Count code points from 0 in the text as saved."
@@ -78,19 +113,28 @@ def resolve(
         if len(parts) > 1:
             log.add(_DISCONTINUOUS, path, claim.line)
         for start, end in parts:
-            span = Span(start, end, claim.type, score=claim.score)
-            entities += trim(span, text, log, path, claim.line)
-    return tuple(entities)
+            stated = Span(start, end, claim.type, text[start:end], claim.score, **claim.facts)
+            for span in trim(stated, text, log, path, claim.line):
+                entities.append(span)
+                placed.setdefault(index, span)
+    relations = []
+    for link in links:
+        if link.head in placed and link.tail in placed:
+            relations.append(Relation(placed[link.head], placed[link.tail], link.type, link.score))
+        else:
+            log.add(_UNLINKED, path, link.line)
+    return tuple(entities), tuple(relations)
 
 
 def trim(span: Span, text: str, log: NoteLog, path: str, line: int | None) -> list[Span]:
     """The span without white space at its edges, unless nothing is left of it."""
     mention = text[span.start : span.end]
     visible = mention.strip()
-    if visible != mention:
-        log.add(_TRIMMED if visible else _BLANK, path, line)
+    if visible == mention != "":
+        return [span]
+    log.add(_TRIMMED if visible else _BLANK, path, line)
     start = span.end - len(mention.lstrip())
-    return [Span(start, start + len(visible), span.type, visible, span.score)] if visible else []
+    return [replace(span, start=start, end=start + len(visible), text=visible)] if visible else []
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,20 @@ from spanwise.text.schemes import TagStyle
 
 Write = Callable[[str], object]
 
+FACTS = ("attributes", "codes", "evidence", "relations")
+_HAS: dict[str, Callable[[Document], object]] = {
+    "meta": lambda document: document.meta,
+    "tokens": lambda document: document.tokens,
+    "scores": lambda document: (
+        any(span.score is not None for span in document.entities)
+        or any(relation.score is not None for relation in document.relations)
+    ),
+    "attributes": lambda document: any(span.attributes for span in document.entities),
+    "codes": lambda document: any(span.codes for span in document.entities),
+    "evidence": lambda document: any(span.evidence for span in document.entities),
+    "relations": lambda document: document.relations,
+}
+
 
 class Writing:
     """The state of writing one corpus. No file takes its place until all are complete."""
@@ -68,13 +82,8 @@ class Writing:
 
     def leave_out(self, document: Document, *fields: str) -> None:
         """Notes those of `fields` that `document` has."""
-        present = {
-            "meta": bool(document.meta),
-            "scores": any(span.score is not None for span in document.entities),
-            "tokens": bool(document.tokens),
-        }
         for field in fields:
-            if present[field]:
+            if _HAS[field](document):
                 self.lose(field, field, "left out", document)
 
     def type_without_spaces(self, entity_type: str, document: Document) -> str:

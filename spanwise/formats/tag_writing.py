@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Iterable, Iterator, Pattern, Sequence
 
-from spanwise.formats.output import Writing
+from spanwise.formats.output import FACTS, Writing
 from spanwise.text.document import Document, Offsets
 from spanwise.text.schemes import TagStyle, decode_tags, encode_tags
 from spanwise.text.units import align_entities, find_units, infer_units, join_tokens
@@ -53,7 +53,7 @@ def tagged_rows(
             writing.lose("spacing", "the text's own spacing", "offsets change", document)
         if document.id not in ("", str(index)):
             writing.lose("ids", "ids", "left out", document)
-        writing.leave_out(document, "meta", "scores")
+        writing.leave_out(document, "meta", "scores", *FACTS)
         yield document, tokens, [style.spell(tag) for tag in tags]
 
 

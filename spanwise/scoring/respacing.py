@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from dataclasses import replace
 from os.path import commonprefix
 
 from spanwise.errors import InputError
@@ -11,7 +12,7 @@ from spanwise.text.document import Document, Offsets, Span
 
 
 def respace(predicted: Document, gold: Document) -> Document:
-    """`gold`'s text with `predicted`'s entities. Any other difference in the text is an error."""
+    """`gold`'s text with `predicted`'s labels. Any other difference in the text is an error."""
     if predicted.text == gold.text:
         return predicted
     if squeeze(predicted.text) != squeeze(gold.text):
@@ -19,20 +20,26 @@ def respace(predicted: Document, gold: Document) -> Document:
     theirs, ours = _visible(predicted.text), _visible(gold.text)
     # A gold entity may take in white space that the other text does not have.
     twins = {(_rank(span, ours), span.type): span for span in gold.entities}
-    moved = []
+    moved: dict[int, Span] = {}
     for span in predicted.entities:
         first, stop = _rank(span, theirs)
         if ((first, stop), span.type) in twins:
-            moved.append(twins[(first, stop), span.type])
+            twin = twins[(first, stop), span.type]
+            moved[id(span)] = replace(span, start=twin.start, end=twin.end)
         elif first < stop:
-            moved.append(Span(ours[first], ours[stop - 1] + 1, span.type, score=span.score))
+            moved[id(span)] = replace(span, start=ours[first], end=ours[stop - 1] + 1)
         else:
             raise predicted.error(
                 f"entity [{span.start}, {span.end}) is only white space, and the gold text is "
                 "spaced differently",
                 "Remove the entity, or predict on the gold text as it is.",
             )
-    return gold.with_entities(moved)
+    relations = [
+        replace(relation, head=moved[id(relation.head)], tail=moved[id(relation.tail)])
+        for relation in predicted.relations
+    ]
+    entities = [moved[id(span)] for span in predicted.entities]
+    return replace(gold, entities=tuple(entities), relations=tuple(relations))
 
 
 def text_mismatch(predicted: Document, gold: Document) -> InputError:
