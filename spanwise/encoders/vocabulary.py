@@ -8,15 +8,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
+from google.protobuf.message import DecodeError
+
 from spanwise.encoders.reading import FETCH_AGAIN, read_bytes, read_json_object, read_text
-from spanwise.encoders.sentencepiece import Piece, parse_model
 from spanwise.errors import InputError
+from spanwise.protobufs import message_class
 
 _MARKER = re.compile(r"\[\w+\]|</?\w+>")
 # Of the pieces with letters, about a third have a capital in a cased vocabulary.
 _CASED_SHARE = 0.05
 _UNSEEN_PENALTY = 100
 _SUPPORTED = "Give the vocab.txt, spiece.model or tokenizer.json of a BERT or ALBERT model."
+
+# From sentencepiece_model.proto. In both of its enumerations, 0 (not set) means the same as 1.
+_SentencePieceModel = message_class(
+    "spanwise.sentencepiece",
+    Model=[
+        "repeated Piece pieces = 1",
+        "optional Trainer trainer = 2",
+        "optional Normalizer normalizer = 3",
+    ],
+    Piece=["optional bytes text = 1", "optional float score = 2", "optional int32 kind = 3"],
+    Trainer=["optional int32 algorithm = 3"],
+    Normalizer=["optional bytes character_map = 2"],
+)
+_SPELLING_KINDS = (0, 1, 4)  # Normal and user-defined pieces. The others are markers.
+_OTHER_ALGORITHMS = {2: "BPE", 3: "word", 4: "character"}
 
 
 @dataclass(frozen=True)
@@ -63,31 +80,27 @@ def _read_lines(path: Path) -> Vocabulary:
 
 
 def _read_sentencepiece(path: Path) -> Vocabulary:
-    content = read_bytes(path)
     try:
-        model = parse_model(content)
-    except ValueError as error:
-        cause = f"damaged, or not a SentencePiece model ({error})"
-        raise InputError(cause, FETCH_AGAIN, path) from error
-    if model.algorithm != "unigram":
-        cause = f"a {model.algorithm} SentencePiece model is not supported"
-        raise InputError(cause, _SUPPORTED, path)
-    pieces = [piece.text for piece in model.pieces]
-    return Vocabulary(
-        pieces,
-        [_albert_score(piece) for piece in model.pieces],
-        _markers(pieces, [piece.text for piece in model.pieces if not piece.spells_text]),
-        model.character_map,
-    )
+        model = _SentencePieceModel.FromString(read_bytes(path))
+        pieces = [piece.text.decode() for piece in model.pieces]
+        if not model.HasField("normalizer"):  # It comes last.
+            raise DecodeError("it is cut short")
+    except (DecodeError, UnicodeDecodeError) as error:
+        raise InputError("damaged, or not a SentencePiece model", FETCH_AGAIN, path) from error
+    if model.trainer.algorithm in _OTHER_ALGORITHMS:
+        algorithm = _OTHER_ALGORITHMS[model.trainer.algorithm]
+        raise InputError(f"a {algorithm} SentencePiece model is not supported", _SUPPORTED, path)
+    declared = [each.text.decode() for each in model.pieces if each.kind not in _SPELLING_KINDS]
+    scores = [_albert_score(text, piece.score) for text, piece in zip(pieces, model.pieces)]
+    return Vocabulary(pieces, scores, _markers(pieces, declared), model.normalizer.character_map)
 
 
-def _albert_score(piece: Piece) -> float:
+def _albert_score(piece: str, score: float) -> float:
     """ALBERT's pretraining split pieces such as "1," so the model never saw them whole.
 
     A penalty keeps them out of use. The published tokenizer.json has it already.
     """
-    is_digit_and_comma = piece.text.endswith(",") and piece.text[-2:-1].isdigit()
-    return piece.score - _UNSEEN_PENALTY if is_digit_and_comma else piece.score
+    return score - _UNSEEN_PENALTY if piece.endswith(",") and piece[-2:-1].isdigit() else score
 
 
 def _read_tokenizer_json(path: Path) -> Vocabulary:

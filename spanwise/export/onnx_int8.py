@@ -15,7 +15,7 @@ from onnx import helper
 from spanwise.export.onnx_editing import GraphEditor, Match
 from spanwise.export.onnx_ranges import Ranges, measure_ranges, pool
 from spanwise.export.samples import Batches
-from spanwise.inference.onnx_backend import INT8_PRODUCT, RUNTIME_DOMAIN
+from spanwise.inference.onnx_checking import INT8_PRODUCT, RUNTIME_DOMAIN
 
 _PRODUCT = ("MatMul", "x", "kernel")
 _TABLES = ("bert/embeddings/word_embeddings", "word2vec/embeddings")

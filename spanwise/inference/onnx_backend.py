@@ -2,45 +2,23 @@
 
 from __future__ import annotations
 
-import mmap
 import os
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Mapping
 
 import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.inference.backends import INPUTS, OUTPUT, Backend
-from spanwise.varint import read_varint
-
-# The only operator outside the standard that an export uses. It is built into ONNX Runtime.
-RUNTIME_DOMAIN = "com.microsoft"
-INT8_PRODUCT = "MatMulIntegerToFloat"
+from spanwise.inference.onnx_checking import refuse_more_than_arithmetic
 
 # A batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth faster.
 _PIECES_PER_THREAD = 320
 _SIBLINGS = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
 
-# Field numbers from onnx.proto: the ways from a model to its tensors, and what no export holds.
-_NESTED = {
-    "model": {7: "graph"},
-    "graph": {1: "node", 5: "tensor"},
-    "node": {5: "attribute"},
-    "attribute": {5: "tensor", 10: "tensor"},
-    "tensor": {},
-}
-_REFUSED = {
-    "model": {20: "a training graph", 25: "a function"},
-    "graph": {15: "a sparse tensor"},
-    "node": {},
-    "attribute": {6: "a subgraph", 11: "a subgraph", 22: "a sparse tensor", 23: "a sparse tensor"},
-    "tensor": {13: "a reference to another file"},
-}
-_OPERATOR, _DOMAIN = 4, 7  # Fields of a node.
-
 
 def load_onnx(path: Path) -> Backend:
-    _refuse_more_than_arithmetic(path)
+    refuse_more_than_arithmetic(path)
     session = open_session(path)
     most_pieces = _PIECES_PER_THREAD * (_thread_count() or os.cpu_count() or 1)
 
@@ -100,51 +78,3 @@ def _thread_count() -> int:
         return len({Path(_SIBLINGS.format(cpu)).read_text() for cpu in usable})
     except OSError:
         return len(usable)
-
-
-def _refuse_more_than_arithmetic(path: Path) -> None:
-    """Reads the protobuf's wire format, so that tagging does not need the `onnx` package."""
-    try:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            fault = next(_faults(data, "model", slice(0, len(data))), None)
-    except (IndexError, ValueError):
-        raise InputError("this is not an ONNX file", "Export the model again.", path) from None
-    if fault:
-        advice = "Spanwise does not write such models, and does not run them."
-        raise InputError(f"the graph holds {fault}", advice, path)
-
-
-def _faults(data: mmap.mmap, kind: str, extent: slice) -> Iterator[str]:
-    fields = list(_fields(data, extent))
-    for number, content in fields:
-        if number in _REFUSED[kind]:
-            yield _REFUSED[kind][number]
-        elif number in _NESTED[kind]:
-            yield from _faults(data, _NESTED[kind][number], content)
-    if kind == "node":
-        last = dict(fields)  # Of a repeated field, protobuf keeps the last.
-        domain, operator = (
-            data[last.get(number, slice(0))].decode() for number in (_DOMAIN, _OPERATOR)
-        )
-        if domain and (domain, operator) != (RUNTIME_DOMAIN, INT8_PRODUCT):
-            yield f"the custom operator {f'{domain}.{operator}'[:80]!r}"
-
-
-def _fields(data: mmap.mmap, extent: slice) -> Iterator[tuple[int, slice]]:
-    """The number and place of each string or message in a message. Numbers are skipped."""
-    position = extent.start
-    while position < extent.stop:
-        key, position = read_varint(data, position)
-        number, wire_type = divmod(key, 8)
-        if wire_type == 0:
-            _, position = read_varint(data, position)
-        elif wire_type in (1, 5):
-            position += 8 if wire_type == 1 else 4
-        elif wire_type == 2 and key < 2**32:
-            size, start = read_varint(data, position)
-            position = start + size
-            yield number, slice(start, position)
-        else:
-            raise ValueError("not a field")
-    if position != extent.stop:
-        raise ValueError("a field overruns its message")

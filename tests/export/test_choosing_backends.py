@@ -9,6 +9,7 @@ from support import ROOT
 from spanwise.errors import InputError
 from spanwise.inference import backends
 from spanwise.inference.backends import load_backend
+from spanwise.inference.onnx_checking import refuse_more_than_arithmetic
 
 
 def uninstall(monkeypatch, *packages):
@@ -101,6 +102,26 @@ def test_a_graph_that_is_more_than_arithmetic_is_refused(own_copy, change, messa
     path.write_bytes(model.SerializeToString())
     with pytest.raises(InputError, match=message):
         load_backend(own_copy.with_files(["model.onnx"]), "onnx")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda model: model.functions.add(), "a function"),
+        (lambda model: model.training_info.add(), "a training graph"),
+        (lambda model: model.graph.sparse_initializer.add(), "a sparse tensor"),
+        (lambda model: model.graph.node.add().attribute.add().graphs.add(), "a subgraph"),
+        (lambda model: model.graph.node.add().attribute.add().sparse_tensors.add(), "a sparse"),
+        (lambda model: model.graph.node.add().attribute.add(sparse_tensor={}), "a sparse"),
+        (lambda model: outside(model.graph.node.add().attribute.add().tensors.add()), "a refer"),
+    ],
+)
+def test_the_check_knows_the_field_numbers_of_onnx(tmp_path, change, message):
+    model = onnx.ModelProto(graph={"name": "empty"})
+    change(model)
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    with pytest.raises(InputError, match=f"the graph holds {message}"):
+        refuse_more_than_arithmetic(tmp_path / "model.onnx")
 
 
 @pytest.mark.parametrize(("siblings", "threads"), [("0 1 2 3", 3), ("0,2 1,3 0,2 1,3", 2)])
