@@ -10,7 +10,7 @@ import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.inference.backends import INPUTS, OUTPUT, Backend
-from spanwise.inference.onnx_checking import refuse_more_than_arithmetic
+from spanwise.inference.onnx_checking import refuse_more_than_arithmetic, return_freed_memory
 
 # A batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth faster.
 _PIECES_PER_THREAD = 320
@@ -20,6 +20,7 @@ _SIBLINGS = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
 def load_onnx(path: Path) -> Backend:
     refuse_more_than_arithmetic(path)
     session = open_session(path)
+    return_freed_memory()
     most_pieces = _PIECES_PER_THREAD * (_thread_count() or os.cpu_count() or 1)
 
     def run(batch: Mapping[str, np.ndarray]) -> np.ndarray:

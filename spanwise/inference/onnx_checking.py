@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -40,6 +42,13 @@ def refuse_more_than_arithmetic(path: Path) -> None:
     for fault in _faults(model):
         advice = "Spanwise does not write such models, and does not run them."
         raise InputError(f"the graph holds {fault}", advice, path)
+
+
+def return_freed_memory() -> None:
+    """Once the check has freed large blocks, glibc keeps the copy that loading frees, too."""
+    libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+    if libc and hasattr(libc, "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def _faults(model: Any) -> Iterator[str]:
