@@ -59,7 +59,7 @@ def create_app(
         guards.append(Depends(HTTPBearer(auto_error=False)))  # Only to be named in the schema.
     in_progress = 0
 
-    @app.post("/tag", dependencies=guards, openapi_extra=tag_operation(limits))
+    @app.post("/tag", dependencies=guards, **tag_operation(limits))
     async def tag(request: Request) -> JSONResponse:
         """Finds the entities in each text."""
         nonlocal in_progress
@@ -68,15 +68,17 @@ def create_app(
             raise Refusal(429, message, {"Retry-After": "1"})
         in_progress += 1
         try:
-            texts, min_score, min_precision = await read_tag_request(request, limits)
-            documents = await _tagged(batcher, texts, request)
+            asked = await read_tag_request(request, limits)
+            documents = await _tagged(batcher, asked.texts, request)
         except ClientDisconnect:
             raise Refusal(400, "the connection closed before the answer") from None
         except asyncio.CancelledError:  # How uvicorn ends what outlasts a shutdown.
             raise Refusal(503, "the server is stopping") from None
         finally:
             in_progress -= 1
-        thresholds = tagger.thresholds(min_score=min_score, min_precision=min_precision)
+        thresholds = tagger.thresholds(
+            min_score=asked.min_score or 0.0, min_precision=asked.min_precision
+        )
         return JSONResponse(_answer(documents, thresholds))
 
     @app.get("/model", dependencies=guards)

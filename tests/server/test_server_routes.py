@@ -5,9 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+from pydantic import TypeAdapter
 from serving import PATIENCE, GatedTag, reply_of, running, table_tagger
 
+from spanwise.server import schema
 from spanwise.server.batching import Batcher
+from spanwise.text.document import Document, Relation, Span
 
 SECRET = "ZhangSan"
 
@@ -55,11 +58,25 @@ def test_health_facts_and_schema(client):
     paths = client.send("GET", "/openapi.json").json()["paths"]
     assert set(paths) == {"/tag", "/model", "/health"}
     assert "5,000 characters" in paths["/tag"]["post"]["responses"]["413"]["description"]
-    schema = paths["/tag"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]
-    document = schema["properties"]["documents"]["items"]
-    (record,) = client.tag("痛").json()["documents"]
-    assert document["required"] == list(record)
-    assert document["properties"]["entities"]["items"]["required"] == list(record["entities"][0])
+
+
+def test_the_schema_describes_the_whole_record(client):
+    bare = Span(1, 2, "SIGNS")
+    full = Span(0, 1, "BODY", "", 0.5, {"side": "left"}, ("M25",), {"side": {"cue": "膝"}})
+    links = [Relation(bare, full, "At", 0.5)]
+    record = Document("膝痛", [full, bare], "1", ((0, 2),), {"a": 1}, relations=links).to_record()
+    schemas = client.send("GET", "/openapi.json").json()["components"]["schemas"]
+    assert set(schemas["Document"]["properties"]) == set(record)
+    assert set(schemas["Relation"]["properties"]) == set(record["relations"][0])
+    assert set(schemas["Entity"]["properties"]) == set(full.to_record())
+    assert schemas["Entity"]["required"] == list(bare.to_record())
+    assert schemas["Document"]["required"] == list(Document("").to_record())
+    assert TypeAdapter(schema.Document).validate_python(record, strict=True) == record
+
+
+def test_a_refusal_names_the_place_of_the_fault(client):
+    error = client.send("POST", "/tag", b'{"texts": ["a", "\\ud83d"]}').json()["error"]
+    assert error.startswith("texts[1]: Input holds half of a surrogate pair")
 
 
 def test_the_page_has_no_outside_assets(client):
@@ -82,12 +99,14 @@ MALFORMED = {
     "null as text": (b'{"texts": ["ZhangSan", null]}', 422),
     "half an emoji": (b'{"texts": ["ZhangSan\\ud83d"]}', 422),
     "an unknown key": (b'{"texts": [], "ZhangSan": 1}', 422),
+    "half an emoji as key": (b'{"texts": [], "ZhangSan\\ud83d": 1}', 422),
     "text as score": (b'{"texts": [], "min_score": "ZhangSan"}', 422),
     "true as score": (b'{"texts": [], "min_score": true}', 422),
     "NaN as score": (b'{"texts": [], "min_score": NaN}', 422),
     "a huge number": (b'{"texts": [], "min_precision": %s}' % (b"9" * 100_000), 422),
     "too many texts": (json.dumps({"texts": [""] * 1_001}), 413),
     "too many characters": (json.dumps({"texts": [SECRET * 400] * 2}), 413),
+    "too long a text": (json.dumps({"texts": [SECRET * 800]}), 413),
     "too many bytes": (b" " * 8_000_000, 413),
 }
 
