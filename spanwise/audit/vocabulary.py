@@ -9,18 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer
 
 from spanwise.audit.findings import NOTE, WARNING, Finding, Place
 from spanwise.encoders.reading import read_json_object
+from spanwise.encoders.tokenizer import build_tokenizer
 from spanwise.encoders.vocabulary import read_vocabulary
 from spanwise.errors import InputError
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.text.units import find_units
 
-_FILES_IN_A_FOLDER = ("vocab.txt", "tokenizer.json", "model/tokenizer.json")
-_ADVICE = "Give a vocab.txt, a tokenizer.json, or a model folder that holds one."
+_FILES_IN_A_FOLDER = ("vocab.txt", "spiece.model", "tokenizer.json", "model/tokenizer.json")
+_ADVICE = "Give a vocab.txt, spiece.model or tokenizer.json, or a model folder that holds one."
 _HARMFUL_RATE = 0.02
 _LISTED_UNITS = 100
 
@@ -33,16 +34,10 @@ def load_piece_map(path: Path) -> PieceMap:
             raise InputError("there is no vocabulary in this folder", _ADVICE, path)
         path = found[0]
     vocabulary = read_vocabulary(path)
-    saved = read_json_object(path) if path.suffix == ".json" else None
+    saved = read_json_object(path) if path.suffix == ".json" else {}
     # Only our own files add no tokens. Their casing was decided; that of others is often wrong.
-    if vocabulary.scores is None and (saved is None or saved.get("added_tokens")):
-        ids = {piece: index for index, piece in enumerate(vocabulary.pieces) if piece}
-        tokenizer = Tokenizer(models.WordPiece(ids, unk_token=vocabulary.unknown))
-        tokenizer.normalizer = normalizers.BertNormalizer(lowercase=not vocabulary.is_cased)
-        tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        return PieceMap(tokenizer)
-    if saved is None:
-        raise InputError("a SentencePiece .model cannot be used for this check", _ADVICE, path)
+    if not saved or saved.get("added_tokens"):
+        return PieceMap(build_tokenizer(vocabulary, lower=not vocabulary.is_cased))
     try:
         tokenizer = Tokenizer.from_str(json.dumps({**saved, "padding": None, "truncation": None}))
     except Exception as error:  # The library raises nothing more specific.

@@ -12,6 +12,7 @@ import numpy as np
 
 from spanwise.encoders import hub, local, names
 from spanwise.encoders.config import GOOGLE, SUPPORTED, TRANSFORMERS, read_config
+from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.reading import read_bytes
 from spanwise.encoders.torch_file import TorchFile
 from spanwise.encoders.weights import SafetensorsFile, Shape, TensorFlowFile, WeightFile
@@ -94,13 +95,14 @@ def find_checkpoint(
     """
     for given in filter(None, (config_file, vocab_file)):
         read_bytes(_expanded(given), limit=64)  # Fail on a typo before a long download.
-    weights = _find_weights(name, with_config=not config_file, with_vocab=not vocab_file)
+    config_path = _expanded(config_file) if config_file else None
+    weights = _find_weights(name, config_path, with_vocab=not vocab_file)
     weight_files = local.list_weight_files(weights)
     origin = GOOGLE if local.is_tensorflow(weights) else TRANSFORMERS
     stored = list(_open(weight_files))
     _refuse_other_layouts(stored, weights)
 
-    config_path = _expanded(config_file) if config_file else local.find_config(weights)
+    config_path = config_path or local.find_config(weights)
     config = read_config(config_path, origin)
     if config["embedding_size"] == config["hidden_size"] and any(
         "embedding_hidden_mapping_in" in tensor for tensor in stored
@@ -112,11 +114,12 @@ def find_checkpoint(
             "Check that it is the config of these weights.",
             weights,
         )
-    vocab_path = _expanded(vocab_file) if vocab_file else local.find_vocab(weights)
+    vocab_names = FAMILIES[config["model_type"]].vocab_files
+    vocab_path = _expanded(vocab_file) if vocab_file else local.find_vocab(weights, vocab_names)
     return Checkpoint(config, config_path, vocab_path, weight_files, origin)
 
 
-def _find_weights(name: str, *, with_config: bool, with_vocab: bool) -> Path:
+def _find_weights(name: str, config: Path | None, with_vocab: bool) -> Path:
     if not name or "://" in name:
         raise InputError(
             f"{name!r} is not a local path or a hub name",
@@ -130,7 +133,7 @@ def _find_weights(name: str, *, with_config: bool, with_vocab: bool) -> Path:
     if weights is not None:
         return weights
     if hub.is_hub_name(name):
-        return hub.fetch_weights(name, with_config=with_config, with_vocab=with_vocab)
+        return hub.fetch_weights(name, config, with_vocab)
     raise InputError(
         "no such file, folder or TensorFlow checkpoint",
         "Check the path. A hub name looks like google-bert/bert-base-chinese.",
@@ -145,14 +148,10 @@ def _expanded(path: str) -> Path:
 
 def _open(weight_files: Sequence[Path]) -> dict[str, WeightFile]:
     """The file that holds each stored tensor."""
-    files: list[WeightFile]
     if local.is_tensorflow(weight_files[0]):
-        files = [TensorFlowFile(weight_files[0])]
-    else:
-        files = [
-            SafetensorsFile(path) if path.suffix == ".safetensors" else TorchFile(path)
-            for path in weight_files
-        ]
+        weight_files = weight_files[:1]  # The index leads to the rest.
+    kinds: dict[str, type[WeightFile]] = {".index": TensorFlowFile, ".safetensors": SafetensorsFile}
+    files = [kinds.get(path.suffix, TorchFile)(path) for path in weight_files]
     return {name: file for file in files for name in file.shapes}
 
 
@@ -168,7 +167,7 @@ def _refuse_other_layouts(stored: Sequence[str], weights: Path) -> None:
                 weights,
             )
         other = _OTHER_ARCHITECTURE.match(name)
-        if other:
+        if other and other[1] not in FAMILIES:
             raise InputError(f"the {other[1]} architecture is not supported", SUPPORTED, weights)
 
 

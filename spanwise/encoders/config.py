@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import Any, Mapping
 
+from spanwise.encoders.families import FAMILIES, OPTIONAL_KEYS
 from spanwise.encoders.reading import read_json_object
 from spanwise.errors import InputError
 
@@ -15,24 +16,36 @@ GOOGLE = "google"
 TRANSFORMERS = "transformers"
 
 SUPPORTED = (
-    "Use a BERT or ALBERT checkpoint. Chinese RoBERTa-wwm and MacBERT are BERT-shaped and load."
+    f"Use a {' or '.join(map(str.upper, FAMILIES))} checkpoint. "
+    "Chinese RoBERTa-wwm and MacBERT are BERT-shaped and load."
 )
 
 _PLAIN_GELU = {GOOGLE: "gelu_tanh", TRANSFORMERS: "gelu_erf"}
+_TANH_GELUS = ("gelu_tanh", "gelu_new", "gelu_fast", "gelu_accurate", "gelu_pytorch_tanh")
 _ACTIVATIONS = {
-    "gelu_erf": "gelu_erf",
-    "gelu_python": "gelu_erf",
-    "gelu_tanh": "gelu_tanh",
-    "gelu_new": "gelu_tanh",
-    "gelu_fast": "gelu_tanh",
-    "gelu_accurate": "gelu_tanh",
-    "gelu_pytorch_tanh": "gelu_tanh",
-    "relu": "relu",
-    "tanh": "tanh",
-    "linear": "linear",
+    **dict.fromkeys(("gelu_erf", "gelu_python"), "gelu_erf"),
+    **dict.fromkeys(_TANH_GELUS, "gelu_tanh"),
+    **{name: name for name in ("relu", "tanh", "linear")},
 }
 _TRANSFORMERS_KEYS = ("model_type", "architectures", "transformers_version")
-_ALBERT_KEYS = ("embedding_size", "num_hidden_groups", "inner_group_num")
+# Every number and name that an encoder needs, with BERT-base's value.
+_BERT_BASE: dict[str, Any] = {
+    "vocab_size": None,
+    "hidden_size": 768,
+    "embedding_size": 768,
+    "num_hidden_layers": 12,
+    "num_attention_heads": 12,
+    "intermediate_size": 3072,
+    "hidden_act": "gelu",
+    "hidden_dropout_prob": 0.1,
+    "attention_probs_dropout_prob": 0.1,
+    "max_position_embeddings": 512,
+    "type_vocab_size": 2,
+    "initializer_range": 0.02,
+    "layer_norm_eps": 1e-12,
+    "num_hidden_groups": 1,
+    "inner_group_num": 1,
+}
 
 
 def read_config(path: str | os.PathLike[str], origin: str | None = None) -> dict[str, Any]:
@@ -48,34 +61,24 @@ def read_config(path: str | os.PathLike[str], origin: str | None = None) -> dict
         raise ValueError(f"origin must be {GOOGLE!r} or {TRANSFORMERS!r}, not {origin!r}")
     model_type = _model_type(given, path)
     _refuse_variants(given, path)
+    if "vocab_size" not in given:
+        raise InputError("vocab_size is missing", "Check that this is the model's config.", path)
 
-    values = {**_defaults(model_type, origin), **given}
-    if model_type == "bert":
-        values.update(embedding_size=values["hidden_size"], num_hidden_groups=1, inner_group_num=1)
-    config = {
-        "model_type": model_type,
-        "vocab_size": _size(values, "vocab_size", path),
-        "hidden_size": _size(values, "hidden_size", path),
-        "embedding_size": _size(values, "embedding_size", path),
-        "num_hidden_layers": _size(values, "num_hidden_layers", path),
-        "num_attention_heads": _size(values, "num_attention_heads", path),
-        "intermediate_size": _size(values, "intermediate_size", path),
-        "hidden_act": _activation(values["hidden_act"], origin, path),
-        "hidden_dropout_prob": _fraction(values, "hidden_dropout_prob", path),
-        "attention_probs_dropout_prob": _fraction(values, "attention_probs_dropout_prob", path),
-        "max_position_embeddings": _size(values, "max_position_embeddings", path),
-        "type_vocab_size": _size(values, "type_vocab_size", path),
-        "initializer_range": _positive(values, "initializer_range", path),
-        "layer_norm_eps": _positive(values, "layer_norm_eps", path),
-        "num_hidden_groups": _size(values, "num_hidden_groups", path),
-        "inner_group_num": _size(values, "inner_group_num", path),
-    }
+    family = FAMILIES[model_type]
+    values = {**_BERT_BASE, **family.defaults}
+    values.update(family.google_defaults if origin == GOOGLE else {})
+    lacked = set(OPTIONAL_KEYS) - set(family.optional_keys)
+    values.update({key: given[key] for key in values if key in given and key not in lacked})
+    if "embedding_size" in lacked:
+        values["embedding_size"] = values["hidden_size"]
+    values["hidden_act"] = _activation(values["hidden_act"], origin, path)
+    values.update({key: _number(values, key, path) for key in values if key != "hidden_act"})
     if values["hidden_size"] % values["num_attention_heads"]:
         heads = values["num_attention_heads"]
         raise _wrong(values, "hidden_size", f"a multiple of num_attention_heads ({heads})", path)
     if values["num_hidden_groups"] > values["num_hidden_layers"]:
         raise _wrong(values, "num_hidden_groups", "at most num_hidden_layers", path)
-    return config
+    return {"model_type": model_type, **values}
 
 
 def _model_type(given: Mapping[str, Any], path: Path) -> str:
@@ -84,9 +87,10 @@ def _model_type(given: Mapping[str, Any], path: Path) -> str:
     if not declared and isinstance(classes, list) and classes:
         # Older files name only a class, such as RobertaForMaskedLM.
         declared = str(classes[0]).partition("For")[0].partition("Model")[0].lower()
-    if not declared:
-        return "albert" if any(key in given for key in _ALBERT_KEYS) else "bert"
-    if declared not in ("bert", "albert"):
+    if not declared:  # Google's files name nothing, so only the keys can tell.
+        fitting = (name for name, each in FAMILIES.items() if given.keys() & each.optional_keys)
+        return next(fitting, "bert")
+    if str(declared) not in FAMILIES:
         raise InputError(f"the {declared} architecture is not supported", SUPPORTED, path)
     return str(declared)
 
@@ -107,27 +111,6 @@ def _refuse_variants(given: Mapping[str, Any], path: Path) -> None:
             )
 
 
-def _defaults(model_type: str, origin: str) -> dict[str, Any]:
-    """What the code of that origin assumes for a key that a file leaves out."""
-    albert = model_type == "albert"
-    return {
-        "embedding_size": 128,
-        "hidden_size": 4096 if albert else 768,
-        "num_hidden_layers": 12,
-        "num_attention_heads": 64 if albert else 12,
-        "intermediate_size": 16384 if albert else 3072,
-        "hidden_act": "gelu_tanh" if albert else "gelu",
-        "hidden_dropout_prob": 0.0 if albert else 0.1,
-        "attention_probs_dropout_prob": 0.0 if albert else 0.1,
-        "max_position_embeddings": 512,
-        "type_vocab_size": 16 if origin == GOOGLE and not albert else 2,
-        "initializer_range": 0.02,
-        "layer_norm_eps": 1e-12,
-        "num_hidden_groups": 1,
-        "inner_group_num": 1,
-    }
-
-
 def _activation(name: object, origin: str, path: Path) -> str:
     known = {"gelu": _PLAIN_GELU[origin], **_ACTIVATIONS}
     key = str(name or "linear").lower()
@@ -140,24 +123,18 @@ def _activation(name: object, origin: str, path: Path) -> str:
     return known[key]
 
 
-def _size(values: Mapping[str, Any], key: str, path: Path) -> int:
-    if key not in values:
-        raise InputError(f"{key} is missing", "Check that this is the model's config file.", path)
-    if type(values[key]) is not int or values[key] < 1:
+def _number(values: Mapping[str, Any], key: str, path: Path) -> float:
+    value = values[key]
+    if not isinstance(_BERT_BASE[key], float):
+        if type(value) is int and value > 0:
+            return value
         raise _wrong(values, key, "a whole number above 0", path)
-    return int(values[key])
-
-
-def _fraction(values: Mapping[str, Any], key: str, path: Path) -> float:
-    if type(values[key]) not in (int, float) or not 0 <= values[key] < 1:
-        raise _wrong(values, key, "a number from 0 up to, but not including, 1", path)
-    return float(values[key])
-
-
-def _positive(values: Mapping[str, Any], key: str, path: Path) -> float:
-    if type(values[key]) not in (int, float) or not 0 < values[key] < math.inf:
+    if key.endswith("_prob"):
+        if type(value) not in (int, float) or not 0 <= value < 1:
+            raise _wrong(values, key, "a number from 0 up to, but not including, 1", path)
+    elif type(value) not in (int, float) or not 0 < value < math.inf:
         raise _wrong(values, key, "a number above 0", path)
-    return float(values[key])
+    return float(value)
 
 
 def _wrong(values: Mapping[str, Any], key: str, expected: str, path: Path) -> InputError:

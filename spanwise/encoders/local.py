@@ -16,7 +16,6 @@ WEIGHT_NAMES = (
     "pytorch_model.bin",
     "pytorch_model.bin.index.json",
 )
-VOCAB_NAMES = ("vocab.txt", "spiece.model", "tokenizer.json")
 _OTHER_VOCABS = ("vocab*.txt", "30k-clean.model", "assets/vocab.txt", "assets/30k-clean.model")
 _GOOGLE_CONFIGS = ("bert_config.json", "albert_config.json", "*bert_config*.json")
 
@@ -42,10 +41,8 @@ def find_weights(path: Path) -> Path | None:
         return _weights_in(path)
     tf_file = _TF_FILE.fullmatch(path.name)
     index = path.with_name(f"{tf_file[1] if tf_file else path.name}.index")
-    if index.is_file():
+    if index.is_file() or _data_files(index):  # `list_weight_files` names a part that is missing.
         return index
-    if _data_files(index):
-        raise InputError("this part of the checkpoint is missing", FETCH_AGAIN, index)
     if not path.exists():
         return None
     if path.suffix in _ARCHIVES:
@@ -94,46 +91,40 @@ def find_config(weights: Path) -> Path:
     return _find_beside(weights, patterns, "config", "--bert_config_file")
 
 
-def find_vocab(weights: Path) -> Path:
-    return _find_beside(weights, (*VOCAB_NAMES, *_OTHER_VOCABS), "vocabulary", "--vocab_file")
+def find_vocab(weights: Path, names: Sequence[str]) -> Path:
+    return _find_beside(weights, (*names, *_OTHER_VOCABS), "vocabulary", "--vocab_file")
 
 
 def _find_beside(weights: Path, patterns: Sequence[str], what: str, flag: str) -> Path:
     folder = weights.parent
     if folder.name == "variables":  # A TF-Hub module keeps its checkpoint one level down.
         folder = folder.parent
-    for pattern in patterns:
-        found = sorted(file for file in folder.glob(pattern) if file.is_file())
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(
-                f"several files could be the {what} ({_listed(found)})",
-                f"Choose one with {flag}.",
-                folder,
-            )
-    raise InputError(
-        f"no {what} beside the weights (such as {patterns[0]})", f"Name it with {flag}.", folder
-    )
+    found = _sole_match(folder, patterns, f"files could be the {what}", f"Choose one with {flag}.")
+    if found is None:
+        cause = f"no {what} beside the weights (such as {patterns[0]})"
+        raise InputError(cause, f"Name it with {flag}.", folder)
+    return found
 
 
 def _weights_in(folder: Path) -> Path:
-    for name in WEIGHT_NAMES:
-        if (folder / name).is_file():
-            return folder / name
-    for pattern in ("*.index", "variables/variables.index", "*.safetensors"):
-        found = sorted(file for file in folder.glob(pattern) if not file.name.startswith("."))
-        if len(found) == 1:
-            return find_weights(found[0]) or found[0]
-        if found:
-            raise InputError(
-                f"the folder holds several checkpoints ({_listed(found)})",
-                "Give the path of one.",
-                folder,
-            )
+    patterns = (*WEIGHT_NAMES, "[!.]*.index", "variables/variables.index", "[!.]*.safetensors")
+    found = _sole_match(folder, patterns, "checkpoints are here", "Give the path of one.")
+    if found:
+        return find_weights(found) or found
     held = sorted(folder.iterdir())
     contents = f"it holds {_listed(held)}" if held else "it is empty"
     raise InputError(f"no weights in this folder ({contents})", _WHAT_LOADS, folder)
+
+
+def _sole_match(folder: Path, patterns: Sequence[str], several: str, advice: str) -> Path | None:
+    """The file of the first pattern that matches any."""
+    for pattern in patterns:
+        found = sorted(file for file in folder.glob(pattern) if file.is_file())
+        if len(found) > 1:
+            raise InputError(f"several {several} ({_listed(found)})", advice, folder)
+        if found:
+            return found[0]
+    return None
 
 
 def _data_files(index: Path) -> list[Path]:

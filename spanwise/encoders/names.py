@@ -6,63 +6,38 @@ import re
 from collections import defaultdict
 from typing import Iterable
 
-_EMBEDDINGS = [
-    (r"embeddings/((?:word|position|token_type)_embeddings)", r"embeddings.\1"),
-    (r"embeddings/LayerNorm", "embeddings.LayerNorm"),
-]
-_LAYER = r"encoder/layer_(\d+)/"
-_GROUP = r"encoder/transformer/group_(\d+)/inner_group_(\d+)/"
-_ALBERT_LAYER = r"encoder.albert_layer_groups.\1.albert_layers.\2."
+from spanwise.encoders.families import FAMILIES
 
-# Pairs of a scope under bert/ and the transformers module that holds the same weights.
-_MODULES = {
-    "bert": [
-        *_EMBEDDINGS,
-        (_LAYER + "attention/self/(query|key|value)", r"encoder.layer.\1.attention.self.\2"),
-        (_LAYER + "attention/output/(dense|LayerNorm)", r"encoder.layer.\1.attention.output.\2"),
-        (_LAYER + "intermediate/dense", r"encoder.layer.\1.intermediate.dense"),
-        (_LAYER + "output/(dense|LayerNorm)", r"encoder.layer.\1.output.\2"),
-        ("pooler/dense", "pooler.dense"),
-    ],
-    "albert": [
-        *_EMBEDDINGS,
-        ("encoder/embedding_hidden_mapping_in", "encoder.embedding_hidden_mapping_in"),
-        (_GROUP + "attention_1/self/(query|key|value)", _ALBERT_LAYER + r"attention.\3"),
-        (_GROUP + "attention_1/output/dense", _ALBERT_LAYER + "attention.dense"),
-        (_GROUP + "LayerNorm", _ALBERT_LAYER + "attention.LayerNorm"),
-        (_GROUP + "ffn_1/intermediate/dense", _ALBERT_LAYER + "ffn"),
-        (_GROUP + "ffn_1/intermediate/output/dense", _ALBERT_LAYER + "ffn_output"),
-        (_GROUP + "LayerNorm_1", _ALBERT_LAYER + "full_layer_layer_norm"),
-        ("pooler/dense", "pooler"),
-    ],
-}
 _PARAMETERS = {"kernel": "weight", "bias": "bias", "gamma": "weight", "beta": "bias"}
 _KERAS_NORM = re.compile(r"(.*)/layer_normalization(?:_(\d+))?/(gamma|beta)")
 
 
 def to_transformers_name(tf_name: str, model_type: str) -> tuple[str, bool]:
-    """The name in transformers, with its `bert.` or `albert.` prefix, and whether to transpose.
+    """The name in transformers, with the family's prefix, and whether to transpose.
 
     Raises KeyError for a variable that is no part of that model's encoder.
     """
     scope, _, parameter = tf_name.rpartition("/")
     if parameter not in _PARAMETERS:  # An embedding table has no suffix.
         scope = tf_name
-    for pattern, module in _MODULES[model_type]:
+    family = FAMILIES[model_type]
+    for pattern, module in family.modules.items():
         match = re.fullmatch("bert/" + pattern, scope)
         if match and (parameter in _PARAMETERS) != scope.endswith("_embeddings"):
             suffix = _PARAMETERS.get(parameter, "weight")
-            return f"{model_type}.{match.expand(module)}.{suffix}", parameter == "kernel"
+            return f"{family.prefix}.{match.expand(module)}.{suffix}", parameter == "kernel"
     raise KeyError(tf_name)
 
 
 def index_transformers_names(stored: Iterable[str], model_type: str) -> dict[str, str]:
     """From the spelling that `to_transformers_name` gives to the one that a file uses."""
+    # DataParallel adds "module.", and a bare encoder is saved with no prefix.
+    prefixes = "|".join(family.prefix for family in FAMILIES.values())
     index = {}
     for name in stored:
-        # DataParallel adds "module.", and a bare encoder is saved with no prefix.
-        module, _, parameter = re.sub(r"^(module\.)?((al)?bert\.)?", "", name).rpartition(".")
-        index[f"{model_type}.{module}.{_PARAMETERS.get(parameter, parameter)}"] = name
+        module, _, parameter = re.sub(rf"^(module\.)?(({prefixes})\.)?", "", name).rpartition(".")
+        suffix = _PARAMETERS.get(parameter, parameter)
+        index[f"{FAMILIES[model_type].prefix}.{module}.{suffix}"] = name
     return index
 
 

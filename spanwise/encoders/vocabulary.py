@@ -32,18 +32,24 @@ _SentencePieceModel = message_class(
     Trainer=["optional int32 algorithm = 3"],
     Normalizer=["optional bytes character_map = 2"],
 )
-_SPELLING_KINDS = (0, 1, 4)  # Normal and user-defined pieces. The others are markers.
+_SPELLING = (0, 1, 4)  # The kinds normal and user-defined. The others are markers.
 _OTHER_ALGORITHMS = {2: "BPE", 3: "word", 4: "character"}
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A piece's id is its index. Only SentencePiece has the other fields."""
+    """A piece's id is its index. Only SentencePiece has the fields after `pieces`."""
 
+    path: Path
     pieces: list[str]
     scores: list[float] | None = None
     markers: tuple[str, ...] = ()  # Pieces such as <pad>, which no text may produce.
     character_map: bytes = b""
+
+    @property
+    def ids(self) -> dict[str, int]:
+        """Where a piece is listed twice the later id wins, as it did in pretraining."""
+        return {piece: index for index, piece in enumerate(self.pieces) if piece}
 
     @property
     def unknown(self) -> str:
@@ -76,7 +82,7 @@ def read_vocabulary(path: Path) -> Vocabulary:
 def _read_lines(path: Path) -> Vocabulary:
     # Not splitlines() or a bare strip(): U+2028 is an entry of the Chinese vocabulary.
     lines = read_text(path).rstrip("\r\n").split("\n")
-    return Vocabulary([line.strip(" \t\r") for line in lines])
+    return Vocabulary(path, [line.strip(" \t\r") for line in lines])
 
 
 def _read_sentencepiece(path: Path) -> Vocabulary:
@@ -90,9 +96,9 @@ def _read_sentencepiece(path: Path) -> Vocabulary:
     if model.trainer.algorithm in _OTHER_ALGORITHMS:
         algorithm = _OTHER_ALGORITHMS[model.trainer.algorithm]
         raise InputError(f"a {algorithm} SentencePiece model is not supported", _SUPPORTED, path)
-    declared = [each.text.decode() for each in model.pieces if each.kind not in _SPELLING_KINDS]
+    markers = _markers(pieces, [p.text.decode() for p in model.pieces if p.kind not in _SPELLING])
     scores = [_albert_score(text, piece.score) for text, piece in zip(pieces, model.pieces)]
-    return Vocabulary(pieces, scores, _markers(pieces, declared), model.normalizer.character_map)
+    return Vocabulary(path, pieces, scores, markers, model.normalizer.character_map)
 
 
 def _albert_score(piece: str, score: float) -> float:
@@ -109,16 +115,13 @@ def _read_tokenizer_json(path: Path) -> Vocabulary:
         model = saved["model"]
         kind = model.get("type") or _untyped_kind(model)
         if kind == "WordPiece":
-            return Vocabulary(_in_id_order(model["vocab"]))
+            return Vocabulary(path, _in_id_order(model["vocab"]))
         if kind == "Unigram":
             pieces = [str(piece) for piece, _ in model["vocab"]]
             added = saved.get("added_tokens") or []
-            return Vocabulary(
-                pieces,
-                [float(score) for _, score in model["vocab"]],
-                _markers(pieces, [token["content"] for token in added if token["special"]]),
-                _character_map(saved.get("normalizer") or {}),
-            )
+            markers = _markers(pieces, [token["content"] for token in added if token["special"]])
+            scores = [float(score) for _, score in model["vocab"]]
+            return Vocabulary(path, pieces, scores, markers, _character_map(saved))
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError("damaged, or not a tokenizer.json", _SUPPORTED, path) from error
     raise InputError(f"a {kind} tokenizer is not supported", _SUPPORTED, path)
@@ -144,7 +147,8 @@ def _markers(pieces: Sequence[str], declared: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted({*declared, *filter(_MARKER.fullmatch, pieces)}))
 
 
-def _character_map(normalizer: dict[str, Any]) -> bytes:
+def _character_map(saved: dict[str, Any]) -> bytes:
+    normalizer = saved.get("normalizer") or {}
     for step in normalizer.get("normalizers", [normalizer]):
         if step.get("type") == "Precompiled":
             return base64.b64decode(step["precompiled_charsmap"] or "")

@@ -1,13 +1,19 @@
-"""Writes BERT or ALBERT with the softmax head as transformers saves a token classifier."""
+"""Writes an encoder with the softmax head as transformers saves a token classifier."""
 
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
 from typing import Any, Mapping
 
 import numpy as np
+from safetensors.numpy import save
+from tokenizers import Tokenizer
 
 from spanwise.console import say
+from spanwise.encoders import Checkpoint, read_config, to_transformers_name
+from spanwise.encoders.families import FAMILIES, OPTIONAL_KEYS
+from spanwise.encoders.weights import SafetensorsFile
 from spanwise.errors import InputError, RunError
 from spanwise.export.placing import placing
 from spanwise.export.transformers_tokenizer import describe_tokenizer, tokenizer_config
@@ -25,14 +31,11 @@ _CLASSIFIER = {
     "classifier.bias": "token_label_output_bias",
 }
 _ACTIVATIONS = {"gelu_erf": "gelu", "gelu_tanh": "gelu_new"}
-_ALBERT_KEYS = ("embedding_size", "num_hidden_groups", "inner_group_num")
 # The pipeline groups by B- and I- alone, so BIOES models give two labels each of these names.
 _PREFIXES = {"B": "B-", "S": "B-", "I": "I-", "E": "I-", "O": "O"}
 
 
 def export_transformers(folder: ModelFolder) -> None:
-    from safetensors.numpy import save
-
     from spanwise.inference.tensorflow_backend import open_weights
 
     folder.verified(SAVED_MODEL)
@@ -78,11 +81,8 @@ def _backbone(info: ModelInfo) -> dict[str, Any]:
 def _encoder_tensors(
     encoder: Mapping[str, np.ndarray], backbone: Mapping[str, Any]
 ) -> dict[str, np.ndarray]:
-    from spanwise.encoders import to_transformers_name
-
     width = backbone["hidden_size"]
-    if backbone["model_type"] == "albert" and backbone["embedding_size"] == width:
-        # transformers projects ALBERT's embeddings even where Google's code has no need to.
+    if FAMILIES[backbone["model_type"]].always_projects and backbone["embedding_size"] == width:
         encoder = {
             **encoder,
             "bert/encoder/embedding_hidden_mapping_in/kernel": np.eye(width, dtype=np.float32),
@@ -96,16 +96,15 @@ def _encoder_tensors(
 
 
 def _config(folder: ModelFolder, backbone: Mapping[str, Any]) -> dict[str, Any]:
-    is_albert = backbone["model_type"] == "albert"
+    family = FAMILIES[backbone["model_type"]]
+    lacked = set(OPTIONAL_KEYS) - set(family.optional_keys)
     labels = [_PREFIXES[tag.role] + tag.type for tag in LabelSet(folder.info.labels).tags if tag]
     padding = tokenizer_config(folder)["pad_token"]
     return {
-        "architectures": [f"{backbone['model_type'].capitalize()}ForTokenClassification"],
-        **{key: value for key, value in backbone.items() if is_albert or key not in _ALBERT_KEYS},
+        "architectures": [f"{family.class_name}ForTokenClassification"],
+        **{key: value for key, value in backbone.items() if key not in lacked},
         "hidden_act": _ACTIVATIONS.get(backbone["hidden_act"], backbone["hidden_act"]),
-        "classifier_dropout_prob" if is_albert else "classifier_dropout": folder.info.head[
-            "dropout"
-        ],
+        family.dropout_key: folder.info.head["dropout"],
         "pad_token_id": folder.piece_map().tokenizer.token_to_id(padding),
         "id2label": dict(enumerate(labels)),
         "label2id": {label: labels.index(label) for label in labels},
@@ -119,11 +118,6 @@ def _read_back(
     classifier: Mapping[str, np.ndarray],
 ) -> list[str]:
     """What differs, when the folder is read like any pretrained checkpoint."""
-    from tokenizers import Tokenizer
-
-    from spanwise.encoders import Checkpoint, read_config
-    from spanwise.encoders.weights import SafetensorsFile
-
     try:
         Tokenizer.from_file(str(path / TOKENIZER))
     except Exception as error:  # The library raises nothing narrower.
@@ -134,15 +128,10 @@ def _read_back(
             config, path / _CONFIG, path / TOKENIZER, [path / _TENSORS], "transformers"
         )
         loaded = checkpoint.load({name: values.shape for name, values in encoder.items()})
-        stored = SafetensorsFile(path / _TENSORS)
-        return [
-            *(key for key, value in config.items() if value != backbone[key]),
-            *(name for name, values in loaded if not np.array_equal(values, encoder[name])),
-            *(
-                name
-                for name in classifier
-                if not np.array_equal(stored.read(name), classifier[name])
-            ),
+        head = ((name, SafetensorsFile(path / _TENSORS).read(name)) for name in classifier)
+        trained = {**encoder, **classifier}
+        return [key for key, value in config.items() if value != backbone[key]] + [
+            name for name, read in chain(loaded, head) if not np.array_equal(read, trained[name])
         ]
     except InputError as error:
         return [f"that it cannot be read ({error.cause})"]

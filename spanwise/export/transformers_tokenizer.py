@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from spanwise.encoders.tokenizer import WORD_START
 from spanwise.store.model_folder import TOKENIZER, ModelFolder
 
 # The rules of `text.units`, in the dialect of the `tokenizers` library.
@@ -12,7 +13,6 @@ _UNITS = {
     "char": r"\S",
     "word": r"[\p{L}\p{N}\p{M}&&[^\p{Han}\u3040-\u30ff]]+|\S",
 }
-_WORD_START = "\u2581"
 _SPECIAL_PIECES = {
     "cls_token": ("[CLS]",),
     "sep_token": ("[SEP]",),
@@ -29,10 +29,10 @@ def describe_tokenizer(folder: ModelFolder) -> dict[str, Any]:
     if description["model"]["type"] == "Unigram":
         # Every unit starts a word, so the mark is added after the cut, and not for each space.
         steps = description["normalizer"]["normalizers"]
-        steps[:] = [step for step in steps if _WORD_START not in "".join(map(str, step.values()))]
+        steps[:] = [step for step in steps if WORD_START not in "".join(map(str, step.values()))]
         mark = {
             "type": "Metaspace",
-            "replacement": _WORD_START,
+            "replacement": WORD_START,
             "add_prefix_space": True,  # Older releases' way to say the next line.
             "prepend_scheme": "always",
         }

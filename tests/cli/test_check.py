@@ -97,6 +97,14 @@ def test_the_unk_rate_infers_casing_from_the_vocabulary(data, tmp_path, name):
     assert findings["unknown_unit", "train"]["line"] == 8
 
 
+def test_the_unk_rate_of_a_sentencepiece_model(tmp_path):
+    folder = Path(__file__).parents[1] / "fixtures/transformers/tiny-sentencepiece"
+    (tmp_path / "train.tsv").write_text("The\tO\n肺\tB-S\n", "utf-8")
+    for vocab in (folder, folder / "spiece.model"):
+        (split,) = checked(tmp_path / "train.tsv", "--vocab", vocab)[0].values()
+        assert split["unknown_units"] == split["entities_with_unknown_units"] == 1
+
+
 def test_a_trained_models_tokenizer_is_used_as_it_was_saved(data, tmp_path):
     (tmp_path / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\nc\nt\n")
     model = tmp_path / "run/model"

@@ -43,7 +43,8 @@ class Handler(BaseHTTPRequestHandler):
         elif not rest or not file.parent.is_dir():
             status, headers = 404, {"X-Error-Code": "RepoNotFound"}
         elif not file.is_file():
-            status, headers["X-Error-Code"] = 404, "EntryNotFound"
+            status = 404
+            headers = {} if self.server.is_mirror else {**headers, "X-Error-Code": "EntryNotFound"}
         else:
             status, content = 200, file.read_bytes()
             headers["ETag"] = f'"{hashlib.sha256(content).hexdigest()}"'
@@ -60,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
 class Hub(HTTPServer):
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.root, self.requests = root, []
+        self.root, self.requests, self.is_mirror = root, [], False
 
     def find(self, *names, **settings):
         """A line of outcome for each name."""
@@ -104,6 +105,7 @@ def test_only_what_is_needed_downloads_and_only_once(hub, copy_tiny):
         (folder / spare).write_text("not needed")
     assert hub.find("lab/tiny-bert") == ["found model.safetensors"]
     assert hub.downloaded == ["config.json", "vocab.txt", "model.safetensors"]
+    assert all(COMMIT in path for _, path in hub.requests if path.endswith(".safetensors"))
     assert hub.find("lab/tiny-bert") == ["found model.safetensors"]
     assert hub.requests == []
 
@@ -113,7 +115,9 @@ def test_only_what_is_needed_downloads_and_only_once(hub, copy_tiny):
     assert hub.requests == []
 
 
-def test_a_model_with_only_pytorch_shards(hub, copy_tiny):
+@pytest.mark.parametrize("is_mirror", [False, True])
+def test_a_model_with_only_pytorch_shards(hub, copy_tiny, is_mirror):
+    hub.is_mirror = is_mirror  # Which does not say why a file is not found.
     folder = copy_tiny(weights="legacy.bin")
     shard = "pytorch_model-00001-of-00001.bin"
     (folder / "pytorch_model.bin").rename(folder / shard)

@@ -1,0 +1,71 @@
+"""A vocabulary to a tokenizer of the `tokenizers` library: WordPiece or SentencePiece."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+
+from spanwise.encoders.reading import FETCH_AGAIN
+from spanwise.encoders.vocabulary import Vocabulary
+from spanwise.errors import InputError
+
+WORD_START = "\u2581"
+_LONGEST_WORD = 100  # In characters. WordPiece gives [UNK] for a longer one.
+
+
+def build_tokenizer(vocabulary: Vocabulary, lower: bool) -> Tokenizer:
+    """It has no special tokens, and neither truncates nor pads."""
+    ids = vocabulary.ids
+    # The library cannot save an id with no piece, so a blank or repeated entry gets a filler.
+    # The filler has a space in it, and so matches no text.
+    pieces = [p if ids.get(p) == n else f"[unused {n}]" for n, p in enumerate(vocabulary.pieces)]
+    build = _wordpiece if vocabulary.scores is None else _sentencepiece
+    try:
+        tokenizer = build(vocabulary, pieces, lower)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in the library's Rust is not an Exception.
+        cause = f"no tokenizer can be built from this file ({error})"
+        raise InputError(cause, FETCH_AGAIN, vocabulary.path) from error
+    tokenizer.post_processor = processors.BertProcessing(*((p, ids[p]) for p in ("[SEP]", "[CLS]")))
+    return tokenizer
+
+
+def _wordpiece(vocabulary: Vocabulary, pieces: list[str], lower: bool) -> Tokenizer:
+    ids = {piece: index for index, piece in enumerate(pieces)}
+    tokenizer = Tokenizer(
+        models.WordPiece(ids, unk_token=vocabulary.unknown, max_input_chars_per_word=_LONGEST_WORD)
+    )
+    tokenizer.normalizer = normalizers.BertNormalizer(strip_accents=lower, lowercase=lower)
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.decoder = decoders.WordPiece()
+    return tokenizer
+
+
+def _sentencepiece(vocabulary: Vocabulary, pieces: list[str], lower: bool) -> Tokenizer:
+    # As JSON, whose reading can move a score's last digit: saved models have those scores.
+    scored, unk_id = list(zip(pieces, vocabulary.scores or ())), pieces.index(vocabulary.unknown)
+    model = {"type": "Unigram", "vocab": scored, "unk_id": unk_id}
+    tokenizer = Tokenizer.from_str(json.dumps({"model": model}))
+    character_map = vocabulary.character_map
+    tokenizer.normalizer = normalizers.Sequence(
+        [
+            # ALBERT's own clean-up comes first: TeX quotes, accents and case.
+            normalizers.Replace(Regex("``|''"), '"'),
+            normalizers.NFKD(),
+            normalizers.StripAccents(),
+            *([normalizers.Lowercase()] if lower else []),
+            *([normalizers.Precompiled(character_map)] if character_map else []),
+            # This is Metaspace spelt out: older releases cannot load the way newer ones save it.
+            normalizers.Strip(),
+            normalizers.Prepend(WORD_START),
+            normalizers.Replace(Regex(r"\s+"), " " + WORD_START),
+        ]
+    )
+    # The model would match <pad> like any piece, so text that spells a marker is cut inside it.
+    markers = [f"{re.escape(each[0])}(?={re.escape(each[1:])})" for each in vocabulary.markers]
+    cut = pre_tokenizers.Split(Regex("|".join(markers)), "merged_with_previous")
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.WhitespaceSplit(), cut])
+    return tokenizer
