@@ -9,19 +9,22 @@ from __future__ import annotations
 import dataclasses
 import json
 from functools import partial
-from typing import Any, Mapping, NamedTuple
+from typing import Any, Mapping, NamedTuple, Sequence
 
 from spanwise.compat import IS_TF1, shape_of, tf
 from spanwise.encoders import read_config
+from spanwise.encoders.families import FAMILIES, LayerScopes
 from spanwise.errors import InputError
 from spanwise.layers.activations import activate
 from spanwise.layers.basic import attention_bias, dense, layer_norm
 from spanwise.layers.dropout import Dropout
-from spanwise.layers.head_config import HeadConfig
 from spanwise.layers.heads import HEADS
 from spanwise.layers.packing import PiecePacking, StaticPacking, UnitLayout
 from spanwise.layers.recomputation import recomputed
-from spanwise.tasks.entities.crf import crf_loss, transition_variable
+from spanwise.settings import HeadConfig
+from spanwise.store.model_folder import EMISSIONS
+from spanwise.tasks.entities.task import Entities
+from spanwise.tasks.task import Task
 from spanwise.text.labels import MARKERS, LabelSet
 
 __all__ = ["BertConfig", "BertModel", "HeadConfig", "ModelOutput", "create_model"]
@@ -69,32 +72,6 @@ class BertConfig:
 
     def to_json_string(self) -> str:
         return json.dumps(self.to_dict(), indent=2, sort_keys=True) + "\n"
-
-
-class _LayerNames(NamedTuple):
-    """Where a transformer layer's weights are, within the layer's scope."""
-
-    attention: str
-    attention_norm: str
-    expand: str
-    contract: str
-    output_norm: str
-
-
-_BERT_NAMES = _LayerNames(
-    "attention",
-    "attention/output/LayerNorm",
-    "intermediate/dense",
-    "output/dense",
-    "output/LayerNorm",
-)
-_ALBERT_NAMES = _LayerNames(
-    "attention_1",
-    "LayerNorm",
-    "ffn_1/intermediate/dense",
-    "ffn_1/intermediate/output/dense",
-    "LayerNorm_1",
-)
 
 
 class BertModel:
@@ -191,24 +168,25 @@ class BertModel:
         config = self._config
         if shape_of(hidden)[1] != config.hidden_size:
             hidden = self._dense(hidden, config.hidden_size, "embedding_hidden_mapping_in")
+        family = FAMILIES.get(config.model_type, FAMILIES["bert"])
         for layer in range(config.num_hidden_layers):
-            if config.model_type == "albert":
+            if family.shares_layers:
                 group = layer * config.num_hidden_groups // config.num_hidden_layers
                 for inner in range(config.inner_group_num):
                     with tf.variable_scope(f"transformer/group_{group}/inner_group_{inner}"):
-                        hidden = self._add_layer(hidden, _ALBERT_NAMES)
+                        hidden = self._add_layer(hidden, family.layer_scopes)
             else:
                 with tf.variable_scope(f"layer_{layer}"):
-                    hidden = self._add_layer(hidden, _BERT_NAMES)
+                    hidden = self._add_layer(hidden, family.layer_scopes)
         return hidden
 
-    def _add_layer(self, hidden: tf.Tensor, names: _LayerNames) -> tf.Tensor:
+    def _add_layer(self, hidden: tf.Tensor, names: LayerScopes) -> tf.Tensor:
         layer = partial(self._layer, names)
         if self._recompute:
             return recomputed(layer, hidden, self._dropout)
         return layer(hidden, self._dropout)
 
-    def _layer(self, names: _LayerNames, hidden: tf.Tensor, dropout: Dropout) -> tf.Tensor:
+    def _layer(self, names: LayerScopes, hidden: tf.Tensor, dropout: Dropout) -> tf.Tensor:
         """One transformer layer, `[P, H]` to `[P, H]`."""
         config = self._config
         with tf.variable_scope(names.attention):
@@ -316,11 +294,15 @@ def _zeros_for_pooler(getter: Any, name: str, shape: Any, **options: Any) -> tf.
     return tf.zeros(shape) if "/pooler/" in name else getter(name, shape, **options)
 
 
-class ModelOutput(NamedTuple):
+class _Output(NamedTuple):
     loss: tf.Tensor  # The mean over real units.
     per_token_loss: tf.Tensor  # [B, L]; zero off units. A CRF's is shared evenly within a row.
-    logits: tf.Tensor  # [B, L, K]: the emissions, which `spanwise.decoding` turns into spans.
+    logits: tf.Tensor  # [B, L, K]: the emissions, which the task turns into annotations.
     predictions: tf.Tensor  # [B, L]: each piece's best tag alone, never a marker.
+
+
+class ModelOutput(_Output):
+    further_arrays: Mapping[str, tf.Tensor] = {}  # A task's, each [B, L, width]. Not unpacked.
 
 
 def create_model(
@@ -333,7 +315,7 @@ def create_model(
     num_token_labels: int,
     use_one_hot_embeddings: bool,
     *,
-    labels: LabelSet | None = None,
+    labels: Task | LabelSet | None = None,
     unit_mask: tf.Tensor | None = None,
     head_config: HeadConfig | None = None,
     dropout: Dropout | None = None,
@@ -341,26 +323,27 @@ def create_model(
     reference_length: int | None = None,
     recompute: bool = False,
     mixed_precision: bool = False,
-    targets: tuple[tf.Tensor, tf.Tensor] | None = None,
+    targets: Sequence[tf.Tensor] | None = None,
 ) -> ModelOutput:
     """Builds a backbone, a head and the loss. Every input tensor is int32 `[B, L]`.
 
     Args:
-        labels: needed by a CRF. Without it, the last three ids are taken for the markers.
+        labels: the task, or the labels of entities. Without it, the last three ids are taken for
+            the markers, and there can be no CRF.
         unit_mask: 1 at each unit's first piece. By default, wherever `label_ids` holds a tag.
         head_config: by default the softmax head.
         reference_length: if given, use bert-tensorflow's encoder, padded to this length.
-        targets: what a student learns instead of `label_ids`: each label's probability at each
-            unit, `[B, L, K]`, and the expected count of each pair of labels, `[B, K, K]`.
+        targets: the task's floats. A student learns them instead of `label_ids`: each label's
+            probability at each unit, `[B, L, K]`, and the expected count of each pair, `[B, K, K]`.
         dropout, static_shapes, recompute, mixed_precision: as for `BertModel`.
     """
+    task = Entities(labels.names) if isinstance(labels, LabelSet) else labels
     head_config = head_config or HeadConfig()
-    head = HEADS[head_config.name]
+    if task is None and HEADS[head_config.name].crf:
+        raise ValueError("A CRF head needs `labels`, to know which transitions are legal.")
     dropout = dropout or Dropout(is_training)
-    if labels:
-        is_tag = tf.constant([int(tag is not None) for tag in labels.tags])
-    else:
-        is_tag = tf.constant([1] * (num_token_labels - len(MARKERS)) + [0] * len(MARKERS))
+    names = task.labels if task else [""] * (num_token_labels - len(MARKERS)) + list(MARKERS)
+    is_tag = tf.constant([int(name not in MARKERS) for name in names])
     if unit_mask is None:
         unit_mask = tf.gather(is_tag, label_ids) * tf.cast(input_mask, tf.int32)
     units = UnitLayout(unit_mask, static_shapes)
@@ -383,44 +366,33 @@ def create_model(
             mixed_precision=mixed_precision,
         ).get_sequence_output()
     hidden = dropout(hidden, head_config.dropout)  # [B, L, H]
-    if head.layers:
-        features = head.layers(units.to_units(hidden), units.mask, head_config, dropout)
+    layers = task.layers(head_config) if task else None
+    if layers:
+        features = layers(units.to_units(hidden), units.mask, head_config, dropout)
         hidden = units.to_pieces(dropout(features, head_config.dropout))
-    logits = _output_layer(hidden, num_token_labels)
+    logits = _output_layer(hidden, num_token_labels, "token_label")
+    widths = task.further_arrays if task else {}
+    further = {name: _output_layer(hidden, width, name) for name, width in widths.items()}
 
-    weights = tf.cast(unit_mask, tf.float32)
-    if head.crf:
-        if labels is None:
-            raise ValueError("A CRF head needs `labels`, to know which transitions are legal.")
-        row_loss = crf_loss(
-            units.to_units(logits),
-            units.to_units(label_ids[:, :, None])[:, :, 0],
-            units.mask,
-            transition_variable(labels),
-            labels,
-            tf.float32 if static_shapes else tf.float64,
-            targets and (units.to_units(targets[0]), targets[1]),
-        )
-        token_loss = (row_loss / tf.maximum(tf.reduce_sum(weights, axis=1), 1.0))[:, None]
-    else:
+    arrays = {EMISSIONS: logits, **further}
+    token_loss = task.loss(arrays, label_ids, targets or (), units, head_config) if task else None
+    if token_loss is None:
         gold = targets[0] if targets else tf.one_hot(label_ids, num_token_labels)
         token_loss = -tf.reduce_sum(gold * tf.nn.log_softmax(logits), axis=2)
+    weights = tf.cast(unit_mask, tf.float32)
     per_token_loss = token_loss * weights
     loss = tf.reduce_sum(per_token_loss) / tf.maximum(tf.reduce_sum(weights), 1.0)
     predictions = tf.argmax(logits + attention_bias(is_tag), axis=2, output_type=tf.int32)
-    return ModelOutput(loss, per_token_loss, logits, predictions)
+    output = ModelOutput(loss, per_token_loss, logits, predictions)
+    output.further_arrays = further
+    return output
 
 
-def _output_layer(hidden: tf.Tensor, num_token_labels: int) -> tf.Tensor:
-    """`[B, L, H]` to `[B, L, K]`."""
+def _output_layer(hidden: tf.Tensor, size: int, name: str) -> tf.Tensor:
+    """`[B, L, H]` to `[B, L, size]`."""
     batch, length, width = shape_of(hidden)
-    weights = tf.get_variable(
-        "token_label_output_weights",
-        [num_token_labels, width],
-        initializer=tf.truncated_normal_initializer(stddev=0.02),
-    )
-    bias = tf.get_variable(
-        "token_label_output_bias", [num_token_labels], initializer=tf.zeros_initializer()
-    )
+    random = tf.truncated_normal_initializer(stddev=0.02)
+    weights = tf.get_variable(f"{name}_output_weights", [size, width], initializer=random)
+    bias = tf.get_variable(f"{name}_output_bias", [size], initializer=tf.zeros_initializer())
     logits = tf.matmul(tf.reshape(hidden, [-1, width]), weights, transpose_b=True)
-    return tf.reshape(tf.nn.bias_add(logits, bias), [batch, length, num_token_labels])
+    return tf.reshape(tf.nn.bias_add(logits, bias), [batch, length, size])

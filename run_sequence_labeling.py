@@ -9,7 +9,6 @@ docs/flags.md describes the flags, and configs/ holds flag files.
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import sys
 from functools import partial
 from pathlib import Path
@@ -21,32 +20,35 @@ import modeling
 import optimization
 import processors
 import tokenization
-from processors.examples import examples_of
 from processors.splits import Splits
-from spanwise.compat import tf
+from spanwise.compat import shape_of, tf
 from spanwise.encoders.backbones import BACKBONE_SCOPES
+from spanwise.encoders.families import FAMILIES
+from spanwise.errors import InputError
 from spanwise.export import check_formats, export_model
 from spanwise.formats import READABLE_FORMATS
-from spanwise.inference import evaluation as outputs
+from spanwise.inference import evaluation
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.heads import HEADS
 from spanwise.layers.replicas import sum_over_replicas
 from spanwise.layers.signals import publish
-from spanwise.store.model_folder import ModelFolder, ModelInfo
+from spanwise.settings import Settings
+from spanwise.store.model_folder import EMISSIONS, ModelFolder
 from spanwise.store.prediction_folder import require_replaceable
 from spanwise.store.run_folder import RunFolder
+from spanwise.tasks import TASKS
+from spanwise.tasks.entities.task import Entities
+from spanwise.tasks.task import Task
 from spanwise.text.document import Document
 from spanwise.text.labels import MODEL_SCHEMES, LabelSet
-from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import REPAIRS
 from spanwise.text.units import UNIT_KINDS
-from spanwise.training import choices
-from spanwise.training.batching import BatchPlan, WindowSizes
+from spanwise.training.batching import BatchPlan
 from spanwise.training.cluster import Cluster
-from spanwise.training.data import prepare_data
-from spanwise.training.flag_checks import check_flags, check_model
+from spanwise.training.earlier import EarlierModel
+from spanwise.training.job import DEFAULT_PIECE_BUDGET, Job, prepare_job
 from spanwise.training.launch import launch
-from spanwise.training.recipe import Recipe, train_as_chief, train_as_worker
+from spanwise.training.trainers import open_trainer
 
 __all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
 
@@ -55,6 +57,8 @@ PROCESSORS: dict[str, type[processors.DataProcessor]] = {
     "sequence_labeling": processors.Sequence_Labeling_Processor,
     "ner": processors.Sequence_Labeling_Processor,
 }
+
+# Each flag has a field in spanwise/settings.py, which marks what it decides.
 
 # What to do.
 flags.DEFINE_string("output_dir", None, "The folder of the run. A used one resumes.")
@@ -65,6 +69,7 @@ flags.DEFINE_bool("do_export", False, "Export the best model into its own folder
 flags.DEFINE_list("export_formats", ["onnx"], "Any of onnx, onnx_int8 and transformers.")
 
 # The data.
+flags.DEFINE_string("learn", "entities", f"The task: {', '.join(TASKS)}, or an installed one.")
 flags.DEFINE_string("task_name", "sequence_labeling", "The processor, from PROCESSORS.")
 flags.DEFINE_string("data_dir", None, "A folder that holds train, dev and test.")
 flags.DEFINE_string("train_file", None, "A file or folder, instead of DATA_DIR/train.")
@@ -89,7 +94,7 @@ flags.DEFINE_string(
     None,
     "A TensorFlow checkpoint, a Hugging Face folder, a hub name, or an earlier run's model.",
 )
-flags.DEFINE_enum("backbone", None, ["bert", "albert", "word2vec"], "By default the checkpoint's.")
+flags.DEFINE_enum("backbone", None, [*FAMILIES, "word2vec"], "By default the checkpoint's.")
 flags.DEFINE_string("bert_config_file", None, "By default the one beside the checkpoint.")
 flags.DEFINE_string("vocab_file", None, "By default the one beside the checkpoint.")
 flags.DEFINE_bool("do_lower_case", None, "By default inferred from the vocabulary.")
@@ -141,7 +146,7 @@ flags.DEFINE_integer(
     "max_batch_pieces",
     None,
     "A larger step is run in parts, with the same update. By default "
-    f"{choices.DEFAULT_PIECE_BUDGET} for a transformer; 0 is no limit.",
+    f"{DEFAULT_PIECE_BUDGET} for a transformer; 0 is no limit.",
 )
 flags.DEFINE_bool("recompute", False, "Run each encoder layer twice, and hold far less of it.")
 flags.DEFINE_bool("mixed_precision", False, "The encoder's products in float16, for a GPU.")
@@ -157,29 +162,12 @@ flags.DEFINE_string("master", None, "A TensorFlow master's address, instead of -
 flags.DEFINE_integer("num_tpu_cores", 8, "How many TPU cores to use.")
 flags.DEFINE_integer("iterations_per_loop", 1000, "Steps that a TPU makes in one call.")
 
-# These decide the trained weights, so a run resumes only if they are unchanged.
-TRAINING_FLAGS = (
-    "num_train_epochs",
-    "train_batch_size",
-    "gradient_accumulation_steps",
-    "learning_rate",
-    "head_learning_rate",
-    "warmup_proportion",
-    "weight_decay",
-    "adam_bias_correction",
-    "seed",
-    "freeze_backbone",
-    "reference_encoder",
-    "use_tpu",
-    "mixed_precision",
-)
-OPTIONAL_TRAINING_FLAGS = ("drop_doubtful",)  # Recorded only when on: older runs lack them.
 _XLA_LENGTH_STEP = 32  # XLA compiles anew for each shape.
 
 
 def model_fn_builder(
     bert_config: modeling.BertConfig,
-    labels: LabelSet,
+    labels: Task | LabelSet,
     head_config: modeling.HeadConfig,
     optimizer: Callable[..., tf.Operation],
     *,
@@ -196,11 +184,12 @@ def model_fn_builder(
     """Returns a `TPUEstimator`'s `model_fn`.
 
     Args:
+        labels: the task, or the labels of entities.
         optimizer: `optimization.create_optimizer`, with its rates and steps bound.
         units_per_step: the mean over an epoch. Batches group similar lengths, so dividing by a
             batch's own count would make a unit of a short sentence outweigh one of a long one.
     """
-    label_set = labels
+    task = labels if isinstance(labels, Task) else Entities(labels.names)
 
     def model_fn(
         features: Mapping[str, tf.Tensor], labels: None, mode: str, params: Mapping[str, Any]
@@ -210,7 +199,12 @@ def model_fn_builder(
         dropout = None
         if is_training:
             dropout = Dropout(True, seed, features["step"][0], features["window"])
-        is_taught = "tag_targets" in features
+        targets = [features[name] for name in task.target_shapes(taught=True) if name in features]
+        if not targets:  # The loss is built for prediction too, as it may own variables.
+            targets = [
+                tf.zeros([shape_of(input_ids)[0], rows or shape_of(input_ids)[1], columns])
+                for rows, columns in task.target_shapes(taught=False).values()
+            ]
         compiled = use_xla and is_training
         with tf.xla.experimental.jit_scope() if compiled else contextlib.nullcontext():
             output = modeling.create_model(
@@ -220,9 +214,9 @@ def model_fn_builder(
                 features["input_mask"],
                 features.get("segment_ids", tf.zeros_like(input_ids)),
                 features.get("label_ids", tf.zeros_like(input_ids)),
-                len(label_set),
+                len(task.labels),
                 use_one_hot_embeddings=use_tpu and is_training,
-                labels=label_set,
+                labels=task,
                 unit_mask=features["unit_mask"],
                 head_config=head_config,
                 dropout=dropout,
@@ -230,11 +224,11 @@ def model_fn_builder(
                 reference_length=reference_length,
                 recompute=recompute and is_training,
                 mixed_precision=mixed_precision and is_training,
-                targets=(features["tag_targets"], features["pair_targets"]) if is_taught else None,
+                targets=targets,
             )
         if not is_training:
-            # Entities are scored over whole documents, outside the graph: it ends at the emissions.
-            predictions = {"emissions": output.logits}
+            # Annotations are made and scored over whole documents, outside the graph.
+            predictions = {EMISSIONS: output.logits, **output.further_arrays}
             return tf.estimator.tpu.TPUEstimatorSpec(mode, predictions, output.loss)
 
         own_loss = tf.reduce_sum(output.per_token_loss)
@@ -256,131 +250,135 @@ def model_fn_builder(
     return model_fn
 
 
-def _build_model_fn(info: ModelInfo, plan: BatchPlan | None) -> Callable[..., Any]:
+def build_model_fn(job: Job, plan: BatchPlan | None = None) -> Callable[..., Any]:
+    """Without a plan, it can only predict."""
+    encoder, training, devices = job.settings.encoder, job.settings.training, job.settings.devices
     steps = plan.step_count if plan else 1
     optimizer = partial(
         optimization.create_optimizer,
-        init_lr=FLAGS.learning_rate,
+        init_lr=training.learning_rate,
         num_train_steps=steps,
-        num_warmup_steps=int(steps * FLAGS.warmup_proportion),
-        use_tpu=FLAGS.use_tpu,
-        head_learning_rate=FLAGS.head_learning_rate,
-        bias_correction=FLAGS.adam_bias_correction,
-        weight_decay=FLAGS.weight_decay,
-        scale_loss=FLAGS.mixed_precision,
+        num_warmup_steps=int(steps * training.warmup_proportion),
+        use_tpu=devices.use_tpu,
+        head_learning_rate=training.head_learning_rate,
+        bias_correction=training.adam_bias_correction,
+        weight_decay=training.weight_decay,
+        scale_loss=devices.mixed_precision,
     )
     return model_fn_builder(
-        modeling.BertConfig.from_dict(info.backbone),
-        LabelSet(info.labels),
-        modeling.HeadConfig(**info.head),
+        modeling.BertConfig.from_dict(job.info.backbone),
+        job.task,
+        modeling.HeadConfig(**job.info.head),
         optimizer,
         units_per_step=plan.units_per_step if plan else 1.0,
-        seed=FLAGS.seed,
+        seed=training.seed,
         accumulate=plan.accumulates if plan else False,
-        freeze_backbone=FLAGS.freeze_backbone,
-        use_tpu=FLAGS.use_tpu,
-        reference_length=FLAGS.max_seq_length if FLAGS.reference_encoder else None,
-        recompute=FLAGS.recompute,
-        mixed_precision=FLAGS.mixed_precision,
-        use_xla=FLAGS.use_xla,
+        freeze_backbone=encoder.freeze_backbone,
+        use_tpu=devices.use_tpu,
+        reference_length=encoder.max_seq_length if encoder.reference_encoder else None,
+        recompute=devices.recompute,
+        mixed_precision=devices.mixed_precision,
+        use_xla=devices.use_xla,
     )
 
 
-def _build_input_fn(
-    info: ModelInfo, records: Path, plan: BatchPlan, first_step: int | tf.Tensor, replica: int = 0
-) -> Callable[..., tf.data.Dataset]:
-    longest = FLAGS.max_seq_length
+def build_input_fn(job: Job, plan: BatchPlan, records: Path) -> Callable[..., tf.data.Dataset]:
+    settings, longest = job.settings, job.info.max_seq_length
     xla_lengths = [*range(_XLA_LENGTH_STEP, longest, _XLA_LENGTH_STEP), longest]
+    tpu_shape = (settings.training.train_batch_size, longest)
     return processors.file_based_input_fn_builder(
         records,
         plan,
-        first_step,
-        (FLAGS.train_batch_size, longest) if FLAGS.use_tpu else None,
-        replica=replica,
-        lengths=xla_lengths if FLAGS.use_xla else (),
-        target_labels=len(info.labels) if FLAGS.teacher else 0,
+        static_shape=tpu_shape if settings.devices.use_tpu else None,
+        lengths=xla_lengths if settings.devices.use_xla else (),
+        target_shapes=job.task.target_shapes(taught=job.teacher is not None),
     )
 
 
-def prepare_recipe(splits: Splits) -> Recipe:
-    earlier = choices.earlier_model(FLAGS)
-    train = splits.read("train", units=FLAGS.units or (earlier.info.units if earlier else None))
-    data = prepare_data(train, splits.dev(train.units), FLAGS.seed)
-    unlabelled = choices.read_unlabelled(FLAGS, data.units)
-    teacher = choices.choose_teacher(FLAGS, unlabelled)
-    labels = choices.choose_labels(FLAGS, data, earlier, teacher, splits.labels())
-    if teacher:
-        teacher.check(labels, data, FLAGS.seed)
-    backbone = earlier or choices.choose_backbone(FLAGS, data, unlabelled)
-    lower = backbone.do_lower_case if FLAGS.do_lower_case is None else FLAGS.do_lower_case
-    tokenizer = tokenization.FullTokenizer(backbone.vocab_file, lower, terms=backbone.terms)
-    head = choices.choose_head(FLAGS, earlier)
-    check_model(FLAGS, backbone.config, head.name, tokenizer.vocab_size)
-    layers = FLAGS.num_layers or backbone.config["num_hidden_layers"]
-    info = ModelInfo(
-        labels=labels.names,
-        tag_style=data.style,
-        units=data.units,
-        max_seq_length=FLAGS.max_seq_length,
-        do_lower_case=tokenizer.do_lower_case,
-        backbone={**backbone.config, "num_hidden_layers": layers},
-        head=dataclasses.asdict(head),
-        training={
-            name: FLAGS[name].value
-            for name in (*TRAINING_FLAGS, *OPTIONAL_TRAINING_FLAGS)
-            if name in TRAINING_FLAGS or FLAGS[name].value
-        },
-    )
+def prepare(settings: Settings, splits: Splits) -> Job:
+    earlier = EarlierModel.named_by(settings)
+    train = splits.read("train", settings.data.units or (earlier.info.units if earlier else None))
+    dev = splits.dev(train.units)
+    return prepare_job(settings, train, dev, splits.processor.get_labels(), earlier)
 
-    def write_records(path: Path, documents: Sequence[Document], targets: Any) -> WindowSizes:
-        return processors.file_based_convert_examples_to_features(
-            examples_of(data.corpus, documents, "train"),
-            labels.names,
-            FLAGS.max_seq_length,
+
+def train(job: Job, cluster: Cluster) -> None:
+    backbone, info = job.backbone, job.info
+    tokenizer = tokenization.FullTokenizer(
+        backbone.vocab_file, info.do_lower_case, terms=backbone.terms
+    )
+    with open_trainer(job, cluster, tokenizer.piece_map, build_model_fn(job)) as trainer:
+        documents, targets = trainer.teaching()
+        sizes = processors.file_based_convert_examples_to_features(
+            documents,
+            job.task,
+            info.max_seq_length,
             tokenizer,
-            path,
-            log_text=FLAGS.log_text,
+            trainer.records,
+            log_text=job.settings.data.log_text,
             targets=targets,
+            units=info.units,
         )
-
-    functions = (write_records, partial(_build_input_fn, info), partial(_build_model_fn, info))
-    piece_map = PieceMap(tokenizer.backend, tokenizer.terms)
-    return Recipe(FLAGS, data, backbone, piece_map, info, teacher, *functions)
+        plan = job.plan(sizes, cluster.replicas)
+        trainer.train(plan, build_model_fn(job, plan), build_input_fn(job, plan, trainer.records))
 
 
-def main(argv: Sequence[str] = ()) -> None:
-    check_flags(FLAGS)
-    run, splits = RunFolder(FLAGS.output_dir), Splits(FLAGS, PROCESSORS)
-    cluster = Cluster.find(FLAGS.num_devices) if FLAGS.do_train and not FLAGS.use_tpu else Cluster()
-    recipe = prepare_recipe(splits) if FLAGS.do_train else None
-    if recipe and not cluster.is_chief:
-        train_as_worker(recipe, cluster)
+def read_settings() -> Settings:
+    given = [name for name in FLAGS if FLAGS[name].present]
+    return Settings.from_values(FLAGS.flag_values_dict(), given)
+
+
+def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | None = None) -> None:
+    """`given` holds the documents of any split that is not to be read from a file."""
+    settings = read_settings()
+    actions, devices = settings.actions, settings.devices
+    run, splits = RunFolder(actions.output_dir), Splits(settings, PROCESSORS, given)
+    is_shared = actions.do_train and not devices.use_tpu
+    cluster = Cluster.find(devices.num_devices) if is_shared else Cluster()
+    job = prepare(settings, splits) if actions.do_train else None
+    if job and not cluster.is_chief:
+        train(job, cluster)
         return
-    info = recipe.info if recipe else ModelFolder.open(run.model).info
+    info = job.info if job else ModelFolder.open(run.model).info
     # What follows training is checked before it, so that no fault shows an hour late.
     test = None
-    if FLAGS.do_predict:
-        test = splits.read("test", units=info.units, keep_blank=True)
+    if actions.do_predict:
+        test = splits.read("test", info.units, keep_blank=True)
         require_replaceable(run.predictions)
-    if FLAGS.do_eval:
+    if actions.do_eval:
         require_replaceable(run.dev_predictions)
-    if FLAGS.do_export:
-        check_formats(FLAGS.export_formats, info.backbone["model_type"], info.head["name"])
-    if recipe:
-        train_as_chief(run, recipe, cluster)
+    if actions.do_export:
+        kinds = info.backbone["model_type"], info.head["name"], info.task
+        check_formats(actions.export_formats, *kinds)
+    if job:
+        train(job, cluster)
 
-    dev = splits.dev(info.units, run.held_out_dev) if FLAGS.do_eval or FLAGS.do_export else None
-    if FLAGS.do_eval:
+    dev = splits.dev(info.units, run.held_out_dev) if actions.do_eval or actions.do_export else None
+    if actions.do_eval:
         if dev is None:
-            raise processors.MissingSplit("dev", FLAGS.data_dir)
-        outputs.evaluate(run, dev, FLAGS.eval_batch_size)
+            raise processors.MissingSplit("dev", settings.data.data_dir)
+        evaluation.evaluate(run, dev, actions.eval_batch_size)
     if test:
-        outputs.predict(run, test, FLAGS.predict_batch_size)
-    if FLAGS.do_export:
+        evaluation.predict(run, test, actions.predict_batch_size)
+    if actions.do_export:
         with run.locked():
             samples = dev.documents if dev else []
-            export_model(ModelFolder.open(run.model), FLAGS.export_formats, samples)
+            export_model(ModelFolder.open(run.model), actions.export_formats, samples)
+
+
+def parse_flags(argv: Sequence[str]) -> list[str]:
+    if {"-h", "--help", "--helpshort", "--helpfull"} & set(argv[1:]):
+        print(__doc__, FLAGS.module_help(sys.modules[__name__]), sep="\n")
+        sys.exit(0)
+    try:
+        rest: list[str] = FLAGS(list(argv))
+    except (flags.Error, UnicodeDecodeError) as error:
+        raise InputError(str(error).rstrip(". "), "See --help.") from None
+    if len(rest) > 1:
+        advice = "Write flags as --name=value, switches included: --do_train or --do_train=false."
+        raise InputError(f"unexpected argument {rest[1]!r}", advice)
+    return rest
 
 
 if __name__ == "__main__":
-    sys.exit(launch(main, sys.argv))
+    sys.exit(launch(lambda: main(parse_flags(sys.argv))))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Iterable
 
 from spanwise.encoders.tokenizer import build_tokenizer
 from spanwise.encoders.vocabulary import read_vocabulary
+from spanwise.text.pieces import PieceMap
 from spanwise.text.terms import Terms
 
 
@@ -38,6 +40,11 @@ class FullTokenizer:
         self.vocab_size = len(vocabulary.pieces)
         self.backend = build_tokenizer(vocabulary, self.do_lower_case)
 
+    @property
+    def piece_map(self) -> PieceMap:
+        """How training and tagging apply `backend`: to each unit of text alone."""
+        return _piece_map(self)
+
     def tokenize(self, text: str) -> list[str]:
         # By id, because SentencePiece's own tokens spell out an unknown character.
         return self.convert_ids_to_tokens(self.backend.encode(text, add_special_tokens=False).ids)
@@ -47,3 +54,8 @@ class FullTokenizer:
 
     def convert_ids_to_tokens(self, ids: Iterable[int]) -> list[str]:
         return [self.inv_vocab[index] for index in ids]
+
+
+@lru_cache(maxsize=4)  # Not on the tokenizer itself, which would then not pickle.
+def _piece_map(tokenizer: FullTokenizer) -> PieceMap:
+    return PieceMap(tokenizer.backend, tokenizer.terms)

@@ -19,7 +19,9 @@ from typing import Sequence
 from training_steps import ROOT, script
 
 from spanwise.formats import find_split, read_corpus, write_corpus
+from spanwise.inference.model import Model
 from spanwise.inference.tagger import Tagger
+from spanwise.review.folds import lattices_of
 from spanwise.review.ranking import rank_unlabelled
 from spanwise.review.selection import without_repeats
 from spanwise.scoring import score_documents
@@ -31,26 +33,29 @@ WAYS = ("review", "random", "random without repeats")
 _DEV_RECORDS = 100  # Only to pick an epoch. Someone with so few labels has no more.
 
 
-def train(labelled: Sequence[Document], dev: Sequence[Document], seed: int) -> Tagger:
+def train(labelled: Sequence[Document], dev: Sequence[Document], seed: int) -> Model:
     with tempfile.TemporaryDirectory() as folder:
         write_corpus(labelled, Path(folder, "train.jsonl"), "jsonl")
         write_corpus(dev, Path(folder, "dev.jsonl"), "jsonl")
         flags = [f"--flagfile={ROOT}/configs/word2vec_bilstm_crf.flags", "--train_batch_size=16"]
         flags += [f"--data_dir={folder}", f"--output_dir={folder}/run", f"--seed={seed}"]
         script.FLAGS.unparse_flags()
-        assert launch(script.main, ["benchmark", "--do_train", *flags]) == 0
-        return Tagger.load(f"{folder}/run")
+        assert (
+            launch(lambda: script.main(script.parse_flags(["benchmark", "--do_train", *flags])))
+            == 0
+        )
+        return Model.load(f"{folder}/run")
 
 
 def in_order(
-    way: str, pool: Sequence[Document], labelled: Sequence[Document], tagger: Tagger
+    way: str, pool: Sequence[Document], labelled: Sequence[Document], model: Model
 ) -> list[Document]:
     """`pool` is shuffled already."""
     texts = [document.text for document in labelled]
     if way == "review":
         by_id = {document.id: document for document in pool}
         unlabelled = (document.with_entities(()) for document in pool)
-        return [by_id[each.id] for each in rank_unlabelled(tagger._lattices(unlabelled), texts)]
+        return [by_id[each.id] for each in rank_unlabelled(lattices_of(model, unlabelled), texts)]
     if way == "random":
         return list(pool)
     return [pool[index] for index in without_repeats([each.text for each in pool], texts)]
@@ -80,8 +85,8 @@ def main() -> None:
     size = sum(len(document.text) for document in corpus)
     small_dev = random.Random(0).sample(dev, _DEV_RECORDS)
 
-    def dev_and_test_f1(tagger: Tagger) -> list[float]:
-        return [100 * score_documents(gold, tagger.tag(gold)).f1 for gold in (dev, test)]
+    def dev_and_test_f1(model: Model) -> list[float]:
+        return [100 * score_documents(gold, Tagger([model]).tag(gold)).f1 for gold in (dev, test)]
 
     scores = defaultdict(list)
     for seed in SEEDS:
@@ -90,14 +95,14 @@ def main() -> None:
         first = train(start, small_dev, seed)
         first_f1 = dev_and_test_f1(first)
         for way in WAYS:
-            labelled, tagger = start, first
+            labelled, model = start, first
             scores[SHARES[0], way].append(first_f1)
             for share in SHARES[1:]:
                 taken = {document.id for document in labelled}
                 pool = [document for document in shuffled if document.id not in taken]
-                labelled = filled(labelled, in_order(way, pool, labelled, tagger), share * size)
-                tagger = train(labelled, small_dev, seed)
-                scores[share, way].append(dev_and_test_f1(tagger))
+                labelled = filled(labelled, in_order(way, pool, labelled, model), share * size)
+                model = train(labelled, small_dev, seed)
+                scores[share, way].append(dev_and_test_f1(model))
                 print(
                     f"seed {seed}, {way}, {share:.0%}: dev {scores[share, way][-1][0]:.2f}",
                     flush=True,

@@ -67,7 +67,9 @@ def measure(model: Path, backend: str | None, text: str) -> Cost:
     loaded, started = own_megabytes("VmRSS"), time.perf_counter()
     (document,) = tagger.tag([text])
     seconds = time.perf_counter() - started
-    return Cost(tagger.backend, len(document.entities), seconds, own_megabytes("VmHWM"), loaded)
+    return Cost(
+        str(tagger.backend), len(document.entities), seconds, own_megabytes("VmHWM"), loaded
+    )
 
 
 def main() -> int:

@@ -21,7 +21,7 @@ from training_steps import script
 
 from spanwise.formats import find_split, read_corpus, write_corpus
 from spanwise.text.document import Document
-from spanwise.training import recipe
+from spanwise.training import trainers
 from spanwise.training.launch import launch
 
 
@@ -38,8 +38,8 @@ def copies(documents: Sequence[Document], count: int) -> Iterator[Document]:
 def prepare(flags: Sequence[str]) -> None:
     """The script itself, in this process, up to where it would train."""
     before = resource.getrusage(resource.RUSAGE_SELF)
-    recipe.train_to_the_end = lambda *_, **__: None  # type: ignore[attr-defined]
-    assert launch(script.main, ["benchmark", "--do_train", *flags]) == 0
+    trainers.train_to_the_end = lambda *_, **__: None  # type: ignore[attr-defined]
+    assert launch(lambda: script.main(script.parse_flags(["benchmark", "--do_train", *flags]))) == 0
     after = resource.getrusage(resource.RUSAGE_SELF)
     print(sum(after[:2]) - sum(before[:2]), after.ru_maxrss * 1024)
 

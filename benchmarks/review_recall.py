@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 from spanwise.formats import read_corpus
-from spanwise.inference.tagger import Tagger
+from spanwise.inference.model import Model
+from spanwise.review.folds import lattices_of
 from spanwise.review.ranking import rank_labelled
 from spanwise.text.document import Document, Span
 
@@ -54,8 +55,8 @@ def main() -> None:
     arguments = parser.parse_args()
     documents = read_corpus(arguments.corpus).documents
     documents = [replace(document, id=str(index)) for index, document in enumerate(documents)]
-    tagger = Tagger.load(arguments.model)
-    lattices = list(tagger._lattices(documents))  # The text stays the same, so once is enough.
+    model = Model.load(arguments.model)
+    lattices = list(lattices_of(model, documents))  # The text stays the same, so once is enough.
     print(f"Unspoilt, {len(rank_labelled(lattices))} of {len(documents)} records have a doubt.")
     for name, fault in FAULTS.items():
         found = []
@@ -64,7 +65,7 @@ def main() -> None:
             spoilt: set[str] = set()
             for document in chance.sample(documents, len(documents)):
                 span = chance.choice(document.entities) if document.entities else None
-                options = fault(span, document, tagger.types) if span else []
+                options = fault(span, document, model.types) if span else []
                 if options and len(spoilt) < SPOILT:
                     spoilt.add(document.id)
                     entities = [each for each in document.entities if each != span]

@@ -156,7 +156,9 @@ def main() -> int:
     before, expected = time_tagger(tagger, sentences)
     requests = cycle([expected[start : start + size] for start in range(0, len(expected), size)])
 
-    with serving(flags.model, tagger.backend) as server, ThreadPoolExecutor(flags.clients) as pool:
+    with serving(flags.model, str(tagger.backend)) as server, ThreadPoolExecutor(
+        flags.clients
+    ) as pool:
         started, memory = time.perf_counter(), [resident_megabytes(server.pid)]
         clients = [
             pool.submit(run_client, server.port, requests, started + flags.seconds)

@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 import run_sequence_labeling as script  # noqa: E402
+from processors import file_based_convert_examples_to_features  # noqa: E402
 from processors.splits import Splits  # noqa: E402
 from spanwise.compat import tf  # noqa: E402
 from spanwise.devices import session_config  # noqa: E402
@@ -25,6 +26,7 @@ from spanwise.text.document import Document, Span  # noqa: E402
 from spanwise.training.allocator import keep_freed_memory  # noqa: E402
 from spanwise.training.hooks import InitialWeightsHook  # noqa: E402
 from spanwise.training.serving_graph import ServingGraph  # noqa: E402
+from tokenization import FullTokenizer  # noqa: E402
 
 __all__ = ["ROOT", "Step", "Trainer", "full_windows", "real_pieces", "script", "training_documents"]
 
@@ -71,16 +73,29 @@ class Trainer:
         with tempfile.TemporaryDirectory() as folder, tf.Graph().as_default():
             data, records = Path(folder, "data.jsonl"), Path(folder, "train.tf_record")
             write_corpus(documents, data, "jsonl")
-            _parse([*flags, f"--train_file={data}", f"--dev_file={data}", f"--output_dir={folder}"])
-            recipe = script.prepare_recipe(Splits(script.FLAGS, script.PROCESSORS))
-            self.info, plan = recipe.info, recipe.plan(records)
-            tf.train.create_global_step()
-            batches = tf.data.make_initializable_iterator(
-                recipe.build_input_fn(records, plan, 0)({})
+            _parse(
+                [
+                    *flags,
+                    f"--train_file={data}",
+                    f"--dev_file={data}",
+                    f"--output_dir={folder}",
+                    "--do_train",
+                ]
             )
+            settings = script.read_settings()
+            job = script.prepare(settings, Splits(settings, script.PROCESSORS))
+            self.info = info = job.info
+            tokenizer = FullTokenizer(job.backbone.vocab_file, info.do_lower_case)
+            sizes = file_based_convert_examples_to_features(
+                documents, job.task, info.max_seq_length, tokenizer, records, units=info.units
+            )
+            plan = job.plan(sizes)
+            tf.train.create_global_step()
+            input_fn = script.build_input_fn(job, plan, records)
+            batches = tf.data.make_initializable_iterator(input_fn({}))
             self._features = batches.get_next()
             mode = tf.estimator.ModeKeys.TRAIN
-            specification = recipe.build_model_fn(plan)(self._features, None, mode, {})
+            specification = script.build_model_fn(job, plan)(self._features, None, mode, {})
             self._fetches = {"loss": specification.loss, **published()}
             self._train = specification.train_op
             self._session = tf.Session(config=config)
@@ -90,8 +105,8 @@ class Trainer:
             self.steps: list[Step] = [
                 [self._session.run(self._features) for _ in range(count)] for count in passes
             ]
-        graph = ServingGraph(recipe.build_model_fn(None))
-        weights = graph.initial_weights(recipe.backbone, self.info.labels)
+        graph = ServingGraph(script.build_model_fn(job))
+        weights = graph.initial_weights(job.backbone)
         InitialWeightsHook(lambda: weights).after_create_session(self._session, None)
         graph.close()
         self.scalars: dict[str, float] = {}  # Of the last batch: its loss, the gradient's norm.

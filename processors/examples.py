@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Sequence
 
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
@@ -18,8 +18,6 @@ from spanwise.text.units import (
     join_tokens,
     to_characters,
 )
-
-_SPELLED = ("text_token", "token_label")
 
 
 class InputExample:
@@ -44,26 +42,14 @@ class InputExample:
     @classmethod
     def from_document(cls, guid: str, document: Document, corpus: Corpus) -> InputExample:
         """The example of one of a corpus's documents."""
-        example = cls(guid, "")
+        example = cls(guid, *_spelled(document, corpus))
         example._source = (document, corpus)
-        del example.text_token, example.token_label  # Training needs neither: see `__getattr__`.
         return example
-
-    def __getattr__(self, name: str) -> Any:
-        """Spells out a document's tokens and tags when they are first asked for."""
-        if name not in _SPELLED or not self._source:
-            raise AttributeError(name)
-        for each, value in zip(_SPELLED, _spelled(*self._source)):
-            vars(self).setdefault(each, value)
-        return vars(self)[name]
 
     def to_document(self) -> tuple[Document, str]:
         """The text and its spans, and whether its units are `char` or `word`."""
         # The original knows its offsets, file and line; it holds until the example is edited.
-        if self._source and (
-            vars(self).keys().isdisjoint(_SPELLED)
-            or _spelled(*self._source) == (self.text_token, self.token_label)
-        ):
+        if self._source and _spelled(*self._source) == (self.text_token, self.token_label):
             return self._source[0], self._source[1].units
         tokens = _items(self.text_token)
         unit_kind = infer_units_of_tokens(tokens)
@@ -95,12 +81,6 @@ def _spelled(document: Document, corpus: Corpus) -> tuple[str, str | None]:
     return tokens, " ".join("_".join(style.spell(tag).split()) for tag in tags)
 
 
-def examples_of(corpus: Corpus, documents: Iterable[Document], name: str) -> Iterator[InputExample]:
-    """An example for each of some of a corpus's documents, with ids from `<name>-0`."""
-    for index, document in enumerate(documents):
-        yield InputExample.from_document(f"{name}-{index}", document, corpus)
-
-
 def corpus_of(examples: Sequence[InputExample], path: Path) -> Corpus:
     """The corpus that a processor's examples stand for, whether it read or made them."""
     if not examples:
@@ -126,6 +106,7 @@ class InputFeatures:
     segment_ids: list[int]
     label_ids: list[int]  # A unit's tag at its first piece, and a marker everywhere else.
     unit_mask: list[int] | None = None  # 1 at first pieces; by default all but [CLS] and [SEP].
+    targets: Sequence[Any] = field(default=(), compare=False)  # A task's arrays of floats.
 
     def __post_init__(self) -> None:
         if self.unit_mask is None:

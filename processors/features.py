@@ -7,10 +7,10 @@ from typing import Sequence
 
 from processors.examples import InputExample, InputFeatures
 from spanwise.console import say
-from spanwise.text.document import Span
-from spanwise.text.labels import LabelSet
-from spanwise.text.pieces import PieceMap
-from spanwise.text.units import align_entities
+from spanwise.tasks.entities.task import Entities
+from spanwise.tasks.task import Lesson, Task
+from spanwise.text.document import Document
+from spanwise.text.labels import MARKERS
 from spanwise.text.windows import SplitDocument, Window
 from tokenization import FullTokenizer
 
@@ -19,42 +19,34 @@ LOGGED_EXAMPLES = 5
 
 def convert_example(
     ex_index: int,
-    example: InputExample,
-    token_label_list: Sequence[str],
+    example: InputExample | Document,
+    token_label_list: Sequence[str] | Task,
     max_seq_length: int,
     tokenizer: FullTokenizer,
     *,
     log_text: bool = False,
+    units: str = "char",
 ) -> list[InputFeatures]:
     """All of an example's windows, each padded to `max_seq_length`. Nothing is truncated.
 
     The first few examples are logged: their sizes, and with `log_text` their pieces and labels.
+
+    Args:
+        token_label_list: the labels of entities, or any task with its own.
+        units: those of a `Document` with no tokens. An `InputExample` knows its own.
     """
-    labels = _label_set(tuple(token_label_list))
-    document, unit_kind = example.to_document()
-    for entity in document.entities:
-        if entity.type not in labels.types:
-            raise document.error(
-                f"the type {entity.type!r} of example {example.guid} is not among the labels "
-                f"({', '.join(labels.types)})",
-                "Correct the tag, or add the type to --label_file.",
-            )
-    split = SplitDocument(document, _piece_map(tokenizer), unit_kind, max_seq_length)
-    spans = align_entities(document.entities, split.units).spans
-    label_ids = labels.encode(spans, len(split.units))
-    windows = [
-        _features(window, label_ids, labels, max_seq_length)
-        for window in split.training_windows(spans)
-    ]
+    task, split = as_task(token_label_list), _split(example, units, tokenizer, max_seq_length)
+    windows = [_features(lesson, task.labels, max_seq_length) for lesson in task.lessons(split)]
     if ex_index < LOGGED_EXAMPLES:
         say(
-            f"Example {example.guid}: {len(split.units)} units, {split.piece_count} pieces, "
-            f"{len(spans)} entities, {len(windows)} window(s)"
+            f"Example {getattr(example, 'guid', f'train-{ex_index}')}: {len(split.units)} units, "
+            f"{split.piece_count} pieces, {len(split.document.entities)} entities, "
+            f"{len(windows)} window(s)"
         )
         for features in windows if log_text else ():
-            ids = _piece_map(tokenizer).unmarked(features.input_ids[: sum(features.input_mask)])
+            ids = tokenizer.piece_map.unmarked(features.input_ids[: sum(features.input_mask)])
             pairs = zip(tokenizer.convert_ids_to_tokens(ids), features.label_ids)
-            say("  " + " ".join(f"{piece}/{labels.names[label]}" for piece, label in pairs))
+            say("  " + " ".join(f"{piece}/{task.labels[label]}" for piece, label in pairs))
     return windows
 
 
@@ -72,10 +64,9 @@ def convert_single_example(
     Raises:
         InputError: it does not fit. `convert_example` takes any length.
     """
-    document, unit_kind = example.to_document()
-    split = SplitDocument(document, _piece_map(tokenizer), unit_kind, max_seq_length)
+    split = _split(example, "", tokenizer, max_seq_length)
     if split.oversized_units or split.piece_count + 2 > max_seq_length:
-        raise document.error(
+        raise split.document.error(
             f"example {example.guid} does not fit in max_seq_length {max_seq_length}",
             "Call convert_example, which returns all of its windows.",
         )
@@ -85,20 +76,30 @@ def convert_single_example(
     if windows:
         return windows[0]
     empty = Window(range(0), range(0), tokenizer.convert_tokens_to_ids(["[CLS]", "[SEP]"]), [])
-    return _features(empty, [], _label_set(tuple(token_label_list)), max_seq_length)
+    return _features(Lesson(empty, []), as_task(token_label_list).labels, max_seq_length)
 
 
-def _features(
-    window: Window, unit_label_ids: list[int], labels: LabelSet, max_seq_length: int
-) -> InputFeatures:
-    length = len(window.input_ids)
+def as_task(labels: Sequence[str] | Task) -> Task:
+    return labels if isinstance(labels, Task) else _entities(tuple(labels))
+
+
+_entities = lru_cache(maxsize=4)(Entities)
+
+
+def _split(
+    example: InputExample | Document, units: str, tokenizer: FullTokenizer, max_seq_length: int
+) -> SplitDocument:
+    document, units = (example, units) if isinstance(example, Document) else example.to_document()
+    return SplitDocument(document, tokenizer.piece_map, units, max_seq_length)
+
+
+def _features(lesson: Lesson, labels: Sequence[str], max_seq_length: int) -> InputFeatures:
+    window, length = lesson.window, len(lesson.window.input_ids)
+    start, stop, filler = (labels.index(name) if name in labels else 0 for name in MARKERS)
     padding = [0] * (max_seq_length - length)
-    label_ids = [labels.padding_id] * max_seq_length
-    label_ids[0], label_ids[length - 1] = labels.start_id, labels.stop_id
-    unit_mask = [0] * max_seq_length
-    # Encoded anew, so that an entity longer than a window leaves a legal sequence in each.
-    spans: list[Span] = labels.decode(unit_label_ids[window.units.start : window.units.stop])
-    for position, label in zip(window.first_pieces, labels.encode(spans, len(window.units))):
+    label_ids, unit_mask = [filler] * max_seq_length, [0] * max_seq_length
+    label_ids[0], label_ids[length - 1] = start, stop
+    for position, label in zip(window.first_pieces, lesson.label_ids):
         label_ids[position], unit_mask[position] = label, 1
     return InputFeatures(
         input_ids=window.input_ids + padding,
@@ -106,14 +107,5 @@ def _features(
         segment_ids=[0] * max_seq_length,
         label_ids=label_ids,
         unit_mask=unit_mask,
+        targets=lesson.targets,
     )
-
-
-@lru_cache(maxsize=4)
-def _label_set(names: tuple[str, ...]) -> LabelSet:
-    return LabelSet(names)
-
-
-@lru_cache(maxsize=4)
-def _piece_map(tokenizer: FullTokenizer) -> PieceMap:
-    return PieceMap(tokenizer.backend, tokenizer.terms)

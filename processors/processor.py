@@ -6,9 +6,9 @@ import os
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from processors.examples import InputExample, examples_of
+from processors.examples import InputExample, corpus_of
 from spanwise.errors import InputError
-from spanwise.formats import ReadOptions, find_split, read_reporting
+from spanwise.formats import Corpus, ReadOptions, find_split, read_reporting
 from spanwise.text.labels import MARKERS
 
 CLINICAL_LABELS = (
@@ -62,26 +62,43 @@ class DataProcessor(ABC):
     ) -> list[InputExample]:
         """The examples of one split's folder or file. Their ids count from `<set_type>-0`."""
         corpus = read_reporting(Path(data_dir), self.options)
-        return list(examples_of(corpus, corpus.documents, set_type or Path(data_dir).stem))
+        return [
+            InputExample.from_document(f"{set_type or Path(data_dir).stem}-{index}", each, corpus)
+            for index, each in enumerate(corpus.documents)
+        ]
+
+    def get_corpus(self, split: str, data_dir: Path | None, file: Path | None) -> Corpus:
+        """What the script trains on, scores or tags: `file`, or else that split of `data_dir`."""
+        if file:
+            return corpus_of(self.get_examples(file, split), file)
+        examples = getattr(self, f"get_{split}_examples")(str(data_dir))
+        return corpus_of(examples, Path(data_dir or ""))
 
 
 class Sequence_Labeling_Processor(DataProcessor):
     """Reads `token_data.txt` / `label_data.txt`, or a corpus in any other known format."""
 
     def get_train_examples(self, data_dir: str | os.PathLike[str]) -> list[InputExample]:
-        return self._get_split(data_dir, "train")
+        return self.get_examples(_find(data_dir, "train"), "train")
 
     def get_dev_examples(self, data_dir: str | os.PathLike[str]) -> list[InputExample]:
-        return self._get_split(data_dir, "dev")
+        return self.get_examples(_find(data_dir, "dev"), "dev")
 
     def get_test_examples(self, data_dir: str | os.PathLike[str]) -> list[InputExample]:
-        return self._get_split(data_dir, "test")
+        return self.get_examples(_find(data_dir, "test"), "test")
 
     def get_labels(self) -> list[str]:
         return list(CLINICAL_LABELS)
 
-    def _get_split(self, data_dir: str | os.PathLike[str], split: str) -> list[InputExample]:
-        path = find_split(Path(data_dir), split)
-        if path is None:
-            raise MissingSplit(split, data_dir)
-        return self.get_examples(path, split)
+    def get_corpus(self, split: str, data_dir: Path | None, file: Path | None) -> Corpus:
+        """The files' own documents. A subclass may change the examples, so it goes by those."""
+        if type(self) is not Sequence_Labeling_Processor:
+            return super().get_corpus(split, data_dir, file)
+        return read_reporting(file or _find(data_dir or "", split), self.options)
+
+
+def _find(data_dir: str | os.PathLike[str], split: str) -> Path:
+    path = find_split(Path(data_dir), split)
+    if path is None:
+        raise MissingSplit(split, data_dir)
+    return path

@@ -3,71 +3,80 @@
 from __future__ import annotations
 
 import os
-from dataclasses import fields
 from itertools import compress, islice
 from pathlib import Path
-from typing import Any, Callable, Iterable, Sequence
+from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, Tuple
 
 import numpy as np
 
 from processors.examples import InputExample, InputFeatures
-from processors.features import convert_example
+from processors.features import as_task, convert_example
 from spanwise.compat import shape_of, tf
 from spanwise.files import atomic_path
-from spanwise.tasks.entities.decoder import ExpectedCounts
+from spanwise.tasks.entities import teaching
+from spanwise.tasks.task import Task
+from spanwise.text.document import Document
 from spanwise.training.batching import FILLER, BatchPlan, WindowSizes
 from tokenization import FullTokenizer
 
-FEATURE_NAMES = tuple(field.name for field in fields(InputFeatures))
-TARGET_NAMES = ("tag_targets", "pair_targets")
+Shapes = Mapping[str, Tuple[Optional[int], int]]  # As in `Task.target_shapes`.
+
+FEATURE_NAMES = ("input_ids", "input_mask", "segment_ids", "label_ids", "unit_mask")
 _WINDOWS_AT_ONCE = 256
 
 
 def file_based_convert_examples_to_features(
-    examples: Iterable[InputExample],
-    token_label_list: Sequence[str],
+    examples: Iterable[InputExample | Document],
+    token_label_list: Sequence[str] | Task,
     max_seq_length: int,
     tokenizer: FullTokenizer,
     output_file: str | os.PathLike[str],
     *,
     log_text: bool = False,
-    targets: Callable[[int, list[list[int]]], list[ExpectedCounts]] | None = None,
+    targets: Callable[[int, list[list[int]]], Sequence[Sequence[np.ndarray]]] | None = None,
+    units: str = "char",
 ) -> WindowSizes:
     """Writes a record for each window, without its padding. The file is written atomically.
 
     Args:
+        token_label_list, units: as for `convert_example`.
         targets: a teacher's, for some windows. It is given the number of units before them, and
             each one's label ids.
     """
-    pieces: list[int] = []
-    units: list[int] = []
+    task = as_task(token_label_list)
+    shapes = task.target_shapes(taught=bool(targets))
     windows = (
         features
         for index, example in enumerate(examples)
         for features in convert_example(
-            index, example, token_label_list, max_seq_length, tokenizer, log_text=log_text
+            index, example, task, max_seq_length, tokenizer, log_text=log_text, units=units
         )
     )
+    piece_counts: list[int] = []
+    unit_counts: list[int] = []
     with atomic_path(Path(output_file)) as scratch, tf.io.TFRecordWriter(str(scratch)) as writer:
         for chunk in iter(lambda: list(islice(windows, _WINDOWS_AT_ONCE)), []):
             label_ids = [list(compress(each.label_ids, each.unit_mask or ())) for each in chunk]
-            taught = targets(sum(units), label_ids) if targets else [None] * len(chunk)
-            for features, target in zip(chunk, taught):
-                writer.write(_record(features, target).SerializeToString(deterministic=True))
-            pieces += [sum(features.input_mask) for features in chunk]
-            units += map(len, label_ids)
-    return WindowSizes(np.array(pieces), np.array(units))
+            floats = (
+                targets(sum(unit_counts), label_ids)
+                if targets
+                else [each.targets for each in chunk]
+            )
+            for features, own in zip(chunk, floats):
+                writer.write(_record(features, own, shapes).SerializeToString(deterministic=True))
+            piece_counts += [sum(features.input_mask) for features in chunk]
+            unit_counts += map(len, label_ids)
+    return WindowSizes(np.array(piece_counts), np.array(unit_counts))
 
 
-def _record(features: InputFeatures, target: ExpectedCounts | None) -> tf.train.Example:
+def _record(features: InputFeatures, targets: Sequence[Any], shapes: Shapes) -> tf.train.Example:
     record, length = tf.train.Example(), sum(features.input_mask)
     for name in FEATURE_NAMES:
         record.features.feature[name].int64_list.value.extend(getattr(features, name)[:length])
-    if target:
-        tags = np.zeros((length, target.tags.shape[1]))
-        tags[np.flatnonzero(features.unit_mask or ())] = target.tags
-        for name, values in zip(TARGET_NAMES, (tags, target.pairs)):
-            record.features.feature[name].float_list.value.extend(values.ravel().tolist())
+    for (name, (rows, columns)), values in zip(shapes.items(), targets):
+        placed = np.zeros((rows or length, columns))
+        placed[slice(None) if rows else np.flatnonzero(features.unit_mask or ())] = values
+        record.features.feature[name].float_list.value.extend(placed.ravel().tolist())
     return record
 
 
@@ -80,17 +89,19 @@ def file_based_input_fn_builder(
     replica: int = 0,
     lengths: Sequence[int] = (),
     target_labels: int = 0,
+    target_shapes: Shapes | None = None,
 ) -> Callable[[dict[str, Any]], tf.data.Dataset]:
     """Returns an Estimator's `input_fn`, which yields a replica's batches from `first_step` on.
 
     Each feature is int32 `[batch, length]`, padded to the batch's longest window, to the next of
     the rising `lengths`, or to `static_shape`. `window`, `step` and `ends_step` are `[batch]`, so
-    that a TPU can shard them. Records with a teacher's targets over `target_labels` labels add
-    floats `tag_targets`, `[batch, length, labels]`, and `pair_targets`, `[batch, labels, labels]`.
+    that a TPU can shard them. Each of `target_shapes` adds floats `[batch, rows, columns]`, and
+    `target_labels` those of a teacher of entities. `params` may set `first_step` and `replica`.
     """
+    shapes = teaching.target_shapes(target_labels) if target_labels else target_shapes or {}
 
     def input_fn(params: dict[str, Any]) -> tf.data.Dataset:
-        del params  # The plan has fixed the batch size.
+        start, own = params.get("first_step", first_step), params.get("replica", replica)
         # The records are a few bytes a piece. Holding them all allows a full shuffle, and a
         # resumed run starts at its own batch without reading up to it.
         all_at_once = tf.data.TFRecordDataset(os.fspath(input_file)).batch(plan.window_count)
@@ -99,14 +110,12 @@ def file_based_input_fn_builder(
             tf.constant, (plan.windows, plan.bounds, plan.pass_steps, plan.ends_step)
         )
         integers = tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True)
-        specification = dict.fromkeys(FEATURE_NAMES, integers)
-        if target_labels:
-            floats = tf.io.FixedLenSequenceFeature([], tf.float32, allow_missing=True)
-            specification.update(dict.fromkeys(TARGET_NAMES, floats))
+        floats = tf.io.FixedLenSequenceFeature([], tf.float32, allow_missing=True)
+        specification = {**dict.fromkeys(FEATURE_NAMES, integers), **dict.fromkeys(shapes, floats)}
 
         @tf.autograph.experimental.do_not_convert  # Converting it would take seconds.
         def load_batch(pass_number: tf.Tensor) -> dict[str, tf.Tensor]:
-            number = pass_number * plan.replicas + replica
+            number = pass_number * plan.replicas + own
             chosen = windows[bounds[number] : bounds[number + 1]]
             serialised = tf.gather(records, tf.maximum(chosen, 0))
             parsed = tf.io.parse_example(serialised, specification)
@@ -117,19 +126,16 @@ def file_based_input_fn_builder(
                 enough = tf.reduce_sum(tf.cast(tf.constant(lengths, tf.int32) < longest, tf.int32))
                 rows, length = static_shape or (rows, tf.gather(lengths, enough))
                 batch = {name: _pad_to(values, rows, length) for name, values in batch.items()}
-            if target_labels:
-                heights = (shape_of(batch["input_ids"])[1], target_labels)
-                for name, height in zip(TARGET_NAMES, heights):
-                    flat = _pad_to(parsed[name], rows, height * target_labels)
-                    batch[name] = tf.reshape(flat, [rows, height, target_labels])
+            for name, (height, width) in shapes.items():
+                height = height or shape_of(batch["input_ids"])[1]
+                flat = _pad_to(parsed[name], rows, height * width)
+                batch[name] = tf.reshape(flat, [rows, height, width])
             batch["window"] = _pad_to(chosen[:, None], rows, 1)[:, 0]
             batch["step"] = tf.fill([rows], tf.cast(steps[pass_number], tf.int32))
             batch["ends_step"] = tf.fill([rows], tf.cast(ends_step[pass_number], tf.int32))
             return batch
 
-        passes = tf.data.Dataset.range(
-            tf.gather(plan.first_passes, first_step), len(plan.ends_step)
-        )
+        passes = tf.data.Dataset.range(tf.gather(plan.first_passes, start), len(plan.ends_step))
         return passes.map(load_batch).prefetch(2)
 
     return input_fn

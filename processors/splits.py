@@ -1,49 +1,53 @@
-"""The train, dev and test sets that the script's flags name, read through the task's processor."""
+"""The train, dev and test sets that the settings name, read through their processor."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, Sequence
 
-from processors.examples import corpus_of
 from processors.processor import DataProcessor, MissingSplit
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, read_corpus
-from spanwise.training.choices import read_options
+from spanwise.settings import Settings
+from spanwise.text.document import Document
+from spanwise.text.units import infer_units
 
 
 class Splits:
-    def __init__(self, flags: Any, tasks: Mapping[str, type[DataProcessor]]) -> None:
-        if flags.task_name.lower() not in tasks:
-            raise InputError(
-                f"there is no task {flags.task_name!r}",
-                f"Leave --task_name out, or choose from {', '.join(tasks)}.",
-            )
-        self._flags = flags
-        self._task = tasks[flags.task_name.lower()]
+    def __init__(
+        self,
+        settings: Settings,
+        processors: Mapping[str, type[DataProcessor]],
+        given: Mapping[str, Sequence[Document]] | None = None,
+    ) -> None:
+        """A split that is `given` is not read."""
+        name = settings.data.task_name
+        if name.lower() not in processors:
+            advice = f"Leave --task_name out, or choose from {', '.join(processors)}."
+            raise InputError(f"there is no task {name!r}", advice)
+        self.processor = processors[name.lower()]()
+        self._settings, self._given = settings, given or {}
         self._dev: Corpus | None = None
 
-    def labels(self) -> list[str]:
-        return self._processor().get_labels()
-
-    def read(self, split: str, **options: Any) -> Corpus:
-        processor, file = self._processor(**options), getattr(self._flags, f"{split}_file")
-        if not file and not self._flags.data_dir:
+    def read(self, split: str, units: str | None, **options: Any) -> Corpus:
+        if split in self._given:
+            documents, name = list(self._given[split]), Path(f"<{split}>")
+            labelled = any(document.entities for document in documents)
+            return Corpus(
+                documents, name, "jsonl", labelled, None, units or infer_units(documents), []
+            )
+        data = self._settings.data
+        file = getattr(data, f"{split}_file")
+        if not file and not data.data_dir:
             raise MissingSplit(split, None)
-        path = Path(file or self._flags.data_dir).expanduser()
-        if file:
-            return corpus_of(processor.get_examples(path, split), path)
-        return corpus_of(getattr(processor, f"get_{split}_examples")(str(path)), path)
+        self.processor.options = replace(self._settings.reading, units=units, **options)
+        return self.processor.get_corpus(split, data.data_dir, file)
 
     def dev(self, units: str, held_out: Path | None = None) -> Corpus | None:
-        """The dev set that the flags name, read once; or else the one that training held out."""
+        """The dev set that the settings name, read once; or else the one that training held out."""
         try:
-            self._dev = self._dev or self.read("dev", units=units)
+            self._dev = self._dev or self.read("dev", units)
         except MissingSplit:
             return read_corpus(held_out) if held_out and held_out.exists() else None
         return self._dev
-
-    def _processor(self, **options: Any) -> DataProcessor:
-        processor = self._task()
-        processor.options = read_options(self._flags, **options)
-        return processor

@@ -5,22 +5,41 @@ The names in `__all__` are the public library. The subpackages are private machi
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, RunError
 from spanwise.text.document import Document, Relation, Span
 
 if TYPE_CHECKING:
+    from spanwise.api import Run, read, score, to_frame, train, write
     from spanwise.inference.tagger import Tagger
 
-__all__ = ["Document", "InputError", "Relation", "Span", "Tagger"]
+__all__ = [
+    "Document",
+    "InputError",
+    "Relation",
+    "Run",
+    "RunError",
+    "Span",
+    "Tagger",
+    "read",
+    "score",
+    "to_frame",
+    "train",
+    "write",
+]
 __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that the data commands start without NumPy and the tokenizers.
-    if name == "Tagger":
-        from spanwise.inference.tagger import Tagger
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(
+        import_module(f"spanwise.{'inference.tagger' if name == 'Tagger' else 'api'}"), name
+    )
 
-        return Tagger
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

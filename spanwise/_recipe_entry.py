@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import importlib
 import os
+import pickle
 import sys
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Callable, Sequence
 
 from spanwise.console import say
 from spanwise.errors import InputError
@@ -15,26 +16,35 @@ _FLAGFILE = ("--flagfile", "-flagfile")
 
 
 def main() -> None:
+    sys.exit(_run(sys.argv[1:], {}, lambda error: say(f"error: {error}")))
+
+
+def serve_parent(descriptor: int) -> None:
+    """The other end of `training.process`, which reads an error back from `descriptor`."""
+    flags, documents = pickle.load(sys.stdin.buffer)
+    with open(descriptor, "wb") as outcome:
+        sys.exit(_run(flags, documents, lambda error: pickle.dump(error, outcome)))
+
+
+def _run(flags: Sequence[str], documents: Any, report: Callable[[Exception], object]) -> int:
     folder = recipe_folder()
     # First, so that a user's own modeling.py or tokenization.py does not win.
     sys.path.insert(0, str(folder))
     try:
         importlib.import_module("spanwise.compat")  # The likeliest absence has the best message.
         recipe = importlib.import_module("run_sequence_labeling")
-        argv = with_shipped_configs(sys.argv, folder / "configs")
+        argv = with_shipped_configs(["run-sequence-labeling", *flags], folder / "configs")
     except ModuleNotFoundError as error:
-        say(
-            f"error: this needs the package {error.name}, which is not installed. Install "
-            "Spanwise with its `tf1` or `tf2` extra, or start the command with scripts/run."
-        )
-        sys.exit(InputError.exit_code)
+        cause = f"this needs the package {error.name}, which is not installed"
+        advice = "Install Spanwise with its `tf1` or `tf2` extra, or start it with scripts/run."
+        report(InputError(cause, advice))
     except InputError as error:
-        say(f"error: {error}")
-        sys.exit(error.exit_code)
+        report(error)
+    else:
+        from spanwise.training.launch import launch
 
-    from spanwise.training.launch import launch
-
-    sys.exit(launch(recipe.main, argv))
+        return launch(lambda: recipe.main(recipe.parse_flags(argv), documents), report)
+    return InputError.exit_code
 
 
 def recipe_folder() -> Path:

@@ -4,6 +4,14 @@ from __future__ import annotations
 
 import os
 
+_WRONG_PATH = (
+    FileExistsError,
+    FileNotFoundError,
+    IsADirectoryError,
+    NotADirectoryError,
+    PermissionError,
+)
+
 
 class InputError(ValueError):
     """A file, flag or argument is wrong. Reads `file:line: cause. Advice.` and exits with 2."""
@@ -30,3 +38,11 @@ class RunError(RuntimeError):
     """Work on valid input failed: a loss that diverged, no memory, an export that differs."""
 
     exit_code = 1
+
+
+def from_os_error(error: OSError, advice: str = "") -> InputError | RunError:
+    """A wrong path is bad input. A full disk is not."""
+    failure = InputError(
+        error.strerror or str(error), advice, error.filename and str(error.filename)
+    )
+    return failure if isinstance(error, _WRONG_PATH) else RunError(str(failure))

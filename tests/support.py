@@ -89,7 +89,7 @@ def random_model(path, backbone="bert", head="softmax", units="char", max_seq_le
         backbone=config.to_dict(),
         head=dataclasses.asdict(head_config),
         parameters=graph.parameter_count,
-        transitions=graph.transitions(),
+        state={"transitions": graph.read("crf/transitions")},
     )
     with replacing_model(path, info) as folder:
         graph.save(folder / SAVED_MODEL)
@@ -125,18 +125,21 @@ class Result(NamedTuple):
     err: str
 
 
+def launch_script(flags):
+    import run_sequence_labeling as script
+
+    return script.launch(lambda: script.main(script.parse_flags(["script", *flags])))
+
+
 def run_script(*switches, **flags):
     """`run_script("do_train", seed=1)` is `run_sequence_labeling.py --do_train --seed=1`."""
     from absl.testing import flagsaver
-
-    import run_sequence_labeling
-    from spanwise.training.launch import launch
 
     argv = [f"--{name}" for name in switches]
     argv += [f"--{name}={value}" for name, value in flags.items() if value is not None]
     out, err = io.StringIO(), io.StringIO()
     with flagsaver.flagsaver(), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        code = launch(run_sequence_labeling.main, ["run_sequence_labeling.py", *argv])
+        code = launch_script(argv)
     return Result(code, out.getvalue(), err.getvalue())
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import os
 import sys
 from typing import Any
@@ -12,25 +11,18 @@ import click
 
 from spanwise import __version__
 from spanwise.console import use_utf8
-from spanwise.errors import InputError, RunError
+from spanwise.errors import InputError, RunError, from_os_error
 
 COMMANDS = ("check", "compare", "convert", "report", "review", "score", "serve", "split", "tag")
 
 _BROKEN_PIPE_EXIT_CODE = 141  # What a shell reports for a process that SIGPIPE ends.
-_WRONG_PATH = (
-    FileExistsError,
-    FileNotFoundError,
-    IsADirectoryError,
-    NotADirectoryError,
-    PermissionError,
-)
 
 
 class _Commands(click.Group):
     """Imports a subcommand only when it runs, so that none pays for another's libraries."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in COMMANDS if importlib.util.find_spec(f"spanwise.cli.{name}")]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -49,19 +41,17 @@ class _Commands(click.Group):
             _discard_output()
             raise click.exceptions.Exit(_BROKEN_PIPE_EXIT_CODE) from None
         except (InputError, RunError) as error:
-            message, exit_code = str(error), error.exit_code
+            failure = error
         except OSError as error:
-            cause = error.strerror or str(error)
-            message = f"{error.filename}: {cause}" if error.filename else cause
-            exit_code = (InputError if isinstance(error, _WRONG_PATH) else RunError).exit_code
+            failure = from_os_error(error)
         except MemoryError:
-            message, exit_code = "out of memory. Work on a smaller file.", RunError.exit_code
+            failure = RunError("out of memory. Work on a smaller file.")
         try:
             sys.stdout.flush()
         except OSError:
             _discard_output()
-        click.echo(f"error: {message}", err=True)
-        raise click.exceptions.Exit(exit_code)
+        click.echo(f"error: {failure}", err=True)
+        raise click.exceptions.Exit(failure.exit_code)
 
 
 def _discard_output() -> None:

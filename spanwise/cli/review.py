@@ -12,7 +12,7 @@ import click
 
 from spanwise.audit.loading import find_splits
 from spanwise.cli.options import reading_options
-from spanwise.cli.tag import check_places, model_options
+from spanwise.cli.tag import backend_options, check_places
 from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, ReadOptions, read_reporting, write_corpus
@@ -30,7 +30,8 @@ _MOSTLY = 0.8  # A test set may share half of its sentences with training, as CC
 
 
 @click.command("review")
-@model_options
+@click.argument("model", type=click.Path(path_type=Path))
+@backend_options
 @click.argument("path", metavar="CORPUS", type=_PATH)
 @click.option("--limit", type=click.IntRange(min=1), help="Write only the first N records.")
 @click.option(
@@ -83,14 +84,16 @@ def command(
     those that MODEL is least sure of, pre-annotated, and with no near duplicates.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
-    from spanwise.inference.tagger import Tagger
-    from spanwise.review.folds import cross_validated, recipe_flags
+    from spanwise.inference.model import Model
+    from spanwise.review.folds import cross_validated, lattices_of, recipe_flags
     from spanwise.review.ranking import rank_labelled, rank_unlabelled
     from spanwise.store.model_folder import ModelFolder
 
     output = None if output == Path("-") else output
     check_places([path, *filter(None, [labelled])], output, target)
     folder = ModelFolder.open(model)
+    if folder.info.task != "entities":
+        raise InputError(f"this model knows {folder.info.task}", "Give one of entities.", model)
     options = replace(options, units=folder.info.units)
     corpus = _read_one_set(path, options)
     documents, seen = corpus.documents, _seen_sentences(folder)
@@ -106,17 +109,17 @@ def command(
                 cross_validated(documents, folds, flags, place, batch_size), propose
             )
     else:
-        tagger = Tagger.load(model, backend, batch_size=batch_size)
+        judge = Model.load(model, backend, batch_size)
         unseen = [document for document in documents if not is_seen(document, seen)]
         if has_labels:
-            _check_types(corpus, tagger.types)
+            _check_types(corpus, judge.types)
             if len(unseen) < (1 - _MOSTLY) * len(documents):
                 warn("the model was trained on this text, and has memorised it. Add --folds 5.")
-            lattices = with_progress(tagger._lattices(documents), "Reviewing", len(documents))
+            lattices = with_progress(lattices_of(judge, documents), "Reviewing", len(documents))
             ranked = rank_labelled(lattices, propose)
         else:
             done = _read_one_set(labelled, ReadOptions()).documents if labelled else []
-            lattices = with_progress(tagger._lattices(unseen), "Ranking", len(unseen))
+            lattices = with_progress(lattices_of(judge, unseen), "Ranking", len(unseen))
             ranked = rank_unlabelled(lattices, [document.text for document in done])
 
     _write(ranked[:limit], output, target)

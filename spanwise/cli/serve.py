@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib.util
 import os
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 import click
 
-from spanwise.cli.tag import model_options
+from spanwise.cli.tag import step_options
 from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.server.access import TOKEN_VARIABLE, Access, is_loopback, read_token
@@ -33,7 +33,7 @@ def _limit(name: str, meaning: str) -> Callable[[Callable[..., Any]], Callable[.
     show_default=True,
     help="0 takes any free port.",
 )
-@model_options
+@step_options
 @click.option(
     "--token_file",
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
@@ -52,7 +52,8 @@ def _limit(name: str, meaning: str) -> Callable[[Callable[..., Any]], Callable[.
 @_limit("max_requests", "With this many in progress, another request gets 429.")
 @_limit("max_upload_seconds", "A body that takes longer to arrive gets 408.")
 def command(
-    model: Path,
+    step: str,
+    then: Sequence[str],
     host: str,
     port: int,
     backend: str | None,
@@ -61,7 +62,9 @@ def command(
     hosts: tuple[str, ...],
     **limits: Any,
 ) -> None:
-    """Serve a trained model over HTTP.
+    """Serve a trained model or a term list over HTTP.
+
+    A STEP is a model folder, a run folder or terms:FILE.
 
     POST /tag with {"texts": [...]} gives {"documents": [...]}. At / is a page for trying the model,
     and /openapi.json describes the rest. No text is logged.
@@ -73,7 +76,6 @@ def command(
     from spanwise.server.app import create_app
     from spanwise.server.batching import Batcher
     from spanwise.server.running import create_server, listen, stop_on_signals, url_of
-    from spanwise.store.model_folder import ModelFolder
 
     token = read_token(token_file)
     with listen(host, port) as listener:  # First, so that a busy port is told at once.
@@ -85,13 +87,12 @@ def command(
             )
         # Beyond loopback, the names that clients know this machine by cannot be guessed.
         access = Access(token, (host, *hosts) if is_local or hosts else None)
-        info = ModelFolder.open(model).info
-        tagger = Tagger.load(model, backend, batch_size=batch_size)
+        tagger = Tagger.load(step, backend, batch_size=batch_size, then=then)
         tagger.tag(["warm up"])  # A back end's first run is slow, and shows whether it works.
         batcher = Batcher(tagger.tag)
-        server = create_server(create_app(tagger, info, batcher, Limits(**limits), access))
+        server = create_server(create_app(tagger, batcher, Limits(**limits), access))
         stop_on_signals(server)
-        say(f"Serving on {url_of(listener)} with {tagger.backend}. Ctrl+C stops.")
+        say(f"Serving on {url_of(listener)} with {tagger.backend or 'rules'}. Ctrl+C stops.")
         server.run([listener])
     is_idle = batcher.close(_LAST_BATCH_SECONDS)
     say("Stopped.")

@@ -33,8 +33,18 @@ _FOLDER_FORMATS = ("paired", "brat")
 _Tag = Callable[[Iterable[Document]], Iterator[Document]]
 
 
-def model_options(function: Callable[..., Any]) -> Callable[..., Any]:
+def step_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the argument and the flags of a command that loads a `Tagger`."""
+    function = click.option(
+        "--then",
+        metavar="STEP",
+        multiple=True,
+        help="A further step, which keeps what is there and adds to it. May be repeated.",
+    )(backend_options(function))
+    return click.argument("step")(function)
+
+
+def backend_options(function: Callable[..., Any]) -> Callable[..., Any]:
     function = click.option(
         "--batch_size",
         type=click.IntRange(min=1),
@@ -42,16 +52,15 @@ def model_options(function: Callable[..., Any]) -> Callable[..., Any]:
         show_default=True,
         help="The most windows that are run at once.",
     )(function)
-    function = click.option(
+    return click.option(
         "--backend",
         type=click.Choice(["onnx", "onnx_int8", "tensorflow"]),
         help="What runs the model. By default the first of these that is there.",
     )(function)
-    return click.argument("model", type=click.Path(path_type=Path))(function)
 
 
 @click.command("tag")
-@model_options
+@step_options
 @click.argument(
     "paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path, allow_dash=True)
 )
@@ -91,7 +100,8 @@ def model_options(function: Callable[..., Any]) -> Callable[..., Any]:
 )
 @reading_options
 def command(
-    model: Path,
+    step: str,
+    then: Sequence[str],
     backend: str | None,
     batch_size: int,
     paths: Sequence[Path],
@@ -103,24 +113,25 @@ def command(
     tag_position: str | None,
     options: ReadOptions,
 ) -> None:
-    """Find the entities in text with a trained model.
+    """Find the entities in text, with a trained model or a term list.
 
-    MODEL is a model folder or a run folder. Each PATH is a file or a folder in any format. With no
-    PATH, each line of standard input is a text. Every input record gives one record, in order.
+    A STEP is a model folder, a run folder or terms:FILE. Each PATH is a file or a folder in any
+    format. With no PATH, each line of standard input is a text. Every input record gives one
+    record, in order.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
-    from spanwise.inference.tagger import Tagger
-    from spanwise.store.model_folder import ModelFolder
+    from spanwise.inference.tagger import Tagger, first_model, load_steps
 
     paths, output = paths or [_STANDARD], None if output == _STANDARD else output
     if (scheme or tag_position) and target not in _TAGGED_FORMATS:
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
         raise InputError(f"the {target} format has no tags", advice)
     check_places(paths, output, target)
-    info = ModelFolder.open(model).info
-    tagger = Tagger.load(model, backend, batch_size=batch_size)
+    steps = load_steps([step, *then], backend, batch_size, options.strict)
+    tagger, model = Tagger(steps), first_model(steps)
+    style, units = (model.info.tag_style, model.info.units) if model else (TagStyle(), None)
     _warn_of_unreached(tagger, min_score, min_precision)
-    options = replace(options, keep_blank=True, units=info.units)
+    options = replace(options, keep_blank=True, units=units)
 
     def tag(documents: Iterable[Document]) -> Iterator[Document]:
         return tagger.stream(documents, min_score=min_score, min_precision=min_precision)
@@ -132,12 +143,11 @@ def command(
     if target == "text":
         write_coloured(documents, output, tagger.types)
         return
-    style = info.tag_style
     if target in _TAGGED_FORMATS:
         style = _own_style(paths[0], options) or style
         suffix = tag_position == "suffix" if tag_position else style.suffix
         style = replace(style, scheme=scheme or style.scheme, suffix=suffix)
-    print_notes(write_corpus(documents, output, target, style, info.units, predicted=True))
+    print_notes(write_corpus(documents, output, target, style, units, predicted=True))
 
 
 def check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:

@@ -38,9 +38,9 @@ class Backbone:
 
 
 class RandomBackbone(Backbone):
-    def __init__(self, config_file: str, vocab_file: str) -> None:
-        self.config = read_config(Path(config_file).expanduser())
-        self.vocab_file = Path(vocab_file).expanduser()
+    def __init__(self, config_file: Path, vocab_file: Path) -> None:
+        self.config = read_config(config_file)
+        self.vocab_file = vocab_file
         warn("there is no --init_checkpoint, so the encoder starts from random weights.")
 
 

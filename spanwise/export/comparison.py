@@ -7,10 +7,10 @@ from typing import NamedTuple, Sequence
 import numpy as np
 
 from spanwise.export.samples import document_batches, generated_batches
-from spanwise.inference.backends import Backend
-from spanwise.store.model_folder import ModelFolder
+from spanwise.inference.arrays import Backend
+from spanwise.store.model_folder import EMISSIONS, ModelFolder
 from spanwise.text.document import Document
-from spanwise.text.labels import LabelSet
+from spanwise.text.labels import MARKERS
 
 
 class Difference(NamedTuple):
@@ -29,7 +29,8 @@ class Comparison:
         batches = document_batches(folder, documents)
         self.source = "dev text" if batches else "generated text"
         self._batches = batches or generated_batches(folder, seed=0)
-        self._is_tag = [tag is not None for tag in LabelSet(folder.info.labels).tags]
+        self._is_tag = [name not in MARKERS for name in folder.info.labels]
+        self._names = [EMISSIONS, *folder.info.further_arrays]
         self._expected = self._probabilities(trained)
         self.unit_count = len(self._expected)
 
@@ -38,8 +39,13 @@ class Comparison:
         return Difference(float(gaps.max()), float(gaps.mean()))
 
     def _probabilities(self, backend: Backend) -> np.ndarray:
-        rows = [backend(batch)[batch["unit_mask"] > 0] for batch in self._batches]
-        scores = np.concatenate(rows)[:, self._is_tag].astype(np.float64)  # [units, tags]
+        """`[units, any]`: a softmax of the emissions, and a sigmoid of each further value."""
+        outputs = [(backend(batch), batch["unit_mask"] > 0) for batch in self._batches]
+        emissions, *further = (
+            np.concatenate([arrays[name][is_unit] for arrays, is_unit in outputs]).astype(float)
+            for name in self._names
+        )
+        scores = emissions[:, self._is_tag]
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-        probabilities: np.ndarray = weights / weights.sum(axis=1, keepdims=True)
-        return probabilities
+        squashed = [0.5 + 0.5 * np.tanh(values / 2) for values in further]
+        return np.hstack([weights / weights.sum(axis=1, keepdims=True), *squashed])

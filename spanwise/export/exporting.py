@@ -11,6 +11,7 @@ from spanwise.export.placing import refuse_to_overwrite
 from spanwise.files import remove_partial_writes
 from spanwise.inference.backends import BACKENDS
 from spanwise.store.model_folder import ModelFolder
+from spanwise.tasks import find_task
 from spanwise.text.document import Document
 
 _ONNX_PACKAGES = ("onnx", "onnxruntime", "tf2onnx")
@@ -23,7 +24,7 @@ _FILES = {
 EXPORT_FORMATS = tuple(_FILES)
 
 
-def check_formats(formats: Sequence[str], backbone_type: str, head: str) -> None:
+def check_formats(formats: Sequence[str], backbone: str, head: str, task: str = "entities") -> None:
     """Raises InputError if these exports cannot be made, so that it shows before training."""
     choose = f"Set --export_formats to any of {', '.join(EXPORT_FORMATS)}."
     if not formats:
@@ -31,9 +32,10 @@ def check_formats(formats: Sequence[str], backbone_type: str, head: str) -> None
     for name in formats:
         if name not in EXPORT_FORMATS:
             raise InputError(f"there is no export format {name!r}", choose)
-        if name == "transformers" and (backbone_type == "word2vec" or head != "softmax"):
+        is_usual = backbone != "word2vec" and head == "softmax"
+        if name == "transformers" and not (is_usual and find_task(task).fits_transformers):
             raise InputError(
-                f"transformers has no model like {backbone_type} with the {head} head",
+                f"transformers has no model like {backbone} with the {head} head, for {task}",
                 "Export to onnx, or train BERT or ALBERT with --head=softmax.",
             )
         missing = [package for package in _PACKAGES[name] if find_spec(package) is None]
@@ -57,7 +59,8 @@ def export_model(
         InputError: a format does not suit the model, or a file of the user's is in the way.
         RunError: an export differs from the trained model. It is not kept; earlier ones are.
     """
-    check_formats(formats, folder.info.backbone["model_type"], folder.info.head["name"])
+    info = folder.info
+    check_formats(formats, info.backbone["model_type"], info.head["name"], info.task)
     chosen = [name for name in EXPORT_FORMATS if name in formats]
     folder = ModelFolder.open(folder.path)  # The caller's copy may lack an earlier export.
     refuse_to_overwrite(folder, [file for name in chosen for file in _FILES[name]])

@@ -12,9 +12,8 @@ from spanwise.compat import tf
 from spanwise.errors import RunError
 from spanwise.export.onnx_editing import GraphEditor
 from spanwise.export.onnx_lstm import convert_block_lstm
-from spanwise.inference.backends import INPUTS, OUTPUT
 from spanwise.inference.tensorflow_backend import open_weights, read_serving_graph
-from spanwise.store.model_folder import ModelFolder
+from spanwise.store.model_folder import INPUTS, ModelFolder
 
 # Fixed, so that a file written by any release of onnx loads in onnxruntime 1.10.
 OPSET = 13
@@ -26,16 +25,18 @@ def convert_to_onnx(folder: ModelFolder) -> onnx.ModelProto:
     graph_def = read_serving_graph(folder)
     # tf2onnx copies its graph dozens of times, so it is given one without the weights.
     variables = _variables_to_inputs(graph_def)
-    converted = _run_tf2onnx(graph_def, variables)
+    converted = _run_tf2onnx(graph_def, variables, list(folder.info.arrays))
     _name_in_order(converted)
 
     shape = ["batch", "length"]
-    scores: list[str | int] = [*shape, len(folder.info.labels)]
     graph = helper.make_graph(
         converted.node,
         "spanwise",
         [helper.make_tensor_value_info(name, onnx.TensorProto.INT32, shape) for name in INPUTS],
-        [helper.make_tensor_value_info(OUTPUT, onnx.TensorProto.FLOAT, scores)],
+        [
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [*shape, width])
+            for name, width in folder.info.arrays.items()
+        ],
         converted.initializer,
     )
     model = helper.make_model(
@@ -81,7 +82,9 @@ def _retype(node: tf.NodeDef, operation: str, **attributes: tf.AttrValue) -> Non
         node.attr[key].CopyFrom(value)
 
 
-def _run_tf2onnx(graph_def: tf.GraphDef, variables: list[str]) -> onnx.GraphProto:
+def _run_tf2onnx(
+    graph_def: tf.GraphDef, variables: list[str], outputs: list[str]
+) -> onnx.GraphProto:
     from tf2onnx import optimizer, tfonnx
 
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)  # It raises what matters.
@@ -93,7 +96,7 @@ def _run_tf2onnx(graph_def: tf.GraphDef, variables: list[str]) -> onnx.GraphProt
             graph,
             opset=OPSET,
             input_names=[f"{name}:0" for name in (*INPUTS, *variables) if name in present],
-            output_names=[f"{OUTPUT}:0"],
+            output_names=[f"{name}:0" for name in outputs],
             custom_op_handlers={"BlockLSTM": (convert_block_lstm, [])},
         )
         result: onnx.GraphProto = optimizer.optimize_graph(converted).make_graph("")

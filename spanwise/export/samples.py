@@ -6,7 +6,7 @@ from typing import Dict, List, Sequence
 
 import numpy as np
 
-from spanwise.inference.emissions import window_inputs
+from spanwise.inference.arrays import window_inputs
 from spanwise.store.model_folder import ModelFolder
 from spanwise.text.document import Document
 from spanwise.text.windows import SplitDocument, Window

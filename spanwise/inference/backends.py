@@ -1,20 +1,12 @@
-"""What runs a model's graph. Each back end maps a batch of windows to emissions."""
+"""What runs a model's graph. Each back end maps a batch of windows to its named arrays."""
 
 from __future__ import annotations
 
 from importlib.util import find_spec
-from typing import Callable, Mapping
-
-import numpy as np
 
 from spanwise.errors import InputError
+from spanwise.inference.arrays import Backend
 from spanwise.store.model_folder import SAVED_MODEL, ModelFolder
-
-# The graph's inputs, each int32 [batch, length]. `unit_mask` is 1 at each unit's first piece.
-INPUTS = ("input_ids", "input_mask", "unit_mask")
-OUTPUT = "emissions"  # float32 [batch, length, labels]
-
-Backend = Callable[[Mapping[str, np.ndarray]], np.ndarray]
 
 # Each back end's place in the model folder, in order of preference.
 BACKENDS = {"onnx": "model.onnx", "onnx_int8": "model.int8.onnx", "tensorflow": SAVED_MODEL}

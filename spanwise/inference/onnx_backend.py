@@ -9,8 +9,9 @@ from typing import Any, Mapping
 import numpy as np
 
 from spanwise.errors import InputError
-from spanwise.inference.backends import INPUTS, OUTPUT, Backend
+from spanwise.inference.arrays import Backend
 from spanwise.inference.onnx_checking import refuse_more_than_arithmetic, return_freed_memory
+from spanwise.store.model_folder import INPUTS
 
 # A batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth faster.
 _PIECES_PER_THREAD = 320
@@ -21,18 +22,19 @@ def load_onnx(path: Path) -> Backend:
     refuse_more_than_arithmetic(path)
     session = open_session(path)
     return_freed_memory()
+    names = [output.name for output in session.get_outputs()]
     most_pieces = _PIECES_PER_THREAD * (_thread_count() or os.cpu_count() or 1)
 
-    def run(batch: Mapping[str, np.ndarray]) -> np.ndarray:
+    def run(batch: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         mask = batch["input_mask"]
         part_count = int(np.clip(np.ceil(mask.sum() / most_pieces), 1, len(mask)))
         parts = []
         for rows in np.array_split(np.arange(len(mask)), part_count):
             length = np.flatnonzero(mask[rows].any(axis=0))[-1] + 1
-            part = session.run([OUTPUT], {name: batch[name][rows, :length] for name in INPUTS})[0]
-            parts.append(np.pad(part, [(0, 0), (0, mask.shape[1] - length), (0, 0)]))
-        emissions: np.ndarray = np.concatenate(parts)
-        return emissions
+            outputs = session.run(names, {name: batch[name][rows, :length] for name in INPUTS})
+            padding = [(0, 0), (0, mask.shape[1] - length), (0, 0)]
+            parts.append([np.pad(output, padding) for output in outputs])
+        return dict(zip(names, map(np.concatenate, zip(*parts))))
 
     return run
 

@@ -1,92 +1,74 @@
-"""Text in, entities out. Evaluation, the commands and the server all tag through this class."""
+"""Text in, facts out. Evaluation, the commands and the server all tag through this class."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import replace
-from typing import Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
+import re
+import sys
+from pathlib import Path
+from typing import Any, Iterable, Iterator, Sequence, Union
 
 import numpy as np
 
 from spanwise.errors import InputError
-from spanwise.inference.backends import Backend, load_backend
-from spanwise.inference.emissions import document_emissions
-from spanwise.store.model_folder import ModelFolder, ModelInfo
-from spanwise.tasks.entities.decoder import Decoder
-from spanwise.text.document import Document, Offsets, Span
-from spanwise.text.labels import LabelSet
-from spanwise.text.pieces import PieceMap
-from spanwise.text.units import join_tokens, to_characters
-from spanwise.text.windows import SplitDocument
+from spanwise.formats import ReadOptions
+from spanwise.inference.model import Model
+from spanwise.rules.terms import TermStep
+from spanwise.steps import Step, chunks
+from spanwise.text.document import Document
+from spanwise.text.units import infer_units_of_tokens, join_tokens
 
-Input = Union[str, Sequence[str], Document]  # Raw text, a list of tokens, or a document.
+# Raw text, a list of tokens, a document, or a table's missing cell.
+Input = Union[str, Sequence[str], Document, float, None]
+StepName = Union[str, "os.PathLike[str]"]
 
-# How much of a stream is held, and sorted by length, at a time.
-_CHUNK_CHARACTERS = 50_000
-_CHUNK_DOCUMENTS = 2_000
-
-
-class Lattice(NamedTuple):
-    """All that a model makes of a document."""
-
-    document: Document
-    units: list[Offsets]
-    emissions: np.ndarray  # [units, labels]
-    spans: list[Span]  # The best path's, over unit indices, with calibrated scores.
-    decoder: Decoder
-
-    def tagged(self, thresholds: Mapping[str, float] | None = None) -> Document:
-        lowest = thresholds or {}
-        kept = [span for span in self.spans if (span.score or 0.0) >= lowest.get(span.type, 0.0)]
-        return self.document.with_entities(to_characters(kept, self.units))
+_RULES = {"terms": TermStep}  # Each is named `KEY:ARGUMENT`, and made of that argument.
 
 
 class Tagger:
-    """A loaded model. Make one with `Tagger.load`; it may be called from many threads at once."""
+    """A chain of steps. Make one with `Tagger.load`. Threads may share it, and it pickles."""
 
-    def __init__(
-        self,
-        info: ModelInfo,
-        piece_map: PieceMap,
-        backend: Backend,
-        backend_name: str = "tensorflow",
-        batch_size: int = 32,
-    ) -> None:
-        if batch_size < 1:
-            raise InputError(f"the batch size is {batch_size}", "It must be at least 1.")
-        self._info = info
-        self._piece_map = piece_map
-        self._backend = backend
-        self._backend_name = backend_name
-        self._batch_size = batch_size
-        self._decoder = info.decoder()
-        self._types = tuple(LabelSet(info.labels).types)
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._steps = tuple(steps)
+        self._model = first_model(steps)
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], backend: str | None = None, *, batch_size: int = 32
+        cls,
+        path: StepName,
+        backend: str | None = None,
+        *,
+        batch_size: int = 32,
+        then: Iterable[StepName] = (),
     ) -> Tagger:
-        """Loads a model folder, or the model of a run folder.
+        """Loads a step: a model folder, the run folder that holds one, or `terms:FILE`.
 
         Args:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
             batch_size: the most windows that are run at once.
+            then: further steps. Each keeps what those before it found, and adds to it.
 
         Raises:
-            InputError: the folder is missing, damaged, or from a newer Spanwise.
+            InputError: a step is missing, damaged, or from a newer Spanwise.
         """
-        folder = ModelFolder.open(path)
-        name, run = load_backend(folder, backend)
-        return cls(folder.info, folder.piece_map(), run, name, batch_size)
+        later = [then] if isinstance(then, (str, os.PathLike)) else then
+        return cls(load_steps([path, *later], backend, batch_size))
 
     @property
-    def backend(self) -> str:
-        return self._backend_name
+    def backend(self) -> str | None:
+        """The first model's; None if no step is a model."""
+        return self._model.backend if self._model else None
 
     @property
     def types(self) -> tuple[str, ...]:
-        """The entity types that the model can find."""
-        return self._types
+        """The entity types that the steps can find."""
+        return tuple(sorted({name for step in self._steps for name in step.types}))
+
+    def describe(self) -> dict[str, Any]:
+        """What `GET /model` tells: the first model's facts, and under `steps` each step's."""
+        steps = [{**step.describe(), "types": list(step.types)} for step in self._steps]
+        first = self._model.describe() if self._model else {}
+        return {**first, "types": list(self.types), "steps": steps}
 
     def tag(
         self,
@@ -98,7 +80,8 @@ class Tagger:
         """A document for each input, in order, with offsets into the text as given.
 
         Args:
-            texts: each is a string of any length, a list of tokens, or a `Document`.
+            texts: each is a string of any length, a list of tokens, or a `Document`. A missing
+                value, such as None or NaN, gives an empty document.
             min_score: leave out entities whose score is lower. A model that was trained with
                 `--drop_doubtful` has a lowest score of its own, and the higher of the two counts.
             min_precision: leave out entities below the score at which the dev set had this
@@ -116,64 +99,72 @@ class Tagger:
         """Like `tag`, but reads and yields lazily, in bounded memory."""
         if isinstance(texts, (str, bytes, Document)):
             raise InputError("expected a list of texts, not a single one", "Write tag([text]).")
-        thresholds = self.thresholds(min_score=min_score, min_precision=min_precision)
+        if hasattr(texts, "columns"):
+            raise InputError("expected texts, not a table", 'Give one column: tag(frame["note"]).')
         documents = (self._as_document(item, index) for index, item in enumerate(texts))
-        return (lattice.tagged(thresholds) for lattice in self._lattices(documents))
+        return self._applied(documents, self._thresholds(min_score, min_precision))
 
     def thresholds(
         self, *, min_score: float = 0.0, min_precision: float | None = None
     ) -> dict[str, float]:
         """The lowest score kept for each type: infinite if dev never reached `min_precision`."""
+        by_step = reversed(self._thresholds(min_score, min_precision))  # So that the first wins.
+        return {name: score for lowest in by_step for name, score in lowest.items()}
+
+    def _thresholds(self, min_score: float, min_precision: float | None) -> list[dict[str, float]]:
         for name, value in (("min_score", min_score), ("min_precision", min_precision)):
             if value is not None and not 0 <= value <= 1:
                 raise InputError(f"{name} is {value}", "Give a number from 0 to 1.")
-        calibration, lowest = self._info.calibration, max(min_score, self._info.min_score)
-        return {
-            name: max(lowest, calibration.threshold(name, min_precision) if min_precision else 0)
-            for name in self._types
-        }
+        return [step.thresholds(min_score, min_precision) for step in self._steps]
 
-    def _as_document(self, item: Input, index: int) -> Document:
+    def _applied(
+        self, documents: Iterable[Document], thresholds: Sequence[dict[str, float]]
+    ) -> Iterator[Document]:
+        for chunk in chunks(documents):
+            if self._steps[0].types:
+                chunk = [each.with_entities(()) if each.entities else each for each in chunk]
+            for step, lowest in zip(self._steps, thresholds):
+                chunk = step.apply(chunk, lowest)
+            yield from chunk
+
+    def _as_document(self, item: Any, index: int) -> Document:
         if isinstance(item, Document):
             return item
-        if isinstance(item, str):
-            return Document(item, id=str(index))
+        if isinstance(item, str) or _is_missing(item):
+            return Document(item if isinstance(item, str) else "", id=str(index))
         is_list = isinstance(item, (list, tuple, np.ndarray))
         if not is_list or not all(isinstance(token, str) and token for token in item):
             raise InputError(
                 f"input {index} is neither a string nor a list of tokens",
                 "Give a string, a list of non-empty strings, or a Document.",
             )
-        text, tokens = join_tokens(item, self._info.units)
+        units = self._model.info.units if self._model else infer_units_of_tokens(item)
+        text, tokens = join_tokens(item, units)
         return Document(text, id=str(index), tokens=tokens)
 
-    def _emissions(
-        self, documents: Sequence[Document]
-    ) -> tuple[list[SplitDocument], list[np.ndarray]]:
-        info = self._info
-        splits = [
-            SplitDocument(document, self._piece_map, info.units, info.max_seq_length)
-            for document in documents
-        ]
-        return splits, document_emissions(splits, self._backend, len(info.labels), self._batch_size)
 
-    def _lattices(self, documents: Iterable[Document]) -> Iterator[Lattice]:
-        for chunk in chunks(documents, _CHUNK_CHARACTERS):
-            splits, emissions = self._emissions(chunk)
-            for split, scores, spans in zip(splits, emissions, self._decoder.decode(emissions)):
-                calibrate = self._info.calibration.apply
-                spans = [replace(span, score=calibrate(span.score or 0.0)) for span in spans]
-                yield Lattice(split.document, split.units, scores, spans, self._decoder)
+def load_steps(
+    names: Iterable[StepName], backend: str | None, batch_size: int, strict: bool = False
+) -> list[Step]:
+    steps: list[Step] = []
+    for name in names:
+        rule = re.fullmatch(r"([a-z]{2,}):(.*)", name) if isinstance(name, str) else None
+        if not rule or Path(name).is_dir():
+            steps.append(Model.load(name, backend, batch_size))
+        elif rule[1] in _RULES and rule[2]:
+            steps.append(_RULES[rule[1]](rule[2], ReadOptions(strict=strict)))
+        else:
+            known = ", ".join(f"{key}:FILE" for key in _RULES)
+            raise InputError(f"there is no step {name!r}", f"Give a model folder, or {known}.")
+    return steps
 
 
-def chunks(documents: Iterable[Document], enough_characters: int) -> Iterator[list[Document]]:
-    chunk: list[Document] = []
-    characters = 0
-    for document in documents:
-        chunk.append(document)
-        characters += len(document.text)
-        if characters >= enough_characters or len(chunk) >= _CHUNK_DOCUMENTS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
+def first_model(steps: Iterable[Step]) -> Model | None:
+    return next((step for step in steps if isinstance(step, Model)), None)
+
+
+def _is_missing(item: object) -> bool:
+    pandas = sys.modules.get("pandas")  # Its own missing values exist only once it is imported.
+    if pandas:
+        return pandas.isna(item) is True
+    return item is None or (isinstance(item, float) and item != item)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Mapping
-
-import numpy as np
+from typing import Iterable
 
 from spanwise.compat import tf
 from spanwise.devices import session_config
 from spanwise.errors import InputError
-from spanwise.inference.backends import INPUTS, OUTPUT, Backend
-from spanwise.store.model_folder import SAVED_MODEL, WEIGHTS, ModelFolder
+from spanwise.inference.arrays import Backend
+from spanwise.store.model_folder import INPUTS, SAVED_MODEL, WEIGHTS, ModelFolder
 
 _VARIABLES = ("VariableV2", "VarHandleOp")
 _HARMLESS_STATEFUL = (*_VARIABLES, "ReadVariableOp", "ResourceGather")
@@ -21,17 +19,12 @@ _ASSERTIONS = ("Assert", "Const", "Identity", "Switch")  # The only uses of text
 _REACHES_OUT = re.compile("PyFunc|Debug|Immutable|Rpc|Call|Dataset|File")
 
 
-def session_backend(session: tf.Session) -> Backend:
-    """The back end of a session whose graph has the serving inputs and output."""
+def session_backend(session: tf.Session, outputs: Iterable[str]) -> Backend:
+    """The back end of a session whose graph has the serving inputs and these outputs."""
     nodes = {operation.name for operation in session.graph.get_operations()}
     used = [name for name in INPUTS if name in nodes]
-
-    def run(batch: Mapping[str, np.ndarray]) -> np.ndarray:
-        feeds = {f"{name}:0": batch[name] for name in used}
-        emissions: np.ndarray = session.run(f"{OUTPUT}:0", feeds)
-        return emissions
-
-    return run
+    fetches = {name: f"{name}:0" for name in outputs}
+    return lambda batch: session.run(fetches, {f"{name}:0": batch[name] for name in used})
 
 
 def require_plain_path(path: Path) -> None:
@@ -64,18 +57,18 @@ def load_saved_model(folder: ModelFolder) -> Backend:
         load = tf.group(assignments)
     session = tf.Session(graph=graph, config=session_config())
     session.run(load, feeds)
-    return session_backend(session)
+    return session_backend(session, folder.info.arrays)
 
 
 def read_serving_graph(folder: ModelFolder) -> tf.GraphDef:
-    """The part of the SavedModel that leads to the emissions, checked to be pure arithmetic."""
+    """The part of the SavedModel that leads to its outputs, checked to be pure arithmetic."""
     from google.protobuf.message import DecodeError
     from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
     path = folder.verified(SAVED_MODEL) / "saved_model.pb"
     try:
         whole = SavedModel.FromString(path.read_bytes()).meta_graphs[0].graph_def
-        graph_def = tf.graph_util.extract_sub_graph(whole, [OUTPUT])
+        graph_def = tf.graph_util.extract_sub_graph(whole, list(folder.info.arrays))
         graph_def.ClearField("library")
         for node in graph_def.node:
             if "debug_name" in node.attr:  # TensorFlow 2 writes it, and 1.15 refuses it.

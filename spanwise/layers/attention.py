@@ -6,7 +6,7 @@ from spanwise.compat import tf
 from spanwise.layers.basic import attention_bias, dense
 from spanwise.layers.bilstm import bilstm
 from spanwise.layers.dropout import Dropout
-from spanwise.layers.head_config import HeadConfig
+from spanwise.settings import HeadConfig
 
 
 def bilstm_attention(

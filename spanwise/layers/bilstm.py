@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spanwise.compat import shape_of, tf
 from spanwise.layers.dropout import Dropout
-from spanwise.layers.head_config import HeadConfig
+from spanwise.settings import HeadConfig
 
 
 def bilstm(units: tf.Tensor, mask: tf.Tensor, config: HeadConfig, dropout: Dropout) -> tf.Tensor:

@@ -8,8 +8,8 @@ from spanwise.compat import tf
 from spanwise.layers.attention import bilstm_attention
 from spanwise.layers.bilstm import bilstm
 from spanwise.layers.dropout import Dropout
-from spanwise.layers.head_config import HeadConfig
 from spanwise.layers.idcnn import idcnn
+from spanwise.settings import HeadConfig
 
 # From vectors [batch, units, H] and their float mask [batch, units] to [batch, units, any].
 Layers = Callable[[tf.Tensor, tf.Tensor, HeadConfig, Dropout], tf.Tensor]

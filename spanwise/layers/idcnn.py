@@ -11,7 +11,7 @@ from typing import Any
 from spanwise.compat import shape_of, tf
 from spanwise.layers.basic import layer_norm
 from spanwise.layers.dropout import Dropout
-from spanwise.layers.head_config import HeadConfig
+from spanwise.settings import HeadConfig
 
 _DILATIONS = (1, 1, 2)
 

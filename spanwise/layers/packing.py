@@ -110,6 +110,7 @@ class UnitLayout:
 
     def __init__(self, unit_mask: tf.Tensor, static_shapes: bool) -> None:
         batch, length = shape_of(unit_mask)
+        self.is_static = static_shapes
         self._piece_mask = tf.cast(unit_mask, tf.float32)  # [B, L]
         unit_mask = tf.cast(unit_mask, tf.int32)
         self.lengths = tf.reduce_sum(unit_mask, axis=1)  # [B]

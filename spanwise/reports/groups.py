@@ -6,11 +6,12 @@ import json
 import os
 import re
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Sequence
 
 from spanwise.errors import InputError
 from spanwise.reports.runs import ScoredRun
+from spanwise.settings import EncoderSettings
 
 _NESTED = {"backbone": "model_type", "head": "name"}  # Each is shown under its own name.
 _SEED_ENDING = re.compile(r"([-_/. ]+(seed|run|s)?)+\d*$")
@@ -60,7 +61,9 @@ def _settings(run: ScoredRun) -> dict[str, Any]:
         settings["training_data_digest"] = f"{run.origin['corpus_digest']} less a held-out part"
         if settings["backbone"] == "word2vec" and not run.origin["flags"].get("init_checkpoint"):
             settings.update(vocab_size=None, vocabulary_digest=None)
-            settings["initial_weights_digest"] = json.dumps(run.origin["flags"], sort_keys=True)
+            names = {each.name for each in fields(EncoderSettings)} - set(run.settings)
+            own = {name: value for name, value in run.origin["flags"].items() if name in names}
+            settings["initial_weights_digest"] = json.dumps(own, sort_keys=True)
     # A setting that is newer than a run was off in it.
     return {key: value for key, value in settings.items() if value is not False}
 

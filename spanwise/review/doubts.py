@@ -7,8 +7,8 @@ from typing import Any, Iterator, Sequence
 
 import numpy as np
 
-from spanwise.inference.tagger import Lattice
 from spanwise.scoring.matching import match_entities
+from spanwise.tasks.entities.task import Lattice
 from spanwise.text.document import Document, Span
 from spanwise.text.units import align_entities, to_characters
 

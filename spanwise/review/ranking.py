@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Iterable, Sequence
 
-from spanwise.inference.tagger import Lattice
 from spanwise.review.doubts import find_doubts, with_proposals
 from spanwise.review.selection import DoubtPool, without_repeats
+from spanwise.tasks.entities.task import Lattice
 from spanwise.text.document import Document
 
 
@@ -36,7 +36,7 @@ def rank_unlabelled(lattices: Iterable[Lattice], labelled: Sequence[str] = ()) -
     pool, documents = DoubtPool(), []
     for lattice in lattices:
         pool.add(lattice)
-        documents.append(lattice.tagged())
+        documents.append(lattice.document.with_entities(lattice.found({})))
     order = sorted(range(len(documents)), key=pool.worth, reverse=True)
     kept = without_repeats([documents[record].text for record in order], labelled)
     ranked = pool.best_first([order[position] for position in kept])

@@ -11,8 +11,8 @@ from collections import defaultdict
 from typing import Iterator, Sequence
 
 from spanwise.audit.similarity import SimilarityIndex
-from spanwise.inference.tagger import Lattice
 from spanwise.scoring.passages import squeeze
+from spanwise.tasks.entities.task import Lattice
 
 # Added to each record's length, for the effort of opening it. Or scraps would come first.
 _UNITS_OF_EFFORT = 10

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 import traceback
+from concurrent.futures import Future
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -25,7 +26,6 @@ from spanwise.server.limits import Limits, Refusal
 from spanwise.server.responses import CarefulResponses
 from spanwise.server.schema import tag_operation
 from spanwise.server.tag_request import read_tag_request
-from spanwise.store.model_folder import ModelInfo
 from spanwise.text.document import Document
 
 _PAGE = Path(__file__).with_name("page")
@@ -37,9 +37,7 @@ _ASSETS = {
 }
 
 
-def create_app(
-    tagger: Tagger, info: ModelInfo, batcher: Batcher, limits: Limits, access: Access
-) -> ASGIApp:
+def create_app(tagger: Tagger, batcher: Batcher, limits: Limits, access: Access) -> ASGIApp:
     async def check_host(request: Request) -> None:
         access.check_host(request.headers)
 
@@ -69,22 +67,25 @@ def create_app(
         in_progress += 1
         try:
             asked = await read_tag_request(request, limits)
-            documents = await _tagged(batcher, asked.texts, request)
+            options: dict[str, Any] = {
+                "min_score": asked.min_score or 0.0,
+                "min_precision": asked.min_precision,
+            }
+            documents = await _tagged(batcher.submit(asked.texts, **options), request)
         except ClientDisconnect:
             raise Refusal(400, "the connection closed before the answer") from None
         except asyncio.CancelledError:  # How uvicorn ends what outlasts a shutdown.
             raise Refusal(503, "the server is stopping") from None
         finally:
             in_progress -= 1
-        thresholds = tagger.thresholds(
-            min_score=asked.min_score or 0.0, min_precision=asked.min_precision
-        )
-        return JSONResponse(_answer(documents, thresholds))
+        return JSONResponse(_answer(documents, tagger.thresholds(**options)))
 
     @app.get("/model", dependencies=guards)
     async def model() -> JSONResponse:
-        """The model's types, architecture and dev scores, and the server's limits."""
-        return JSONResponse({**_facts(tagger, info), "limits": asdict(limits)})
+        """The steps' types, a model's architecture and dev scores, and the server's limits."""
+        return JSONResponse(
+            {"spanwise": __version__, **tagger.describe(), "limits": asdict(limits)}
+        )
 
     @app.get("/health")
     async def health() -> JSONResponse:
@@ -112,9 +113,9 @@ async def _refuse(request: Request, error: Refusal | HTTPException) -> Response:
     return JSONResponse({"error": error.message}, error.status, error.headers)
 
 
-async def _tagged(batcher: Batcher, texts: Sequence[str], request: Request) -> list[Document]:
+async def _tagged(work: Future[list[Document]], request: Request) -> list[Document]:
     """Waits for the documents, unless the client leaves first: then their work is dropped."""
-    answer = asyncio.wrap_future(batcher.submit(texts))
+    answer = asyncio.wrap_future(work)
     departure = asyncio.ensure_future(request.receive())  # The body is read: only this can come.
     waits: list[asyncio.Future[Any]] = [answer, departure]
     try:
@@ -134,29 +135,10 @@ async def _tagged(batcher: Batcher, texts: Sequence[str], request: Request) -> l
 
 
 def _answer(documents: Sequence[Document], thresholds: Mapping[str, float]) -> dict[str, Any]:
-    """Thresholds apply only here, so that requests with different ones can share a batch."""
-    records = []
-    for document in documents:
-        kept = [span for span in document.entities if (span.score or 0) >= thresholds[span.type]]
-        records.append(document.with_entities(kept).to_record())
+    records = [document.to_record() for document in documents]
     warnings = [
         f"no score gave this precision on the dev set for {name}, so it is left out"
         for name, score in thresholds.items()
         if math.isinf(score)
     ]
     return {"documents": records, "warnings": warnings} if warnings else {"documents": records}
-
-
-def _facts(tagger: Tagger, info: ModelInfo) -> dict[str, Any]:
-    return {
-        "spanwise": __version__,
-        "types": list(tagger.types),
-        "units": info.units,
-        "backend": tagger.backend,
-        "backbone": info.backbone.get("model_type"),
-        "layers": info.backbone.get("num_hidden_layers"),
-        "head": info.head.get("name"),
-        "parameters": info.parameters,
-        "max_seq_length": info.max_seq_length,
-        "dev_scores": info.dev_scores,
-    }

@@ -6,11 +6,12 @@ import threading
 import time
 from collections import deque
 from concurrent.futures import Future
-from typing import Callable, Iterator, NamedTuple, Sequence
+from itertools import chain
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 from spanwise.text.document import Document
 
-Tag = Callable[[Sequence[Document]], Sequence[Document]]
+Tag = Callable[..., Sequence[Document]]  # As `Tagger.tag`.
 
 # Enough for full batches, yet a short wait for a request that has just missed a round.
 ROUND_CHARACTERS = 4_000
@@ -21,7 +22,8 @@ _FEWEST_IN_GROUP = 300
 class _Job:
     """One request's texts, on their way to being documents."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], options: dict[str, Any]) -> None:
+        self.options = options
         self.future: Future[list[Document]] = Future()
         self._count = len(texts)
         self._tagged: dict[int, Document] = {}
@@ -55,9 +57,9 @@ class Batcher:
     def __init__(self, tag: Tag) -> None:
         self._short, self._long = _Lane(tag), _Lane(tag)
 
-    def submit(self, texts: Sequence[str]) -> Future[list[Document]]:
+    def submit(self, texts: Sequence[str], **options: Any) -> Future[list[Document]]:
         """The documents, with ids from "0". Cancelling the future drops the work that remains."""
-        job = _Job(texts)
+        job = _Job(texts, options)
         if not texts:
             job.future.set_result([])
         items = [_Item(job, position, text) for position, text in enumerate(texts)]
@@ -107,7 +109,11 @@ class _Lane:
             if not self._queues:
                 return False
             items = self._take_turns()
-        for group in _by_length(items):
+        # A threshold applies between steps, so only requests with the same ones share a batch.
+        alike: dict[tuple[Any, ...], list[_Item]] = {}
+        for item in items:
+            alike.setdefault(tuple(item.job.options.items()), []).append(item)
+        for group in chain.from_iterable(map(_by_length, alike.values())):
             self._run(group)
         return True
 
@@ -126,7 +132,8 @@ class _Lane:
 
     def _run(self, items: Sequence[_Item]) -> None:
         try:
-            documents = self._tag([Document(item.text, id=str(item.position)) for item in items])
+            texts = [Document(item.text, id=str(item.position)) for item in items]
+            documents = self._tag(texts, **items[0].job.options)
         except Exception as error:
             jobs = dict.fromkeys(item.job for item in items)
             if len(jobs) == 1:

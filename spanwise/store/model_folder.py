@@ -6,31 +6,31 @@ import json
 import os
 import shutil
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Iterable, Iterator
 
-import numpy as np
 from tokenizers import Tokenizer
 
 from spanwise.errors import InputError
 from spanwise.files import atomic_path, file_digest, write_json
-from spanwise.scoring.calibration import Calibration
-from spanwise.tasks.entities.decoder import Decoder
-from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import SCHEMES, TagStyle
 from spanwise.text.terms import Terms
 from spanwise.text.units import UNIT_KINDS
 from spanwise.text.windows import MIN_SEQ_LENGTH
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "spanwise.json"
 TOKENIZER = "tokenizer.json"
 TERMS = "terms.json"
 SAVED_MODEL = "saved_model"
 WEIGHTS = f"{SAVED_MODEL}/variables/variables"  # A TensorFlow checkpoint's prefix.
+# The graph's inputs, each int32 [batch, length]. `unit_mask` is 1 at each unit's first piece.
+INPUTS = ("input_ids", "input_mask", "unit_mask")
+EMISSIONS = "emissions"  # Its first output, float32 [batch, length, labels].
 
+DAMAGE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)  # Of a manifest.
 _COPY_AGAIN = "Copy the whole model folder again from where it was trained."
 
 
@@ -49,17 +49,22 @@ class ModelInfo:
     step: int = 0
     training: dict[str, Any] = field(default_factory=dict)
     dev_scores: dict[str, Any] = field(default_factory=dict)
-    transitions: list[list[float]] | None = None  # A CRF's, [from, to].
-    calibration: Calibration = field(default_factory=Calibration)
-    min_score: float = 0.0  # Entities with a lower one are left out.
+    task: str = "entities"  # Formats 1 and 2 have no other.
+    further_arrays: dict[str, int] = field(default_factory=dict)  # Outputs, with their widths.
+    state: dict[str, Any] = field(default_factory=dict)  # The task's: the manifest's other keys.
+
+    def shape(self) -> dict[str, Any]:
+        """What its weights were made for."""
+        names = ("task", "labels", "units", "max_seq_length", "do_lower_case", "backbone", "head")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def arrays(self) -> dict[str, int]:
+        return {EMISSIONS: len(self.labels), **self.further_arrays}
 
     @property
     def has_terms(self) -> bool:
         return bool(self.backbone.get("term_marks"))
-
-    def decoder(self) -> Decoder:
-        transitions = None if self.transitions is None else np.array(self.transitions)
-        return Decoder(LabelSet(self.labels), transitions)
 
 
 @dataclass(frozen=True)
@@ -84,9 +89,8 @@ class ModelFolder:
             if version <= FORMAT_VERSION:
                 files = dict(manifest.pop("files"))
                 return cls(folder, _parse_info(manifest), _inside_folder(files))
-        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-            cause = f"the manifest is damaged ({type(error).__name__}: {error})"
-            raise InputError(cause, _COPY_AGAIN, folder / MANIFEST) from None
+        except DAMAGE as error:
+            raise damaged_manifest(folder, error) from None
         raise InputError(
             f"this model has format version {version}, from a newer Spanwise than this one, which "
             f"reads up to {FORMAT_VERSION}",
@@ -97,6 +101,11 @@ class ModelFolder:
     def has(self, name: str) -> bool:
         """Whether a file or subfolder was written, and is still there."""
         return bool(self._listed(name)) and (self.path / name).exists()
+
+    def own_files(self) -> dict[str, str]:
+        """The digests of the model itself, which exporting it does not change."""
+        own = (f"{SAVED_MODEL}/", TOKENIZER, TERMS)
+        return {name: digest for name, digest in self.files.items() if name.startswith(own)}
 
     def verified(self, name: str) -> Path:
         """The path of a file or subfolder, once its content is known to be as it was written."""
@@ -125,7 +134,7 @@ class ModelFolder:
         path = self.verified(TERMS)
         try:
             return Terms(json.loads(path.read_bytes()))
-        except (AttributeError, RecursionError, TypeError, ValueError):
+        except DAMAGE:
             raise InputError("the term list is damaged", _COPY_AGAIN, path) from None
 
     def with_files(self, names: Iterable[str]) -> ModelFolder:
@@ -138,16 +147,18 @@ class ModelFolder:
             for file in sorted(target.rglob("*")) if target.is_dir() else [target]:
                 if file.is_file():
                     files[file.relative_to(self.path).as_posix()] = file_digest(file)
-        manifest = {"format_version": FORMAT_VERSION, "files": files, **asdict(self.info)}
-        if not (self.info.has_terms or self.info.min_score):
-            # Version 2 added these two. Without them, an older Spanwise can serve the model too.
-            manifest["format_version"] = 1
-            del manifest["min_score"]
-        write_json(self.path / MANIFEST, manifest)
+        # Only the list changes, so an older model keeps its format.
+        manifest = json.loads((self.path / MANIFEST).read_bytes())
+        write_json(self.path / MANIFEST, {**manifest, "files": files})
         return replace(self, files=files)
 
     def _listed(self, name: str) -> list[str]:
         return [file for file in self.files if file == name or file.startswith(f"{name}/")]
+
+
+def damaged_manifest(folder: Path, error: Exception) -> InputError:
+    cause = f"the manifest is damaged ({type(error).__name__}: {error})"
+    return InputError(cause, _COPY_AGAIN, folder / MANIFEST)
 
 
 def find_model(path: Path) -> Path | None:
@@ -156,13 +167,20 @@ def find_model(path: Path) -> Path | None:
 
 
 @contextmanager
-def replacing_model(path: Path, info: ModelInfo) -> Iterator[Path]:
-    """Yields an empty folder to fill, which then takes the place of the model at `path`."""
+def replacing_model(path: Path, info: ModelInfo, pieces: PieceMap | None = None) -> Iterator[Path]:
+    """Yields a folder for the graph, which then takes the place of the model at `path`."""
     finish_replacement(path)
     with atomic_path(_incoming(path)) as scratch:
         scratch.mkdir()
+        if pieces:
+            (scratch / TOKENIZER).write_bytes(pieces.tokenizer.to_str().encode())
+        if pieces and pieces.terms:
+            write_json(scratch / TERMS, pieces.terms.entries)
         yield scratch
-        ModelFolder(scratch, info, {}).with_files(sorted(os.listdir(scratch)))
+        names, values = sorted(os.listdir(scratch)), asdict(info)
+        manifest = {"format_version": FORMAT_VERSION, "files": {}, **values.pop("state"), **values}
+        write_json(scratch / MANIFEST, manifest)
+        ModelFolder(scratch, info, {}).with_files(names)
     finish_replacement(path)
 
 
@@ -196,19 +214,11 @@ def _incoming(path: Path) -> Path:
 
 
 def _parse_info(values: dict[str, Any]) -> ModelInfo:
-    values["tag_style"] = TagStyle(**values["tag_style"])
-    values["calibration"] = Calibration(**values["calibration"])
-    info = ModelInfo(**values)
-    count = len(LabelSet(info.labels))
-    if count != len(info.labels) or info.tag_style.scheme not in SCHEMES:
-        raise ValueError("the labels are incomplete")
-    if info.transitions is not None and np.shape(info.transitions) != (count, count):
-        raise ValueError("the transitions do not fit the labels")
-    if info.units not in UNIT_KINDS or not info.max_seq_length >= MIN_SEQ_LENGTH:
-        raise ValueError("the units or the window size are not valid")
-    if not 0 <= info.min_score <= 1:
-        raise ValueError("the lowest score is not from 0 to 1")
-    info.calibration.apply(0.5)
+    own = {each.name: values.pop(each.name) for each in fields(ModelInfo) if each.name in values}
+    info = ModelInfo(**{**own, "tag_style": TagStyle(**own["tag_style"]), "state": values})
+    is_known = info.units in UNIT_KINDS and info.tag_style.scheme in SCHEMES
+    if not is_known or not info.max_seq_length >= MIN_SEQ_LENGTH:
+        raise ValueError("the units, the tag scheme or the window size are not valid")
     return info
 
 

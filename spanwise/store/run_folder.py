@@ -14,20 +14,7 @@ from spanwise.files import remove_partial_writes, sole_writer, write_json
 from spanwise.store.model_folder import finish_replacement
 
 FORMAT_VERSION = 1
-TEACHER_SCORES = "teacher_scores"
-BACKBONE_FLAGS = (
-    "backbone",
-    "init_checkpoint",
-    "bert_config_file",
-    "vocab_file",
-    "num_layers",
-    "word2vec_file",
-    "unlabelled_file",
-    "embedding_size",
-    "word2vec_epochs",
-    "bigrams",
-    "term_file",
-)
+_UNRECORDED = {"task": "entities"}  # What a run had, if it is older than the setting.
 
 
 @dataclass(frozen=True)
@@ -52,7 +39,7 @@ class RunFolder:
         self.records = self.path / "train.tf_record"
         # Not named `dev`: the folder may be a --data_dir too.
         self.held_out_dev = self.path / "held_out.jsonl"
-        self.teacher_scores = self.path / TEACHER_SCORES
+        self.teacher_scores = self.path / "teacher_scores"
         self.seen_index = self.path / "seen.json"
         self.predictions = self.path / "predict"
         self.dev_predictions = self.path / "eval_predictions"
@@ -86,11 +73,16 @@ class RunFolder:
                 self.path,
             )
 
+    def require_apart(self, model: Path, role: str) -> None:
+        if model.resolve() == self.model.resolve():
+            advice = "Choose another --output_dir. To resume a run, repeat its own command."
+            raise InputError(f"training would write over {role}", advice, model)
+
     def settings(self) -> dict[str, Any]:
-        return dict(self._read_manifest()["settings"])
+        return {**_UNRECORDED, **self._read_manifest()["settings"]}
 
     def origin(self) -> dict[str, Any]:
-        """`corpus_digest`, of the training set as read, and the `flags` that named the backbone."""
+        """`corpus_digest`, of the training set as read, and the `flags` that led to `settings`."""
         return dict(self._read_manifest().get("origin", {}))
 
     def is_finished(self) -> bool:

@@ -1,1 +1,39 @@
-"""What a model can learn: a folder for each task."""
+"""What a model can learn: a folder for each task. See docs/extending.md."""
+
+from __future__ import annotations
+
+import sys
+
+from spanwise.errors import InputError
+from spanwise.store.model_folder import DAMAGE, ModelFolder, damaged_manifest
+from spanwise.tasks.entities.task import Entities
+from spanwise.tasks.task import Task
+
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Entities,)}
+
+
+def find_task(name: str) -> type[Task]:
+    """Ours, or one that an installed package offers. A model folder can only name one of these."""
+    if name in TASKS:
+        return TASKS[name]
+    if sys.version_info >= (3, 10):
+        from importlib.metadata import entry_points
+    else:
+        from importlib_metadata import entry_points
+    offered = {each.name: each for each in entry_points(group="spanwise.tasks")}
+    if name not in offered:
+        advice = f"Choose from {', '.join([*TASKS, *offered])}, or install the package that has it."
+        raise InputError(f"there is no task {name!r}", advice)
+    task: type[Task] = offered[name].load()
+    return task
+
+
+def task_of(folder: ModelFolder) -> Task:
+    info, kind = folder.info, find_task(str(folder.info.task))
+    try:
+        task = kind(info.labels, info.state)
+        if task.labels != info.labels or task.further_arrays != info.further_arrays:
+            raise ValueError("the labels or the outputs are incomplete")
+    except DAMAGE as error:
+        raise damaged_manifest(folder.path, error) from None
+    return task

@@ -96,7 +96,7 @@ class Document:
                 "Offsets count code points from 0, and the end is exclusive.",
             )
         mention = self.text[span.start : span.end]
-        return span if span.text == mention else replace(span, text=mention)
+        return span if span.text == mention else Span(**{**vars(span), "text": mention})
 
     def _link(self, given: list[Span], entities: list[Span]) -> tuple[Relation, ...]:
         """The relations, with this document's own spans as their ends."""

@@ -27,8 +27,8 @@ def _parts(text: str, entities: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     """The text is cut at every entity's edge, so that entities may nest or cross."""
     edges: dict[int, list[Mapping[str, Any]]] = {len(text): []}
     for entity in entities:
-        for edge in ("start", "end"):
-            edges.setdefault(entity[edge], []).append(entity)
+        for edge in (entity["start"], entity["end"]):
+            edges.setdefault(edge, []).append(entity)
     position = 0
     covering: list[Mapping[str, Any]] = []
     for edge, here in sorted(edges.items()):

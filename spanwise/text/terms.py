@@ -7,7 +7,7 @@ import json
 from typing import Iterable, Iterator, Sequence, Tuple
 
 from spanwise.text.document import Document, Offsets, Span
-from spanwise.text.units import align_entities, find_units, to_characters
+from spanwise.text.units import align_entities, clear_of, find_units, to_characters
 
 Words = Tuple[str, ...]
 
@@ -30,7 +30,7 @@ class Terms:
             self._types[key] = min(self._types.get(key, entity_type), entity_type)
             folded = tuple(word.casefold() for word in key)
             self._prefixes.update(folded[:length] for length in range(1, len(folded) + 1))
-        types = sorted(set(self._types.values()))
+        types = self.types = tuple(sorted(set(self._types.values())))
         self._first_marks = {name: 1 + index * len(_PLACES) for index, name in enumerate(types)}
         self.mark_count = 1 + len(types) * len(_PLACES)
 
@@ -40,11 +40,9 @@ class Terms:
     def annotate(self, document: Document) -> Document:
         """Adds the terms that overlap none of the document's own entities."""
         units = _units(document.text)
-        taken = bytearray(len(document.text))
-        for span in document.entities:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-        matches = to_characters(self._matches(document.text, units), units)
-        free = [span for span in matches if not any(taken[span.start : span.end])]
+        free = clear_of(
+            document.entities, to_characters(self._matches(document.text, units), units)
+        )
         found = to_characters(align_entities(free, units).spans, units)
         return document.with_entities([*document.entities, *found])
 

@@ -103,6 +103,16 @@ def align_entities(entities: Iterable[Span], units: Sequence[Offsets]) -> Alignm
     return Alignment(sorted(sources), overlapped, misaligned, sources)
 
 
+def clear_of(entities: Sequence[Span], spans: Iterable[Span]) -> list[Span]:
+    """Those of `spans` that overlap no entity: one that is there wins over a new one."""
+    if not entities:
+        return list(spans)
+    taken = bytearray(max(span.end for span in entities))
+    for span in entities:
+        taken[span.start : span.end] = b"\1" * (span.end - span.start)
+    return [span for span in spans if not any(taken[span.start : span.end])]
+
+
 def to_characters(spans: Iterable[Span], units: Sequence[Offsets]) -> list[Span]:
     """Maps spans over unit indices back to character offsets."""
     return [

@@ -24,9 +24,6 @@ from spanwise.errors import InputError, RunError
 from spanwise.layers.replicas import own_copy, sum_over_replicas
 from spanwise.training.cluster import Cluster
 
-# Given the step to start from and a replica's number, returns that replica's `input_fn`.
-InputFnOf = Callable[[tf.Tensor, int], Callable[..., tf.data.Dataset]]
-
 _BALLOT_SIZE = 8
 _SECONDS_BETWEEN_PROBES = 2
 _PROBES_BEFORE_GIVING_UP = 3
@@ -35,7 +32,11 @@ _PEER_LOST = (tf.errors.AbortedError, tf.errors.CancelledError, tf.errors.Unavai
 
 class DistributedTrainer:
     def __init__(
-        self, cluster: Cluster, model_fn: Callable[..., Any], input_fn_of: InputFnOf, seed: int
+        self,
+        cluster: Cluster,
+        model_fn: Callable[..., Any],
+        input_fn: Callable[..., Any],
+        seed: int,
     ) -> None:
         self._cluster = cluster
         self._has_met = False
@@ -44,18 +45,18 @@ class DistributedTrainer:
             tf.set_random_seed(seed)
             self._strategy = _strategy(cluster)
             with self._strategy.scope():
-                self._build(model_fn, input_fn_of)
+                self._build(model_fn, input_fn)
             self._saver = tf.train.Saver()
 
-    def _build(self, model_fn: Callable[..., Any], input_fn_of: InputFnOf) -> None:
+    def _build(self, model_fn: Callable[..., Any], input_fn: Callable[..., Any]) -> None:
         cluster = self._cluster
         # First, so that its key is the same even on a machine that was given another model.
         self._ballot = tf.placeholder(tf.float32, [_BALLOT_SIZE])
         self._votes = self._on_each_device(lambda _: sum_over_replicas([self._ballot + 0.0])[0])
         step = tf.identity(tf.train.create_global_step())
         with tf.device(f"{self._task}/device:CPU:0"):
-            first = cluster.rank * cluster.devices
-            datasets = [input_fn_of(step, first + index)({}) for index in range(cluster.devices)]
+            replicas = range(cluster.rank * cluster.devices, (cluster.rank + 1) * cluster.devices)
+            datasets = [input_fn({"first_step": step, "replica": each}) for each in replicas]
             iterators = [tf.data.make_initializable_iterator(dataset) for dataset in datasets]
             batches = [iterator.get_next() for iterator in iterators]
         self._start_reading = [iterator.initializer for iterator in iterators]

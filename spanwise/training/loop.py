@@ -9,6 +9,7 @@ from typing import Any, Callable, Iterator
 from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.errors import RunError
+from spanwise.settings import Settings
 from spanwise.store.run_folder import RunFolder
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints
@@ -24,16 +25,14 @@ _FEW_STEPS = 100
 
 def train_to_the_end(
     run: RunFolder,
-    trainer: EstimatorTrainer | DistributedTrainer,
     plan: BatchPlan,
     initial_weights: Callable[[], NamedWeights],
     selection: ModelSelection,
-    *,
-    save_every: int,
-    keep: int,
-    on_tpu: bool,
+    settings: Settings,
+    trainer: EstimatorTrainer | DistributedTrainer,
 ) -> None:
-    checkpoints = Checkpoints(run.checkpoints, keep)
+    save_every, on_tpu = settings.training.save_checkpoints_steps, settings.devices.has_tpu
+    checkpoints = Checkpoints(run.checkpoints, settings.training.keep_checkpoint_max)
     tally = checkpoints.resume()
     selection.rescore_if_dev_changed()
     with TrainingProgress(plan, tally.step, run.events) as progress:

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Sequence
 
 from spanwise.console import say, warn
 from spanwise.errors import RunError
-from spanwise.files import write_json
+from spanwise.inference.model import Model
 from spanwise.inference.tagger import Tagger
-from spanwise.scoring import Scores, score_documents
-from spanwise.scoring.calibration import fit_calibration
+from spanwise.scoring import Scores
 from spanwise.store.model_folder import (
     MANIFEST,
     SAVED_MODEL,
-    TERMS,
-    TOKENIZER,
     ModelFolder,
     ModelInfo,
     replacing_model,
@@ -24,30 +20,22 @@ from spanwise.store.run_folder import Evaluation, RunFolder
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.training.checkpoints import Tally
-from spanwise.training.data import digest_documents
+from spanwise.training.job import Job
 from spanwise.training.serving_graph import ServingGraph
+
+DIVERGED_ADVICE = (
+    "The best model so far, if any, is kept. Train again in a new --output_dir with a lower "
+    "--learning_rate or --head_learning_rate."
+)
 
 
 class ModelSelection:
-    def __init__(
-        self,
-        run: RunFolder,
-        graph: ServingGraph,
-        info: ModelInfo,
-        piece_map: PieceMap,
-        dev: Sequence[Document],
-        batch_size: int,
-        patience: int,
-    ) -> None:
-        """Stops after `patience` epochs with no better F1; 0 is never."""
-        self._run = run
-        self._graph = graph
-        self._info = info
-        self._piece_map = piece_map
-        self._dev = dev
-        self._dev_digest = digest_documents(dev)
-        self._batch_size = batch_size
-        self._patience = patience
+    def __init__(self, run: RunFolder, graph: ServingGraph, job: Job, piece_map: PieceMap) -> None:
+        self.graph = graph
+        self._run, self._job, self._piece_map, self._dev = run, job, piece_map, job.data.dev
+        self._dev_digest = job.task.digest(job.data.dev)
+        self._batch_size = job.settings.actions.eval_batch_size
+        self._patience = job.settings.training.early_stopping_patience
         self._history = run.history()
         has_model = (run.model / MANIFEST).exists()
         self._kept_step = ModelFolder.open(run.model).info.step if has_model else None
@@ -71,8 +59,8 @@ class ModelSelection:
         if self.best is None or self.best.dev_digest == self._dev_digest:
             return
         warn("the dev set has changed since this run began; scoring the kept model on the new one.")
-        tagger = Tagger.load(self._run.model, "tensorflow", batch_size=self._batch_size)
-        scores = score_documents(self._dev, tagger.tag(self._dev))
+        model = Model.load(self._run.model, "tensorflow", self._batch_size)
+        scores = model.task.score(self._dev, self._predicted(model))
         self._history = [
             replace(entry, dev_digest=self._dev_digest, scores=_summary(scores))
             if entry.step == self._kept_step
@@ -82,24 +70,21 @@ class ModelSelection:
         self._run.write_history(self._history)
 
     def evaluate(self, checkpoint: str, tally: Tally, epoch: float) -> Scores:
-        self._graph.restore(checkpoint)
-        if not self._graph.is_finite():
+        self.graph.restore(checkpoint)
+        if not self.graph.is_finite():
             raise RunError(f"the weights became NaN by step {tally.step}. {DIVERGED_ADVICE}")
-        info = replace(self._info, step=tally.step, transitions=self._graph.transitions())
-        tagger = Tagger(info, self._piece_map, self._graph.backend, batch_size=self._batch_size)
-        predicted = tagger.tag(self._dev)
-        scores = score_documents(self._dev, predicted)
-        info = replace(info, calibration=fit_calibration(self._dev, predicted))
-        if info.training.get("drop_doubtful"):
-            # An entity raises the expected F1 only if its chance of being right is over F1 / 2.
-            info = replace(info, min_score=round(scores.f1 / 2, 4))
-            scores = score_documents(self._dev, [_kept(each, info) for each in predicted])
+        job, info = self._job, replace(self._job.info, step=tally.step)
+        kept = {key: self.graph.read(name) for key, name in job.task.kept_variables.items()}
+        task = type(job.task)(info.labels, {**info.state, **kept})
+        model = Model(info, task, self._piece_map, self.graph.backend, self._batch_size)
+        fitted, predicted = task.calibrate(self._dev, self._predicted(model), job.settings)
+        scores = task.score(self._dev, predicted)
 
         # At F1 0 nothing tells models apart, and the later one has learnt more.
         best_f1 = self.best.scores["f1"] if self.best else 0.0
         is_best = scores.f1 > best_f1 or best_f1 == 0
         if is_best:
-            self._keep(replace(info, dev_scores=_summary(scores)))
+            self._keep(replace(info, dev_scores=_summary(scores), state={**task.state, **fitted}))
         loss = tally.loss_sum / tally.units if tally.units else None
         entry = Evaluation(
             tally.step, epoch, round(tally.seconds, 1), loss, self._dev_digest, _summary(scores)
@@ -113,27 +98,13 @@ class ModelSelection:
         )
         return scores
 
+    def _predicted(self, model: Model) -> list[Document]:
+        return Tagger([model]).tag(map(model.task.question, self._dev))
+
     def _keep(self, info: ModelInfo) -> None:
-        with replacing_model(self._run.model, info) as folder:
-            self._graph.save(folder / SAVED_MODEL)
-            (folder / TOKENIZER).write_bytes(self._piece_map.tokenizer.to_str().encode())
-            if self._piece_map.terms:
-                write_json(folder / TERMS, self._piece_map.terms.entries)
+        with replacing_model(self._run.model, info, self._piece_map) as folder:
+            self.graph.save(folder / SAVED_MODEL)
         self._kept_step = info.step
-
-
-DIVERGED_ADVICE = (
-    "The best model so far, if any, is kept. Train again in a new --output_dir with a lower "
-    "--learning_rate or --head_learning_rate."
-)
-
-
-def _kept(document: Document, info: ModelInfo) -> Document:
-    """What the saved model will keep of entities whose scores are not yet calibrated."""
-    calibrate = info.calibration.apply
-    return document.with_entities(
-        [span for span in document.entities if calibrate(span.score or 0.0) >= info.min_score]
-    )
 
 
 def _summary(scores: Scores) -> dict[str, object]:

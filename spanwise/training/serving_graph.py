@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Iterator
 
 import numpy as np
 
 from spanwise.compat import static_shape, tf
 from spanwise.devices import session_config
 from spanwise.encoders.backbones import Backbone
-from spanwise.inference.backends import INPUTS, OUTPUT
 from spanwise.inference.tensorflow_backend import session_backend
-from spanwise.tasks.entities.crf import TRANSITIONS
-from spanwise.text.labels import LabelSet
+from spanwise.store.model_folder import INPUTS
 
 
 class ServingGraph:
@@ -22,12 +20,13 @@ class ServingGraph:
             tf.set_random_seed(seed)
             self._inputs = {name: tf.placeholder(tf.int32, [None, None], name) for name in INPUTS}
             specification = model_fn(self._inputs, None, tf.estimator.ModeKeys.PREDICT, {})
-            self._emissions = tf.identity(specification.predictions[OUTPUT], OUTPUT)
+            arrays = specification.predictions
+            self._outputs = {name: tf.identity(arrays[name], name) for name in arrays}
             self._variables = {variable.op.name: variable for variable in tf.global_variables()}
             self._initial = {name: each.initial_value for name, each in self._variables.items()}
             self._saver = tf.train.Saver(save_relative_paths=True)
         self._session = tf.Session(graph=graph, config=session_config())
-        self.backend = session_backend(self._session)
+        self.backend = session_backend(self._session, self._outputs)
         self.shapes = {
             name: tuple(size or 0 for size in static_shape(variable))
             for name, variable in self._variables.items()
@@ -37,16 +36,13 @@ class ServingGraph:
     def parameter_count(self) -> int:
         return sum(int(np.prod(shape)) for shape in self.shapes.values())
 
-    def initial_weights(
-        self, backbone: Backbone, labels: Sequence[str]
-    ) -> Iterator[tuple[str, np.ndarray]]:
+    def initial_weights(self, backbone: Backbone) -> Iterator[tuple[str, np.ndarray]]:
         """The backbone's weights, and random ones for the rest.
 
         A random operation's seed depends on its place in the graph. Drawing them in this graph
         keeps them the same however the training graph is split or distributed.
         """
         missing = dict(self._initial)
-        backbone.labels = LabelSet(labels)
         for name, value in backbone.weights(self.shapes):
             del missing[name]
             yield name, value
@@ -59,17 +55,14 @@ class ServingGraph:
     def is_finite(self) -> bool:
         return all(np.isfinite(self._session.run(each)).all() for each in self._variables.values())
 
-    def transitions(self) -> list[list[float]] | None:
-        if TRANSITIONS not in self._variables:
-            return None
-        return list(self._session.run(self._variables[TRANSITIONS]).tolist())
+    def read(self, name: str) -> Any:
+        """A variable's values as JSON; None if this head has no such variable."""
+        return self._session.run(self._variables[name]).tolist() if name in self.shapes else None
 
     def save(self, folder: Path) -> None:
         """Writes a SavedModel: the graph and its weights, with no optimizer state."""
         with self._session.graph.as_default():
-            signature = tf.saved_model.predict_signature_def(
-                self._inputs, {OUTPUT: self._emissions}
-            )
+            signature = tf.saved_model.predict_signature_def(self._inputs, self._outputs)
             builder = tf.saved_model.Builder(str(folder))
             builder.add_meta_graph_and_variables(
                 self._session,

@@ -6,18 +6,18 @@ import re
 import subprocess
 import sys
 import threading
-from dataclasses import replace
 from itertools import count
 
 import pytest
-from support import ROOT, random_model
+from support import ROOT, random_model, read_json
 
 from spanwise import Document, Span, Tagger
 from spanwise.cli.arrivals import Arrivals
 from spanwise.cli.coloured_text import marked_text
 from spanwise.cli.main import main
+from spanwise.files import write_json
 from spanwise.formats import WRITABLE_FORMATS, read_corpus
-from spanwise.scoring.calibration import Calibration
+from spanwise.inference.model import Model
 from spanwise.store.model_folder import ModelFolder
 
 TEXTS = ["患者左膝疼痛三天", "无咳嗽，复查CT", "口服阿司匹林100mg每日"]
@@ -28,8 +28,12 @@ PATIENCE = 120  # Seconds. Only a failing test waits this long.
 def model(tmp_path_factory):
     folder = ModelFolder.open(random_model(tmp_path_factory.mktemp("tag") / "model"))
     curves = {"": [[0.0, 0.5], [0.3, 0.9]], "BODY": [[0.0, 0.5]]}
-    info = replace(folder.info, calibration=Calibration(precision_curves=curves))
-    return replace(folder, info=info).with_files([]).path
+    manifest = {
+        **read_json(folder.path / "spanwise.json"),
+        "calibration": {"precision_curves": curves},
+    }
+    write_json(folder.path / "spanwise.json", manifest)
+    return folder.path
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +44,7 @@ def tagger(model):
 @pytest.fixture
 def tag(model, tagger, capsys, monkeypatch):
     """Runs the command on a model loaded once, and gives its exit code, output and errors."""
-    monkeypatch.setattr(Tagger, "load", lambda *arguments, **flags: tagger)
+    monkeypatch.setattr(Model, "load", lambda *arguments: tagger._model)
     for name in ("NO_COLOR", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
 

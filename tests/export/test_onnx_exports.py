@@ -12,7 +12,8 @@ from spanwise import Tagger
 from spanwise.export.onnx_int8 import quantise, round_kernel
 from spanwise.formats import read_corpus
 from spanwise.inference import onnx_backend
-from spanwise.inference.backends import INPUTS, load_backend
+from spanwise.inference.backends import load_backend
+from spanwise.store.model_folder import INPUTS
 
 # Every backbone and every head. They meet at one tensor, so each pair need not be tried.
 MODELS = [
@@ -35,7 +36,7 @@ def random_batch(lengths):
 
 
 def at_units(backend, batch):
-    return backend(batch)[batch["unit_mask"] > 0]
+    return backend(batch)["emissions"][batch["unit_mask"] > 0]
 
 
 @pytest.mark.parametrize("model", MODELS, ids="-".join)
@@ -77,7 +78,7 @@ def test_threads_get_their_own_answers(exported):
     batches = [random_batch([length, 3]) for length in range(3, 33)] * 3
     with ThreadPoolExecutor(6) as pool:
         for batch, result in zip(batches, list(pool.map(backend, batches))):
-            np.testing.assert_array_equal(result, backend(batch))
+            np.testing.assert_array_equal(result["emissions"], backend(batch)["emissions"])
 
 
 @pytest.mark.parametrize("model", MODELS, ids="-".join)

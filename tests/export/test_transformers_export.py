@@ -13,8 +13,8 @@ import tokenization
 from spanwise.export import export_model
 from spanwise.export.transformers_folder import _config
 from spanwise.export.transformers_tokenizer import describe_tokenizer
+from spanwise.inference.arrays import window_inputs
 from spanwise.inference.backends import load_backend
-from spanwise.inference.emissions import window_inputs
 from spanwise.store.model_folder import TOKENIZER, ModelFolder
 from spanwise.text.document import Document
 from spanwise.text.windows import SplitDocument
@@ -113,7 +113,7 @@ def test_transformers_itself_gives_the_same_scores(tmp_path, monkeypatch):
         windows = windows_of(folder)
         assert answer["input_ids"] == [window.input_ids for window in windows]
         inputs = window_inputs(windows)
-        expected = load_backend(folder, "tensorflow")[1](inputs)[:, :, :11]
+        expected = load_backend(folder, "tensorflow")[1](inputs)["emissions"][:, :, :11]
         real = inputs["input_mask"] > 0
         np.testing.assert_allclose(np.array(answer["logits"])[real], expected[real], atol=3e-5)
         best = expected[0, 1 : len(windows[0].input_ids) - 1].argmax(axis=1)

@@ -17,6 +17,7 @@ def test_a_stored_model_tags_as_it_did(name, tmp_path):
         archive.extractall(tmp_path)
     records = read_records(tmp_path / "expected.jsonl")
     documents = Tagger.load(tmp_path / "model").tag([record["text"] for record in records])
+    assert len(documents) == len(records) > 0
     for record, document in zip(records, documents):
         assert record["entities"]
         expected = [pytest.approx(entity, abs=1e-3) for entity in record["entities"]]

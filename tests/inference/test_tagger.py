@@ -52,7 +52,7 @@ def test_tokens_and_documents_are_inputs_too(tagger):
     assert (document.id, document.meta) == ("n1", {"patient": 7})
 
 
-@pytest.mark.parametrize("texts", ["左膝疼痛", [None], [b"bytes"], [["a", ""]]])
+@pytest.mark.parametrize("texts", ["左膝疼痛", [7], [b"bytes"], [["a", ""]]])
 def test_what_is_no_list_of_texts_is_refused(tagger, texts):
     with pytest.raises(InputError):
         tagger.tag(texts)
@@ -115,7 +115,7 @@ def test_a_damaged_or_missing_file_is_named(copy, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3, "new": 1}, "newer Spanwise"),
+        ({"format_version": 99, "new": 1}, "newer Spanwise"),
         ({"labels": ["O"]}, "damaged"),
         ({"transitions": [[0]]}, "damaged"),
         ({"files": {"../outside": ""}}, "damaged"),

@@ -24,9 +24,11 @@ def test_a_rows_emissions_do_not_depend_on_its_batch(tmp_path, backbone, head):
     is_unit[:, :2] = [False, True]
     # The padding holds junk, which must not be read.
     batch = {"input_ids": random.randint(4, 99, (3, 30)), "input_mask": mask, "unit_mask": is_unit}
-    together = backend(batch)
+    together = backend(batch)["emissions"]
     for row, length in enumerate(lengths):
-        alone = backend({name: values[row : row + 1, :length] for name, values in batch.items()})
+        alone = backend({name: values[row : row + 1, :length] for name, values in batch.items()})[
+            "emissions"
+        ]
         units = np.flatnonzero(is_unit[row])
         assert alone[0, units].std() > 0.01
         np.testing.assert_allclose(together[row, units], alone[0, units], atol=1e-4)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from spanwise import Document, Span
-from spanwise.inference.tagger import Lattice
 from spanwise.review.doubts import find_doubts, with_proposals
 from spanwise.review.ranking import rank_unlabelled
 from spanwise.review.selection import without_repeats
 from spanwise.tasks.entities.decoder import Decoder
+from spanwise.tasks.entities.task import Lattice
 from spanwise.text.labels import LabelSet
 from spanwise.text.units import find_units
 

@@ -10,13 +10,14 @@ import numpy as np
 from tokenizers import Tokenizer, models
 
 from spanwise import Tagger
-from spanwise.scoring.calibration import Calibration
+from spanwise.inference.model import Model
 from spanwise.server.access import Access
 from spanwise.server.app import create_app
 from spanwise.server.batching import Batcher
 from spanwise.server.limits import Limits
 from spanwise.server.running import create_server, listen
 from spanwise.store.model_folder import ModelInfo
+from spanwise.tasks.entities.task import Entities
 from spanwise.text.labels import LabelSet
 from spanwise.text.pieces import PieceMap
 from spanwise.text.schemes import TagStyle
@@ -33,7 +34,6 @@ INFO = ModelInfo(
     backbone={"model_type": "bert", "num_hidden_layers": 2},
     head={"name": "crf"},
     dev_scores={"f1": 0.9},
-    calibration=Calibration(precision_curves={"BODY": [[0.0, 0.99]], "": [[0.0, 0.5], [0.9, 0.8]]}),
 )
 # 左膝 is a sure BODY, and 痛 a SIGNS with a score near 0.69.
 _TABLE = {
@@ -44,13 +44,19 @@ _TABLE = {
 }
 
 
-def table_tagger():
+def table_tagger(*then):
     scores = np.zeros((len(_TABLE), len(LABELS.names)), np.float32)
     for row, (label, score) in enumerate(_TABLE.values()):
         scores[row, LABELS.names.index(label)] = score
     vocabulary = {piece: index for index, piece in enumerate(_TABLE)}
     pieces = PieceMap(Tokenizer(models.WordLevel(vocabulary, "[UNK]")))
-    return Tagger(INFO, pieces, lambda batch: scores[batch["input_ids"]], "table")
+    curves = {"BODY": [[0.0, 0.99]], "": [[0.0, 0.5], [0.9, 0.8]]}
+    task = Entities(INFO.labels, {"calibration": {"precision_curves": curves}})
+
+    def look_up(batch):
+        return {"emissions": scores[batch["input_ids"]]}
+
+    return Tagger([Model(INFO, task, pieces, look_up, backend="table"), *then])
 
 
 class GatedTag:
@@ -61,7 +67,7 @@ class GatedTag:
         self.holding, self.let_go = threading.Event(), threading.Event()
         self._tagger = table_tagger()
 
-    def __call__(self, documents):
+    def __call__(self, documents, **options):
         texts = [document.text for document in documents]
         self.calls.append(texts)
         if any("HOLD" in text for text in texts):
@@ -69,7 +75,7 @@ class GatedTag:
             assert self.let_go.wait(PATIENCE)
         if any("FAIL" in text for text in texts):
             raise ValueError(f"cannot tag {texts}")
-        return self._tagger.tag(documents)
+        return self._tagger.tag(documents, **options)
 
 
 class Reply(NamedTuple):
@@ -102,10 +108,10 @@ def reply_of(connection):
 
 
 @contextmanager
-def running(batcher=None, token=None, hosts=(), **limits):
-    tagger = table_tagger()
+def running(batcher=None, token=None, hosts=(), then=(), **limits):
+    tagger = table_tagger(*then)
     batcher = batcher or Batcher(tagger.tag)
-    app = create_app(tagger, INFO, batcher, Limits(**limits), Access(token, hosts))
+    app = create_app(tagger, batcher, Limits(**limits), Access(token, hosts))
     server = create_server(app)
     with listen("127.0.0.1", 0) as listener:
         client = Client(listener.getsockname()[1])

@@ -13,7 +13,7 @@ import tempfile
 from importlib import import_module
 
 import numpy as np
-from support import ROOT, Result
+from support import ROOT, Result, launch_script
 
 
 def job(*switches, fault=None, environment=None, **flags):
@@ -29,7 +29,8 @@ def job(*switches, fault=None, environment=None, **flags):
 def run_jobs(*groups):
     """Each group is a job, or a list of jobs that run at the same time. Results nest likewise."""
     nested = [group if isinstance(group, list) else [group] for group in groups]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
+    places = [str(ROOT), str(ROOT / "tests"), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(places)}
     command = [sys.executable, __file__, json.dumps(nested)]
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, start_new_session=True
@@ -73,8 +74,7 @@ def plant(target, call, when, fault):
 
 
 def start(job, log):
-    import run_sequence_labeling
-    from spanwise.training.launch import launch
+    import_module("run_sequence_labeling")
 
     pid = os.fork()
     if pid:
@@ -84,7 +84,7 @@ def start(job, log):
     os.environ.update(job["environment"])
     if job["fault"]:
         plant(*job["fault"])
-    sys.exit(launch(run_sequence_labeling.main, ["run_sequence_labeling.py", *job["argv"]]))
+    sys.exit(launch_script(job["argv"]))
 
 
 def finish(pid, log):

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import fields
 
 import pytest
 from absl import flags
@@ -10,7 +11,7 @@ from absl.testing import flagsaver
 from support import ROOT
 
 import run_sequence_labeling
-from spanwise.training.flag_checks import check_flags
+from spanwise import settings
 
 CONFIGS = sorted((ROOT / "configs").glob("*.flags"))
 
@@ -19,7 +20,7 @@ CONFIGS = sorted((ROOT / "configs").glob("*.flags"))
 def test_a_config_is_valid_and_documented(config):
     with flagsaver.flagsaver():
         flags.FLAGS(["test", "--do_train", f"--flagfile={config}"])
-        check_flags(flags.FLAGS)
+        assert run_sequence_labeling.read_settings().actions.do_train
         assert flags.FLAGS.init_checkpoint or flags.FLAGS.backbone == "word2vec"
     assert f"`{config.stem}`" in (ROOT / "docs/models.md").read_text(encoding="utf-8")
 
@@ -29,6 +30,19 @@ def test_every_flag_is_documented():
     documented = re.findall(r"`--(\w+)`", (ROOT / "docs/flags.md").read_text(encoding="utf-8"))
     assert len(defined) > 50
     assert defined <= set(documented)
+
+
+def test_every_flag_has_one_field():
+    defined = [flag.name for flag in flags.FLAGS.get_flags_for_module(run_sequence_labeling)]
+    named = [settings.flag_of(each) for group in settings._GROUPS for each in fields(group)]
+    reading = {each.name for each in fields(settings.ReadOptions)} - set(named)
+    assert sorted(named) == sorted(set(defined) - reading - {"data_format"})
+
+
+def test_nothing_in_the_package_sees_the_flags():
+    sources = [path.read_text(encoding="utf-8") for path in (ROOT / "spanwise").rglob("*.py")]
+    assert len(sources) > 100
+    assert not [source for source in sources if re.search(r"\bFLAGS\b|\babsl\b", source)]
 
 
 def test_a_script_with_an_unknown_config_lists_the_known_ones():

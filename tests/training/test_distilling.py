@@ -9,15 +9,16 @@ from support import (
     only_in,
     random_model,
     read_json,
+    run_command,
     run_script,
     toy_sentences,
     write_paired,
 )
 
 from spanwise import Document, Span, Tagger
-from spanwise.store.model_folder import ModelFolder
+from spanwise.inference.model import Model
+from spanwise.tasks.entities.task import Entities
 from spanwise.text.labels import LabelSet
-from spanwise.training.distillation import Teacher
 
 
 @pytest.fixture(scope="module")
@@ -100,14 +101,14 @@ def test_a_bert_student_with_static_shapes_learns_too(student_flags, checkpoint,
     result = run_script("do_train", "use_tpu", output_dir=tmp_path, **flags)
     assert result.code == 0, result.err
     assert read_json(tmp_path / "history.json")[-1]["scores"]["f1"] > 0.9
-    assert "unlabelled_file" not in read_json(tmp_path / "run.json")["origin"]["flags"]
 
 
-def test_targets_mix_labels_with_the_teacher_whatever_the_labels_order(trained, tmp_path):
-    folder = ModelFolder.open(trained[0])
-    labels = LabelSet(folder.info.labels[::-1])
+def test_targets_mix_labels_with_the_teacher_whatever_the_labels_order(trained):
+    teacher = Model.load(trained[0])
+    labels = LabelSet(teacher.info.labels[::-1])
     wrong = Document("左膝", (Span(0, 2, "SIGNS"),))
-    lessons = Teacher(folder, [wrong], weight=0.25).teach([wrong], labels, tmp_path, 8)
+    [scored] = teacher.score_units([wrong, wrong])
+    lessons = Entities(labels.names).taught_by(teacher.task, scored, labelled=1, weight=0.25)
     assert lessons.documents[1].entities == (Span(0, 2, "BODY"),)
 
     signs, body = (labels.encode([Span(0, 2, name)], 2) for name in ("SIGNS", "BODY"))
@@ -137,6 +138,20 @@ def test_an_unfit_teacher_is_refused_before_any_work(student_flags, tmp_path, ch
     result = run_script("do_train", output_dir=tmp_path / "run", **{**student_flags, **change})
     assert result.code == 2 and message in result.err
     assert not (tmp_path / "run").exists()
+
+
+@only_in("tf2")
+def test_a_students_folds_have_its_teacher_labels_and_patience(student_flags, toy_data, tmp_path):
+    labels = tmp_path / "labels.txt"
+    labels.write_text("O\nSIGNS-B\nDISEASE-B\nBODY-B\n")
+    flags = {**student_flags, "label_file": labels, "early_stopping_patience": 3}
+    assert run_script("do_train", output_dir=tmp_path / "run", **flags).code == 0
+    folds = ("--folds=2", "--work_dir", tmp_path / "cv")
+    assert run_command("review", tmp_path / "run", toy_data / "train", *folds).code == 0
+    ours, theirs = (read_json(tmp_path / run / "run.json") for run in ("cv/fold-2", "run"))
+    for name in ("teacher_digest", "unlabelled_text_digest", "labels"):
+        assert ours["settings"][name] == theirs["settings"][name]
+    assert ours["origin"]["flags"]["early_stopping_patience"] == 3
 
 
 def test_a_student_cannot_take_its_teachers_folder(student_flags):

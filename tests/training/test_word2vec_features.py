@@ -69,18 +69,13 @@ def test_a_moved_model_finds_listed_terms_that_training_never_met(run, tmp_path,
 
 def test_dev_is_scored_as_the_saved_model_tags_it(run):
     info = ModelFolder.open(run).info
-    assert 0.3 < info.min_score <= 0.5
+    lowest = info.state["min_score"]
+    assert 0.3 < lowest <= 0.5
     assert read_json(run / "eval_results.json")["f1"] == info.dev_scores["f1"]
     records = read_records(run / "eval_predictions/predictions.jsonl")
-    assert min(span["score"] for each in records for span in each["entities"]) >= info.min_score
-    assert set(Tagger.load(run).thresholds(min_score=0.1).values()) == {info.min_score}
+    assert min(span["score"] for each in records for span in each["entities"]) >= lowest
+    assert set(Tagger.load(run).thresholds(min_score=0.1).values()) == {lowest}
     assert set(Tagger.load(run).thresholds(min_score=0.9).values()) == {0.9}
-
-
-def test_only_a_model_that_needs_it_has_the_newer_format(run, trained):
-    newer, older = (read_json(each / "model/spanwise.json") for each in (run, trained[0]))
-    assert (newer["format_version"], older["format_version"]) == (2, 1)
-    assert "min_score" not in older
 
 
 def test_a_model_without_its_terms_is_refused(run, tmp_path):

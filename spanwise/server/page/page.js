@@ -40,8 +40,9 @@ async function loadFacts() {
   const model = await call("model");
   types = [...model.types].sort();
   const layers = model.layers === 1 ? "1 layer" : `${model.layers} layers`;
-  const facts = [model.backbone, model.layers && layers, `${model.head} head`, model.backend];
-  if ("f1" in model.dev_scores) facts.push(`dev F1 ${(100 * model.dev_scores.f1).toFixed(1)}`);
+  const facts = [model.backbone, model.layers && layers, model.head && `${model.head} head`];
+  facts.push(model.backend, ...model.steps.map(({ terms }) => terms && `${terms} terms`));
+  if (model.dev_scores?.f1 !== undefined) facts.push(`dev F1 ${(100 * model.dev_scores.f1).toFixed(1)}`);
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
 }
 
@@ -76,8 +77,9 @@ function markedText({ text, entities }) {
   let position = 0;
   for (const { start, end, type, score } of entities) {
     const mark = coloured("mark", type, slice(start, end));
-    mark.dataset.label = `${type} ${score.toFixed(2)}`;
-    mark.title = `${type}, score ${score}, characters ${start} to ${end}`;
+    const isScored = score !== undefined; // A listed term has no score.
+    mark.dataset.label = isScored ? `${type} ${score.toFixed(2)}` : type;
+    mark.title = `${type}, ${isScored ? `score ${score}, ` : ""}characters ${start} to ${end}`;
     fragment.append(slice(position, start), mark);
     position = end;
   }
@@ -87,7 +89,7 @@ function markedText({ text, entities }) {
 
 function render() {
   const threshold = byId("threshold").valueAsNumber;
-  const entities = tagged.entities.filter(({ score }) => score >= threshold);
+  const entities = tagged.entities.filter(({ score = 1 }) => score >= threshold);
   const record = { ...tagged, entities };
   const count = (type) => entities.filter((entity) => entity.type === type).length;
   byId("threshold-value").textContent = threshold.toFixed(2);

@@ -2,18 +2,35 @@
 
 from __future__ import annotations
 
+from typing import Sequence
+
 import numpy as np
 
 from spanwise.compat import shape_of, tf
-from spanwise.tasks.entities.transitions import legal_transitions
+from spanwise.layers.packing import UnitLayout
+from spanwise.tasks.entities.transitions import TRANSITIONS, legal_transitions
 from spanwise.text.labels import LabelSet
 
-TRANSITIONS = "crf/transitions"
 
-
-def transition_variable(labels: LabelSet) -> tf.Variable:
-    """Scores `[from, to]`; the start marker's row and the stop marker's column score the ends."""
-    return tf.get_variable(TRANSITIONS, [len(labels)] * 2, initializer=tf.zeros_initializer())
+def loss_by_piece(
+    emissions: tf.Tensor,
+    label_ids: tf.Tensor,
+    targets: Sequence[tf.Tensor],
+    units: UnitLayout,
+    labels: LabelSet,
+) -> tf.Tensor:
+    """`[B, 1]`: each row's loss, shared evenly by its units. The inputs have a row per piece."""
+    row_loss = crf_loss(
+        units.to_units(emissions),
+        units.to_units(label_ids[:, :, None])[:, :, 0],
+        units.mask,
+        # [from, to]; the start marker's row and the stop marker's column score the ends.
+        tf.get_variable(TRANSITIONS, [len(labels)] * 2, initializer=tf.zeros_initializer()),
+        labels,
+        tf.float32 if units.is_static else tf.float64,
+        (units.to_units(targets[0]), targets[1]) if targets else None,
+    )
+    return (row_loss / tf.maximum(tf.reduce_sum(units.mask, axis=1), 1.0))[:, None]
 
 
 def crf_loss(

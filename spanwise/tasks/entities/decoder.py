@@ -6,8 +6,7 @@ without their three markers).
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Iterator, NamedTuple, Sequence
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -29,13 +28,13 @@ class ExpectedCounts(NamedTuple):
 class Decoder:
     """Turns emissions into spans. A softmax head is the case of zero transitions."""
 
-    def __init__(self, labels: LabelSet, transitions: np.ndarray | None = None) -> None:
+    def __init__(self, labels: LabelSet, transitions: Any = None) -> None:
         """`transitions`: scores `[labels, labels]`, from and to."""
         self.labels = labels
         self._tag_ids = np.array([index for index, tag in enumerate(labels.tags) if tag])
         scores = np.where(legal_transitions(labels), 0.0, -np.inf)
         if transitions is not None:
-            scores = scores + transitions
+            scores = scores + np.reshape(transitions, scores.shape)
         self._transitions = scores  # [labels, labels]
         self._first = scores[labels.start_id, self._tag_ids]  # [K]
         self._next = scores[np.ix_(self._tag_ids, self._tag_ids)]  # [K, K]
@@ -43,7 +42,12 @@ class Decoder:
         self._last = scores[self._tag_ids, labels.stop_id]  # [K]
         self._continues = np.array([tag.role in "IE" for tag in labels.tags if tag])  # [K]
 
-    def decode(self, emissions: Sequence[np.ndarray], with_scores: bool = True) -> list[list[Span]]:
+    def decode(
+        self,
+        emissions: Sequence[np.ndarray],
+        with_scores: bool = True,
+        calibrate: Callable[[float], float] = float,
+    ) -> list[list[Span]]:
         """The spans of each document's best path, from its emissions `[units, labels]`.
 
         A span's score is the probability of all the paths that hold exactly that span and type.
@@ -57,8 +61,11 @@ class Decoder:
         documents = [self.labels.decode(label_ids[start:stop]) for start, stop in layout.bounds]
         if not with_scores:
             return documents
-        probabilities = iter(self._span_probabilities(scores, layout, path, documents))
-        return [[replace(span, score=next(probabilities)) for span in spans] for spans in documents]
+        probabilities = map(calibrate, self._span_probabilities(scores, layout, path, documents))
+        return [
+            [Span(span.start, span.end, span.type, "", next(probabilities)) for span in spans]
+            for spans in documents
+        ]
 
     def confidence(self, emissions: np.ndarray) -> np.ndarray:
         """For each unit of one document, the probability of its likeliest tag."""

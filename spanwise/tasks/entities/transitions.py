@@ -7,6 +7,8 @@ import numpy as np
 from spanwise.text.labels import LabelSet
 from spanwise.text.schemes import OUTSIDE, Tag
 
+TRANSITIONS = "crf/transitions"  # The variable in which a CRF learns a score for each.
+
 
 def legal_transitions(labels: LabelSet) -> np.ndarray:
     """Booleans `[from, to]`. The start marker's row and the stop marker's column are the ends."""

@@ -1,7 +1,8 @@
-"""Where a run starts: a pretrained checkpoint, an earlier run's model, or random weights."""
+"""Starts a run from an earlier run's model."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Iterator
 
 import numpy as np
@@ -16,9 +17,11 @@ from spanwise.encoders.backbones import (
 )
 from spanwise.errors import InputError
 from spanwise.inference.tensorflow_backend import open_weights
-from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder
-from spanwise.tasks.entities.crf import TRANSITIONS
-from spanwise.text.labels import LabelSet
+from spanwise.settings import Settings
+from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder, find_model
+from spanwise.store.run_folder import RunFolder
+from spanwise.tasks import task_of
+from spanwise.tasks.task import Task
 
 _OUTPUT_LAYER = ("token_label_output_weights", "token_label_output_bias")
 
@@ -28,6 +31,7 @@ class EarlierModel(Backbone):
 
     def __init__(self, folder: ModelFolder) -> None:
         self.info = folder.info
+        self.task = self._new_task = task_of(folder)
         self.config = dict(folder.info.backbone)
         self.vocab_file = folder.verified(TOKENIZER)
         self.do_lower_case = folder.info.do_lower_case
@@ -37,6 +41,23 @@ class EarlierModel(Backbone):
         self._reader = open_weights(folder)
         stored = self._reader.get_variable_to_shape_map()
         self._shapes = {name: tuple(shape) for name, shape in stored.items()}
+
+    @classmethod
+    def named_by(cls, settings: Settings) -> EarlierModel | None:
+        """None unless a trained model is what --init_checkpoint names."""
+        encoder = settings.encoder
+        path = encoder.init_checkpoint and find_model(Path(encoder.init_checkpoint).expanduser())
+        if not path:
+            return None
+        RunFolder(settings.actions.output_dir).require_apart(path, "the model that it starts from")
+        if encoder.bert_config_file or encoder.vocab_file:
+            advice = "Leave --bert_config_file and --vocab_file out."
+            raise InputError("a trained model has its own config and vocabulary", advice, path)
+        return cls(ModelFolder.open(path))
+
+    def for_task(self, task: Task) -> EarlierModel:
+        self._new_task = task
+        return self
 
     def digest(self) -> str:
         return digest_files(sorted(self._folder.path.glob(f"{WEIGHTS}.*")))
@@ -52,14 +73,13 @@ class EarlierModel(Backbone):
             )
 
     def weights(self, shapes: Shapes) -> Iterator[tuple[str, np.ndarray]]:
-        labels = self.labels
-        earlier_keys, keys = LabelSet(self.info.labels).keys(), labels.keys()
+        earlier_keys, keys = self.task.label_keys(), self._new_task.label_keys()
         shared = [index for index, key in enumerate(keys) if key in earlier_keys]
         sources = [earlier_keys.index(keys[index]) for index in shared]
         fresh = []
         for name, shape in shapes.items():
             stored = self._shapes.get(name)
-            if stored and name == TRANSITIONS:
+            if stored and name in self.task.kept_variables.values() and shape == (len(keys),) * 2:
                 value = np.zeros(shape, np.float32)
                 value[np.ix_(shared, shared)] = self._read(name)[np.ix_(sources, sources)]
             elif stored and name in _OUTPUT_LAYER and self._has_same_features(shapes):
@@ -79,7 +99,7 @@ class EarlierModel(Backbone):
 
     def _has_same_features(self, shapes: Shapes) -> bool:
         """Whether the layers between the backbone and the output layer are the same."""
-        others = (*BACKBONE_SCOPES, *_OUTPUT_LAYER, TRANSITIONS)
+        others = (*BACKBONE_SCOPES, *_OUTPUT_LAYER, *self.task.kept_variables.values())
         stored, wanted = (
             {name: shape for name, shape in each.items() if not name.startswith(others)}
             for each in (self._shapes, shapes)

@@ -2,36 +2,43 @@
 
 from __future__ import annotations
 
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from spanwise.inference.backends import INPUTS, Backend
+from spanwise.store.model_folder import INPUTS
 from spanwise.text.windows import SplitDocument, Window
+
+# From the graph's inputs to its named outputs, each [batch, length, width].
+Backend = Callable[[Mapping[str, np.ndarray]], Mapping[str, np.ndarray]]
 
 _CELLS_PER_ROW = 128  # Longer windows make smaller batches, so that memory stays level.
 
 
-def document_emissions(
-    documents: Sequence[SplitDocument], backend: Backend, label_count: int, batch_size: int
-) -> list[np.ndarray]:
-    """For each document, scores `[units, labels]`."""
-    emissions = [np.empty((len(split.units), label_count), np.float32) for split in documents]
+def document_arrays(
+    documents: Sequence[SplitDocument], backend: Backend, widths: Mapping[str, int], batch_size: int
+) -> list[dict[str, np.ndarray]]:
+    """For each document, each of the graph's outputs as `[units, width]`."""
+    arrays = [
+        {name: np.empty((len(split.units), width), np.float32) for name, width in widths.items()}
+        for split in documents
+    ]
     # Clinical text repeats itself, and equal windows give equal scores: each is run once.
-    uses: dict[tuple[tuple[int, ...], ...], list[tuple[Window, np.ndarray]]] = {}
-    for split, scores in zip(documents, emissions):
+    uses: dict[tuple[tuple[int, ...], ...], list[tuple[Window, dict[str, np.ndarray]]]] = {}
+    for split, scores in zip(documents, arrays):
         for window in split.prediction_windows():
             key = (tuple(window.input_ids), tuple(window.first_pieces))
             uses.setdefault(key, []).append((window, scores))
     groups = sorted(uses.values(), key=lambda group: -len(group[0][0].input_ids))
     for batch in _batches([len(group[0][0].input_ids) for group in groups], batch_size):
-        rows = backend(window_inputs([group[0][0] for group in groups[batch]]))
-        for row, group in zip(rows, groups[batch]):
+        outputs = backend(window_inputs([group[0][0] for group in groups[batch]]))
+        for row, group in enumerate(groups[batch]):
             for window, scores in group:
                 kept, skipped = window.kept, window.kept.start - window.units.start
                 positions = window.first_pieces[skipped : skipped + len(kept)]
-                scores[kept.start : kept.stop] = row[positions]
-    return emissions
+                for name, values in scores.items():
+                    values[kept.start : kept.stop] = outputs[name][row][positions]
+    return arrays
 
 
 def window_inputs(windows: Sequence[Window]) -> dict[str, np.ndarray]:

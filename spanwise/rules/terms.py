@@ -1,0 +1,25 @@
+"""`terms:FILE`: finds the terms of a list."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from spanwise.formats import ReadOptions
+from spanwise.formats.notes import print_notes
+from spanwise.formats.terms import TermList
+from spanwise.steps import Step
+from spanwise.text.document import Document
+
+
+class TermStep(Step):
+    def __init__(self, path: str, options: ReadOptions) -> None:
+        self._terms = TermList(Path(path).expanduser(), options)
+        print_notes(self._terms.notes)
+        self.types = self._terms.types
+
+    def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
+        return [self._terms.annotate(document) for document in documents]
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "terms", "terms": len(self._terms.entries)}

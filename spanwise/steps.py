@@ -1,0 +1,44 @@
+"""A step maps documents to documents. A trained model is one, and so is a rule or a list."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, Iterable, Iterator, Mapping, Sequence
+
+from spanwise.text.document import Document
+
+# How much of a stream is held, and sorted by length, at a time.
+_CHARACTERS, _DOCUMENTS = 50_000, 2_000
+
+
+class Step(ABC):
+    """It must pickle, and may be called from many threads at once."""
+
+    types: tuple[str, ...] = ()  # The entity types that it finds; none if it only adds facts.
+
+    @abstractmethod
+    def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
+        """Keeps what each document has, and adds to it. `lowest` is from `thresholds`."""
+
+    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
+        """The lowest score to keep, for each type that it gives scores to."""
+        return {}
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """What a server may tell of it, with its `kind`."""
+
+
+def chunks(
+    documents: Iterable[Document], characters: int = _CHARACTERS
+) -> Iterator[list[Document]]:
+    chunk: list[Document] = []
+    held = 0
+    for document in documents:
+        chunk.append(document)
+        held += len(document.text)
+        if held >= characters or len(chunk) >= _DOCUMENTS:
+            yield chunk
+            chunk, held = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,63 @@
+"""A teacher's probabilities, as a student's targets: expected counts of tags and of their pairs."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import numpy as np
+
+from spanwise.errors import InputError
+from spanwise.store.model_folder import EMISSIONS
+from spanwise.tasks.entities.decoder import Decoder, ExpectedCounts
+from spanwise.tasks.task import Task, Teaching, UnitScores
+from spanwise.text.labels import LabelSet
+from spanwise.text.units import to_characters
+
+
+def target_shapes(label_count: int) -> dict[str, tuple[int | None, int]]:
+    return {"tag_targets": (None, label_count), "pair_targets": (label_count, label_count)}
+
+
+def require_same_labels(teacher: LabelSet, student: LabelSet) -> None:
+    if student.types != teacher.types:
+        raise InputError(
+            f"this teacher has other labels: its types are {', '.join(teacher.types)}, "
+            f"and the student's {', '.join(student.types)}",
+            "Train the teacher on the student's corpus, or give both one --label_file.",
+        )
+    if student.scheme != teacher.scheme:
+        raise InputError(
+            f"this teacher has other labels: they are {teacher.scheme}, and the student's "
+            f"{student.scheme}",
+            "Leave --tag_scheme and --label_file out, and the student takes the teacher's.",
+        )
+
+
+def teach(
+    labels: LabelSet, teacher: Task, scored: Sequence[UnitScores], labelled: int, weight: float
+) -> Teaching:
+    columns = list(map(teacher.label_keys().index, labels.keys()))  # Into the student's order.
+    transitions = teacher.state.get("transitions")
+    decoder = Decoder(labels, transitions and np.array(transitions)[np.ix_(columns, columns)])
+    emissions = [each.arrays[EMISSIONS][:, columns] for each in scored]
+    # The teacher's entities tell where unlabelled text may be cut into windows.
+    best = decoder.decode(emissions[labelled:], with_scores=False)
+    documents = [each.document for each in scored[:labelled]] + [
+        each.document.with_entities(to_characters(spans, each.units))
+        for each, spans in zip(scored[labelled:], best)
+    ]
+    labelled_units, joined = sum(map(len, emissions[:labelled])), np.concatenate(emissions)
+
+    def targets(first_unit: int, windows: Sequence[Sequence[int]]) -> list[ExpectedCounts]:
+        bounds = first_unit + np.cumsum([0, *map(len, windows)])
+        parts = [joined[start:stop] for start, stop in zip(bounds, bounds[1:])]
+        mixed = []
+        for start, ids, taught in zip(bounds, windows, decoder.expected_counts(parts)):
+            share = weight if start < labelled_units else 1.0
+            tags, pairs = taught.tags * share, taught.pairs * share
+            tags[np.arange(len(ids)), ids] += 1 - share
+            np.add.at(pairs, ([labels.start_id, *ids], [*ids, labels.stop_id]), 1 - share)
+            mixed.append(ExpectedCounts(tags, pairs))
+        return mixed
+
+    return Teaching(documents, targets)

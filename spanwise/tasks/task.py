@@ -1,0 +1,168 @@
+"""What a task must say. The loop, the store and the export know no more of any task than this.
+
+B = batch, L = pieces in a row, K = labels.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Iterable, Mapping, NamedTuple, Sequence
+
+import numpy as np
+
+from spanwise.errors import InputError
+from spanwise.formats import Corpus
+from spanwise.scoring import Scores, SeenIndex, score_documents
+from spanwise.settings import HeadConfig, Settings
+from spanwise.text.document import Document, Offsets
+from spanwise.text.windows import SplitDocument, Window
+
+if TYPE_CHECKING:
+    from spanwise.layers.heads import Layers
+    from spanwise.layers.packing import UnitLayout
+
+Tensor = Any  # TensorFlow's, which only `layers` and `loss` may import.
+
+
+class Lesson(NamedTuple):
+    """A window of a training document, and what the model should say of it."""
+
+    window: Window
+    label_ids: Sequence[int]  # For each unit.
+    targets: Sequence[np.ndarray] = ()  # As in `Task.target_shapes`.
+
+
+class UnitScores(NamedTuple):
+    """All that a model, on any back end, makes of a document."""
+
+    document: Document
+    units: list[Offsets]
+    arrays: Mapping[str, np.ndarray]  # `emissions` [units, K], and the task's further arrays.
+
+
+class Teaching(NamedTuple):
+    """A student's text, and for its windows, from a count of earlier units and their label ids,
+    the targets."""
+
+    documents: Sequence[Document]
+    targets: Callable[[int, Sequence[Sequence[int]]], Sequence[Sequence[np.ndarray]]] | None = None
+
+
+class Task(ABC):
+    """A model folder keeps `labels` and the JSON `state`, and the task is made again of them."""
+
+    name: ClassVar[str]
+    # Small variables that `annotate` needs, each under the key of `state` that gets its values.
+    kept_variables: ClassVar[Mapping[str, str]] = {}
+    fits_transformers: ClassVar[bool] = False  # Whether its labels are a token classifier's tags.
+    further_arrays: Mapping[str, int] = {}  # Dense outputs besides `emissions`, with their widths.
+    types: tuple[str, ...] = ()  # The entity types that it finds; none if it only adds facts.
+
+    def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
+        self.labels = list(labels)
+        self.state = dict(state or {})
+
+    # From documents to targets.
+
+    @staticmethod
+    @abstractmethod
+    def answers(document: Document) -> Sequence[Any]:
+        """What a document holds for this task to learn, as JSON."""
+
+    @staticmethod
+    @abstractmethod
+    def question(document: Document) -> Document:
+        """The document without those answers."""
+
+    @classmethod
+    @abstractmethod
+    def for_corpus(
+        cls, train: Corpus, settings: Settings, listed: Sequence[str], others: Mapping[str, Task]
+    ) -> Task:
+        """Chooses labels. `listed` are the processor's. `others` may hold `earlier`, `teacher`."""
+
+    @abstractmethod
+    def lessons(self, split: SplitDocument) -> list[Lesson]: ...
+
+    def target_shapes(self, taught: bool) -> dict[str, tuple[int | None, int]]:
+        """The rows and columns of each float target of a window. None is a row for each unit."""
+        return {}
+
+    def label_keys(self) -> Sequence[Any]:
+        """What each label means, to match it with an earlier model's."""
+        return self.labels
+
+    # The head and the loss.
+
+    def layers(self, head: HeadConfig) -> Layers | None:
+        """What stands between the backbone and the dense outputs."""
+        from spanwise.layers.heads import HEADS
+
+        return HEADS[head.name].layers
+
+    def loss(
+        self,
+        arrays: Mapping[str, Tensor],
+        label_ids: Tensor,
+        targets: Sequence[Tensor],
+        units: UnitLayout,
+        head: HeadConfig,
+    ) -> Tensor | None:
+        """Each piece's, `[B, L]`, of which only units' count. None is the recipe's softmax loss."""
+        return None
+
+    # From arrays to annotations, in NumPy.
+
+    @abstractmethod
+    def annotate(self, scored: Sequence[UnitScores], lowest: Mapping[str, float]) -> list[Document]:
+        """Keeps what each document has, and adds to it. `lowest` is from `thresholds`."""
+
+    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
+        return {}
+
+    # Scores.
+
+    def score(
+        self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
+    ) -> Scores:
+        """Its F1 chooses the best model."""
+        return score_documents(gold, predicted, seen)
+
+    def calibrate(
+        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
+    ) -> tuple[dict[str, Any], Sequence[Document]]:
+        """What dev adds to `state`, and the predictions that a model with it would keep."""
+        return {}, predicted
+
+    # Learning from a teacher, if the task can.
+
+    def check_teacher(self, teacher: Task) -> None:
+        raise InputError(f"a model of {self.name} cannot be taught", "Leave --teacher out.")
+
+    def taught_by(
+        self, teacher: Task, scored: Sequence[UnitScores], labelled: int, weight: float
+    ) -> Teaching:
+        """Of the `scored` documents, the first `labelled` have labels; there `weight` is the
+        teacher's share of the target."""
+        raise NotImplementedError
+
+    @classmethod
+    def digest(cls, documents: Iterable[Document]) -> str:
+        """Depends on the content alone: not on the file's name, time, format or encoding."""
+        digest = hashlib.sha256()
+        for document in documents:
+            digest.update(
+                json.dumps([document.text, cls.answers(document), document.tokens]).encode()
+            )
+        return digest.hexdigest()
+
+    @classmethod
+    def require_answers(cls, corpus: Corpus) -> None:
+        if not any(map(cls.answers, corpus.documents)):
+            raise InputError(
+                f"there are no labelled {cls.name} here",
+                "Training and evaluation need labels: beside token_data.txt, put label_data.txt.",
+                corpus.path,
+            )

@@ -1,0 +1,223 @@
+"""All that a run is made of, chosen and checked before any time is spent on it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Sequence
+
+from spanwise.compat import IS_TF1
+from spanwise.encoders import find_checkpoint
+from spanwise.encoders.backbones import Backbone, PretrainedBackbone, RandomBackbone, digest_files
+from spanwise.encoders.vocabulary import read_vocabulary
+from spanwise.encoders.word2vec import Word2VecBackbone
+from spanwise.errors import InputError
+from spanwise.formats import Corpus, ReadOptions, read_reporting
+from spanwise.formats.notes import print_notes
+from spanwise.formats.terms import TermList
+from spanwise.layers.heads import HEADS
+from spanwise.settings import BY_OUTCOME, BY_VALUE, HeadConfig, Settings, flag_of
+from spanwise.store.model_folder import ModelInfo
+from spanwise.tasks import find_task
+from spanwise.tasks.task import Task
+from spanwise.text.document import Document
+from spanwise.text.schemes import TagStyle
+from spanwise.training.batching import BatchPlan, WindowSizes
+from spanwise.training.data import TrainingData, prepare_data
+from spanwise.training.earlier import EarlierModel
+from spanwise.training.teacher import Teacher
+
+DEFAULT_PIECE_BUDGET = 2048  # BERT-base then fits 8 GB at any length; see docs/results.md.
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    data: TrainingData
+    task: Task
+    backbone: Backbone
+    teacher: Teacher | None
+    info: ModelInfo  # Of the model to be.
+
+    def identity(self) -> dict[str, Any]:
+        """What must be the same for the run to resume."""
+        info, terms = self.info, self.backbone.terms
+        return {
+            **info.shape(),
+            **info.training,
+            "training_data_digest": self.task.digest(self.data.train.documents),
+            "initial_weights_digest": self.backbone.digest(),
+            "vocabulary_digest": digest_files([self.backbone.vocab_file]),
+            **({"term_list_digest": terms.digest()} if terms else {}),
+            **(self.teacher.identity() if self.teacher else {}),
+        }
+
+    def origin(self) -> dict[str, Any]:
+        """What `spanwise compare` and `review` need to know, but a resumed run may change."""
+        flags, start = self.settings.deciding(BY_OUTCOME), self.settings.encoder.init_checkpoint
+        path = Path(start or "").expanduser()
+        if start and (path.exists() or os.path.exists(f"{path}.index")):  # Or it is a hub name.
+            flags["init_checkpoint"] = path
+        flags = {
+            name: str(value.absolute()) if isinstance(value, Path) else value
+            for name, value in flags.items()
+            if value is not None and value is not False
+        }
+        return {"corpus_digest": self.task.digest(self.data.as_read), "flags": flags}
+
+    def plan(self, sizes: WindowSizes, replicas: int = 1) -> BatchPlan:
+        training, devices = self.settings.training, self.settings.devices
+        budget = devices.max_batch_pieces
+        if budget is None:
+            # word2vec is small; a TPU cannot accumulate; the reference encoder stays as it was.
+            is_small = self.info.backbone["model_type"] == "word2vec"
+            is_free = is_small or devices.use_tpu or self.settings.encoder.reference_encoder
+            budget = 0 if is_free else DEFAULT_PIECE_BUDGET
+        return BatchPlan(
+            sizes,
+            training.train_batch_size,
+            training.num_train_epochs,
+            training.seed,
+            training.gradient_accumulation_steps,
+            max_pieces=budget,
+            replicas=replicas,
+        )
+
+
+def prepare_job(
+    settings: Settings,
+    train: Corpus,
+    dev: Corpus | None,
+    listed_labels: Sequence[str],
+    earlier: EarlierModel | None,
+) -> Job:
+    encoder, kind = settings.encoder, find_task(settings.data.learn)
+    data = prepare_data(kind, train, dev, settings.training.seed)
+    unlabelled = _read_unlabelled(settings, train.units)
+    teacher = Teacher(settings, unlabelled) if settings.training.teacher else None
+    others = {
+        role: each.task for role, each in (("earlier", earlier), ("teacher", teacher)) if each
+    }
+    task = kind.for_corpus(data.train, settings, listed_labels, others)
+    if teacher:
+        teacher.check(task, data)
+    backbone = earlier.for_task(task) if earlier else _choose_backbone(settings, data, unlabelled)
+    head = _choose_head(settings, earlier)
+    vocabulary = read_vocabulary(backbone.vocab_file)
+    _check_model(settings, backbone.config, head, len(vocabulary.pieces))
+    casings = (encoder.do_lower_case, backbone.do_lower_case, not vocabulary.is_cased)
+    layers = encoder.num_layers or backbone.config["num_hidden_layers"]
+    info = ModelInfo(
+        labels=task.labels,
+        tag_style=train.style or TagStyle(),
+        units=train.units,
+        max_seq_length=encoder.max_seq_length,
+        do_lower_case=next(each for each in casings if each is not None),
+        backbone={**backbone.config, "num_hidden_layers": layers},
+        head=asdict(head),
+        training=settings.deciding(BY_VALUE),
+        task=task.name,
+        further_arrays=dict(task.further_arrays),
+        state=task.state,
+    )
+    return Job(settings, data, task, backbone, teacher, info)
+
+
+def _read_unlabelled(settings: Settings, units: str) -> list[Document]:
+    path, labelled = settings.encoder.unlabelled_file, settings.reading
+    if not path:
+        return []
+    # The other reading flags describe the labelled data.
+    has_columns = path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl")
+    text_column = labelled.text_column if has_columns else None
+    options = ReadOptions(encoding=labelled.encoding, text_column=text_column, units=units)
+    return read_reporting(path, options).documents
+
+
+def _choose_backbone(
+    settings: Settings, data: TrainingData, unlabelled: Sequence[Document]
+) -> Backbone:
+    encoder = settings.encoder
+    config, vocabulary = encoder.bert_config_file, encoder.vocab_file
+    if encoder.init_checkpoint:
+        return PretrainedBackbone(
+            find_checkpoint(
+                encoder.init_checkpoint,
+                config_file=str(config or ""),
+                vocab_file=str(vocabulary or ""),
+            )
+        )
+    if encoder.backbone == "word2vec":
+        terms = None
+        if encoder.term_file:
+            options = ReadOptions(
+                encoding=settings.reading.encoding, strict=settings.reading.strict
+            )
+            terms = TermList(encoder.term_file, options)
+            print_notes(terms.notes)
+        return Word2VecBackbone(
+            [*data.train.documents, *unlabelled],
+            data.train.units,
+            vector_file=encoder.word2vec_file,
+            size=encoder.embedding_size,
+            epochs=encoder.word2vec_epochs,
+            do_lower_case=bool(encoder.do_lower_case),
+            seed=settings.training.seed,
+            bigrams=encoder.bigrams,
+            terms=terms,
+        )
+    if config and vocabulary:
+        return RandomBackbone(config, vocabulary)
+    raise InputError(
+        "there is no backbone to train",
+        "Give --init_checkpoint (such as google-bert/bert-base-chinese), or --backbone=word2vec, "
+        "which needs no download.",
+    )
+
+
+def _choose_head(settings: Settings, earlier: EarlierModel | None) -> HeadConfig:
+    """A flag that is given wins; then an earlier model's setting; then the flag's default."""
+    kept = earlier.info.head if earlier else {}
+    unnamed = [each.name for each in fields(HeadConfig) if flag_of(each) not in settings.given]
+    return replace(settings.head, **{name: kept[name] for name in unnamed if name in kept})
+
+
+def _check_model(
+    settings: Settings, config: dict[str, Any], head: HeadConfig, vocab_size: int
+) -> None:
+    """The checks that set one number against another."""
+    encoder, devices, kind = settings.encoder, settings.devices, config["model_type"]
+    if encoder.backbone not in (None, kind):
+        source = encoder.init_checkpoint or encoder.bert_config_file
+        advice = "Leave --backbone out, or name another checkpoint."
+        raise InputError(f"--backbone is {encoder.backbone}, but {source} is {kind}", advice)
+    replace(settings, encoder=replace(encoder, backbone=kind)).check_needs()
+    if encoder.reference_encoder and not IS_TF1:
+        raise InputError("--reference_encoder needs TensorFlow 1.15", "Set SPANWISE_ENV=tf1.")
+    if devices.use_tpu and not HEADS[head.name].runs_on_tpu:
+        usable = ", ".join(name for name, each in HEADS.items() if each.runs_on_tpu)
+        raise InputError(
+            f"the {head.name} head has no TPU kernel", f"With --use_tpu, use {usable}."
+        )
+    if 0 < (devices.max_batch_pieces or 0) < encoder.max_seq_length:
+        cause = f"--max_batch_pieces is {devices.max_batch_pieces}, less than one window"
+        raise InputError(cause, "Raise it to --max_seq_length or more, or lower that.")
+    if vocab_size > config["vocab_size"]:
+        raise InputError(
+            f"the vocabulary has {vocab_size} entries, but the model's vocab_size is "
+            f"{config['vocab_size']}",
+            "Use the --vocab_file that came with the checkpoint.",
+            encoder.vocab_file,
+        )
+    if (encoder.num_layers or 0) > config["num_hidden_layers"]:
+        cause = f"--num_layers is {encoder.num_layers}, but the backbone has "
+        raise InputError(f"{cause}{config['num_hidden_layers']}", "Lower it or leave it out.")
+    if encoder.num_layers and config.get("num_hidden_groups", 1) > 1:
+        raise InputError("--num_layers would regroup this ALBERT's layers", "Leave it out.")
+    if encoder.max_seq_length > config.get("max_position_embeddings", encoder.max_seq_length):
+        raise InputError(
+            f"--max_seq_length is {encoder.max_seq_length}, but the backbone has only "
+            f"{config['max_position_embeddings']} positions",
+            "Lower it. Longer texts are cut into windows, and lose nothing.",
+        )

@@ -1,0 +1,65 @@
+"""Trains in a process of its own, for `spanwise.train` and for a review's folds.
+
+The caller then shares no flags, modules, signal handlers or GPU memory with the recipe.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from spanwise.errors import RunError
+from spanwise.text.document import Document
+
+# The working directory is not searched: it may hold a `spanwise` of someone else's.
+_PROGRAM = (
+    f"import sys; sys.path[0] = {str(Path(__file__).resolve().parents[2])!a}; "
+    "from spanwise._recipe_entry import serve_parent; serve_parent(int(sys.argv[1]))"
+)
+
+
+def as_flags(values: Mapping[str, Any]) -> list[str]:
+    return [
+        f"--{name}={','.join(map(str, value)) if isinstance(value, (list, tuple)) else value}"
+        for name, value in values.items()
+        if value is not None
+    ]
+
+
+def run_recipe(flags: Sequence[str], documents: Mapping[str, Sequence[Document]]) -> None:
+    """Runs run_sequence_labeling.py, with `documents` for some splits. Raises what it raises."""
+    reading, writing = os.pipe()
+    is_terminal = sys.stderr.isatty()  # Or its lines are passed on, so that a notebook shows them.
+    with open(reading, "rb") as outcome:
+        with open(writing, "wb"):
+            child: Any = subprocess.Popen(
+                [sys.executable, "-c", _PROGRAM, str(writing)],
+                stdin=subprocess.PIPE,
+                stdout=sys.stderr if is_terminal else subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[writing],
+            )
+        try:
+            with suppress(BrokenPipeError), child.stdin:
+                pickle.dump((flags, documents), child.stdin)
+            _follow(child)
+        except BaseException:
+            child.terminate()  # It saves, and the same call resumes.
+            _follow(child)
+            raise
+        error = outcome.read()
+    if error:
+        raise pickle.loads(error)
+    if child.returncode:
+        raise RunError(f"training ended with exit code {child.returncode}. Repeat it to resume.")
+
+
+def _follow(child: Any) -> None:
+    for line in child.stdout or ():
+        print(line.decode("utf-8", "replace"), end="", file=sys.stderr, flush=True)
+    child.wait()

@@ -1,0 +1,68 @@
+"""The record: its facts, its relations and its picture."""
+
+import copy
+import pickle
+from dataclasses import asdict, replace
+from html.parser import HTMLParser
+
+import pytest
+
+from spanwise import Document, InputError, Relation, Span
+
+DRUG, DOSE = Span(1, 3, "DRUG", codes=("C08",)), Span(3, 6, "AMOUNT")
+NOTE = Document("服药物3mg", (DOSE, DRUG), relations=(Relation(DOSE, DRUG, "dose_of", 0.9),))
+
+
+def test_a_record_numbers_its_entities_as_written_and_leaves_out_what_is_empty():
+    assert NOTE.to_record() == {
+        "id": "",
+        "text": "服药物3mg",
+        "entities": [
+            {"start": 1, "end": 3, "type": "DRUG", "text": "药物", "codes": ["C08"]},
+            {"start": 3, "end": 6, "type": "AMOUNT", "text": "3mg"},
+        ],
+        "relations": [{"head": 1, "tail": 0, "type": "dose_of", "score": 0.9}],
+    }
+
+
+def test_a_relation_goes_with_its_entity_and_follows_a_changed_one():
+    assert NOTE.with_entities([DRUG]).relations == replace(NOTE, entities=(DOSE,)).relations == ()
+    changed = NOTE.with_entities([replace(DRUG, attributes={"status": "negated"}), DOSE])
+    assert changed.relations[0].tail.attributes == {"status": "negated"}
+    with pytest.raises(InputError, match="dose_of relation is not among"):
+        Document(NOTE.text, (DRUG,), relations=[Relation(DOSE, DRUG, "dose_of")])
+
+
+def test_twins_keep_their_own_relations_through_a_copy():
+    twin = replace(DRUG, codes=("X",))
+    note = Document(NOTE.text, (DRUG, twin, DOSE), relations=[Relation(DRUG, twin, "same")])
+    for each in (note, pickle.loads(pickle.dumps(note)), copy.deepcopy(note), replace(note)):
+        assert each.to_record()["relations"] == [{"head": 0, "tail": 1, "type": "same"}]
+    assert asdict(note)["entities"][2]["attributes"] == {}
+
+
+def test_spans_share_no_attributes():
+    with pytest.raises(TypeError, match="dataclasses.replace"):
+        DOSE.attributes["status"] = "negated"
+
+
+def test_a_picture_shows_all_text_as_text():
+    markup = '<img src=x onerror="go()">&amp;'
+    nested = [Span(0, 9, markup, attributes={markup: markup}), Span(2, 4, "B"), Span(3, 12, "C")]
+    note = Document(markup, nested, relations=[Relation(nested[0], nested[1], markup)])
+    tags, shown = [], []
+
+    class Page(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            tags.append(tag)
+
+        def handle_data(self, data):
+            if tags[-1] != "small" and "ul" not in tags:
+                shown.append(data)
+
+        def handle_endtag(self, tag):
+            tags.append(f"/{tag}")
+
+    Page().feed(note._repr_html_())
+    assert {tag.strip("/") for tag in tags} == {"div", "mark", "small", "ul", "li"}
+    assert "".join(shown) == markup
