@@ -14,6 +14,8 @@ _QUIET = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0"
 if _QUIET:
     warnings.filterwarnings("ignore", module=r"(tensorflow|tensorboard|keras)")
     logging.getLogger("tensorflow").addFilter(lambda record: record.levelno > logging.ERROR)
+# A forked process has none of its parent's threads, so a session there needs a pool of its own.
+os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")
 
 try:
     import tensorflow.compat.v1 as tf

@@ -7,6 +7,7 @@ import json
 import string
 import sys
 import zlib
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,6 +136,7 @@ def run_script(*switches, **flags):
     """`run_script("do_train", seed=1)` is `run_sequence_labeling.py --do_train --seed=1`."""
     from absl.testing import flagsaver
 
+    import_module("run_sequence_labeling")  # First, or the saver would remove its flags.
     argv = [f"--{name}" for name in switches]
     argv += [f"--{name}={value}" for name, value in flags.items() if value is not None]
     out, err = io.StringIO(), io.StringIO()

@@ -55,7 +55,9 @@ def load_saved_model(folder: ModelFolder) -> Backend:
                 handle = variable.outputs[0]
                 assignments.append(tf.raw_ops.AssignVariableOp(resource=handle, value=value))
         load = tf.group(assignments)
-    session = tf.Session(graph=graph, config=session_config())
+    config = session_config()
+    config.use_per_session_threads = True  # See TF_OVERRIDE_GLOBAL_THREADPOOL in compat.py.
+    session = tf.Session(graph=graph, config=config)
     session.run(load, feeds)
     return session_backend(session, folder.info.arrays)
 

@@ -7,6 +7,7 @@ from typing import Any, Mapping, Sequence
 
 from spanwise.formats import ReadOptions
 from spanwise.formats.notes import print_notes
+from spanwise.formats.reading import require_source
 from spanwise.formats.terms import TermList
 from spanwise.steps import Step
 from spanwise.text.document import Document
@@ -14,7 +15,9 @@ from spanwise.text.document import Document
 
 class TermStep(Step):
     def __init__(self, path: str, options: ReadOptions) -> None:
-        self._terms = TermList(Path(path).expanduser(), options)
+        file = Path(path).expanduser()
+        require_source(file)
+        self._terms = TermList(file, options)
         print_notes(self._terms.notes)
         self.types = self._terms.types
 

@@ -82,6 +82,7 @@ def test_a_task_of_ones_own(installed, tmp_path):
     assert (scores["f1"], set(scores["per_type"])) == (1, {"affirmed", "negated"})
 
     (tmp_path / "terms.tsv").write_text("咳嗽\tSIGN\n胸痛\tSIGN\n", encoding="utf-8")
+    depths = []
     for backend in ("tensorflow", "onnx", "onnx_int8"):
         tagger = Tagger.load(f"terms:{tmp_path}/terms.tsv", backend, then=[broken])
         [document] = tagger.tag(["无咳嗽，有胸痛，" * 3])
@@ -89,7 +90,9 @@ def test_a_task_of_ones_own(installed, tmp_path):
             "negated",
             "affirmed",
         ] * 3
-        assert document.meta["depth"] == pytest.approx([0, 2, 2, 0] * 6, abs=0.7)
+        depths.append(document.meta["depth"])
+    assert min(depths[0][1:3]) > max(depths[0][0], depths[0][3]) > 0.2
+    assert depths[1:] == [pytest.approx(depths[0], abs=0.02)] * 2
     [kept] = Tagger.load(broken).tag([Document("无胸痛，", [Span(1, 3, "X")])])
     assert (kept.entities[0].type, kept.entities[0].attributes) == ("X", {"status": "negated"})
 
