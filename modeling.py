@@ -24,7 +24,7 @@ from spanwise.layers.recomputation import recomputed
 from spanwise.settings import HeadConfig
 from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.entities.task import Entities
-from spanwise.tasks.task import Task
+from spanwise.tasks.task import Batch, Task
 from spanwise.text.labels import MARKERS, LabelSet
 
 __all__ = ["BertConfig", "BertModel", "HeadConfig", "ModelOutput", "create_model"]
@@ -374,8 +374,8 @@ def create_model(
     widths = task.further_arrays if task else {}
     further = {name: _output_layer(hidden, width, name) for name, width in widths.items()}
 
-    arrays = {EMISSIONS: logits, **further}
-    token_loss = task.loss(arrays, label_ids, targets or (), units, head_config) if task else None
+    batch = Batch({EMISSIONS: logits, **further}, label_ids, targets or (), units)
+    token_loss = task.loss(batch, head_config) if task else None
     if token_loss is None:
         gold = targets[0] if targets else tf.one_hot(label_ids, num_token_labels)
         token_loss = -tf.reduce_sum(gold * tf.nn.log_softmax(logits), axis=2)

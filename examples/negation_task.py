@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Mapping, Sequence
+from typing import Any, Sequence
 
 import numpy as np
 
 from spanwise import Document
 from spanwise.scoring import Scores
-from spanwise.tasks.task import Lesson, Task, UnitScores
+from spanwise.tasks.task import Batch, Lesson, Task, UnitScores
 from spanwise.text.units import align_entities
 from spanwise.text.windows import SplitDocument
 
@@ -44,13 +44,13 @@ class Negation(Task):
             Lesson(each, label_ids[each.units].tolist(), [inside[each.units]]) for each in windows
         ]
 
-    def loss(self, arrays: Mapping[str, Any], label_ids: Any, targets: Any, *_: Any) -> Any:
+    def loss(self, batch: Batch, head: Any) -> Any:
         from spanwise.compat import tf
 
         by_piece = tf.nn.sparse_softmax_cross_entropy_with_logits(
-            labels=label_ids, logits=arrays["emissions"]
+            labels=batch.label_ids, logits=batch.arrays["emissions"]
         )
-        return by_piece * targets[0][:, :, 0]
+        return by_piece * batch.targets[0][:, :, 0]
 
     def annotate(self, scored: Sequence[UnitScores], lowest: Any) -> list[Document]:
         documents = []

@@ -1,8 +1,9 @@
-"""A bidirectional LSTM on TensorFlow's fused kernel."""
+"""A bidirectional LSTM on TensorFlow's fused kernel, alone or under self-attention."""
 
 from __future__ import annotations
 
 from spanwise.compat import shape_of, tf
+from spanwise.layers.basic import attention_bias, dense
 from spanwise.layers.dropout import Dropout
 from spanwise.settings import HeadConfig
 
@@ -20,6 +21,19 @@ def bilstm(units: tf.Tensor, mask: tf.Tensor, config: HeadConfig, dropout: Dropo
         forward = _lstm(time_major, config.lstm_units, "forward")
         backward = reverse(_lstm(reverse(time_major), config.lstm_units, "backward"))
     return tf.transpose(tf.concat([forward, backward], axis=2), [1, 0, 2])
+
+
+def bilstm_attention(
+    units: tf.Tensor, mask: tf.Tensor, config: HeadConfig, dropout: Dropout
+) -> tf.Tensor:
+    """`[batch, units, H]` to each unit's BiLSTM state beside what it attends to in its window."""
+    states = bilstm(units, mask, config, dropout)
+    size = config.attention_size
+    with tf.variable_scope("attention"):
+        query, key, value = (dense(states, size, name) for name in ("query", "key", "value"))
+    scores = tf.matmul(query * size**-0.5, key, transpose_b=True)  # [batch, units, units]
+    weights = tf.nn.softmax(scores + attention_bias(mask)[:, None, :])
+    return tf.concat([states, tf.matmul(weights, value)], axis=2)
 
 
 def _lstm(inputs: tf.Tensor, size: int, name: str) -> tf.Tensor:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Callable, NamedTuple
 
 from spanwise.compat import tf
-from spanwise.layers.attention import bilstm_attention
-from spanwise.layers.bilstm import bilstm
+from spanwise.layers.bilstm import bilstm, bilstm_attention
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.idcnn import idcnn
 from spanwise.settings import HeadConfig

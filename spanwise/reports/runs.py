@@ -73,6 +73,8 @@ def _load(run: RunFolder, split: str, first: ScoredRun | None = None) -> ScoredR
         advice = f"{score_it}, or choose another --split."
         raise InputError(f"this run has no scored {split} predictions", advice, run.path)
     info = ModelFolder.open(run.model).info
+    if info.task != "entities":
+        raise InputError(f"this run learnt {info.task}", "Name runs of entities.", run.path)
     results = run.read_json(folder / RESULTS)
     if not isinstance(results, dict) or results.get("global_step") != info.step:
         cause = f"these {split} predictions are from before the run's best model"

@@ -34,6 +34,15 @@ class Lesson(NamedTuple):
     targets: Sequence[np.ndarray] = ()  # As in `Task.target_shapes`.
 
 
+class Batch(NamedTuple):
+    """Lessons in the graph, with what the model makes of them."""
+
+    arrays: Mapping[str, Tensor]  # `emissions` [B, L, K], and the task's further arrays.
+    label_ids: Tensor  # [B, L]
+    targets: Sequence[Tensor]  # Each [B, rows, columns].
+    units: UnitLayout
+
+
 class UnitScores(NamedTuple):
     """All that a model, on any back end, makes of a document."""
 
@@ -43,8 +52,7 @@ class UnitScores(NamedTuple):
 
 
 class Teaching(NamedTuple):
-    """A student's text, and for its windows, from a count of earlier units and their label ids,
-    the targets."""
+    """A student's text, and its targets: from a count of earlier units, and windows' label ids."""
 
     documents: Sequence[Document]
     targets: Callable[[int, Sequence[Sequence[int]]], Sequence[Sequence[np.ndarray]]] | None = None
@@ -102,14 +110,7 @@ class Task(ABC):
 
         return HEADS[head.name].layers
 
-    def loss(
-        self,
-        arrays: Mapping[str, Tensor],
-        label_ids: Tensor,
-        targets: Sequence[Tensor],
-        units: UnitLayout,
-        head: HeadConfig,
-    ) -> Tensor | None:
+    def loss(self, batch: Batch, head: HeadConfig) -> Tensor | None:
         """Each piece's, `[B, L]`, of which only units' count. None is the recipe's softmax loss."""
         return None
 
@@ -144,8 +145,7 @@ class Task(ABC):
     def taught_by(
         self, teacher: Task, scored: Sequence[UnitScores], labelled: int, weight: float
     ) -> Teaching:
-        """Of the `scored` documents, the first `labelled` have labels; there `weight` is the
-        teacher's share of the target."""
+        """The first `labelled` have labels, and there the teacher has the share `weight`."""
         raise NotImplementedError
 
     @classmethod

@@ -19,12 +19,13 @@ class Mine(Negation):
     further_arrays = {"depth": 3}
     kept_variables = {"offset": "offset"}
 
-    def loss(self, arrays, label_ids, targets, *rest):
+    def loss(self, batch, head):
         from spanwise.compat import tf
 
-        depth = arrays["depth"] + tf.get_variable("offset", [3], initializer=tf.zeros_initializer())
-        error = tf.reduce_mean(tf.square(depth - 2 * targets[0]), axis=2)
-        return super().loss(arrays, label_ids, targets, *rest) + 0.1 * error
+        offset = tf.get_variable("offset", [3], initializer=tf.zeros_initializer())
+        gaps = batch.arrays["depth"] + offset - 2 * batch.targets[0]
+        error = tf.reduce_mean(tf.square(gaps), axis=2)
+        return super().loss(batch, head) + 0.1 * error
 
     def annotate(self, scored, lowest):
         from dataclasses import replace

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Sequence
-
 import numpy as np
 
 from spanwise.compat import shape_of, tf
-from spanwise.layers.packing import UnitLayout
+from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.entities.transitions import TRANSITIONS, legal_transitions
+from spanwise.tasks.task import Batch
 from spanwise.text.labels import LabelSet
 
 
-def loss_by_piece(
-    emissions: tf.Tensor,
-    label_ids: tf.Tensor,
-    targets: Sequence[tf.Tensor],
-    units: UnitLayout,
-    labels: LabelSet,
-) -> tf.Tensor:
-    """`[B, 1]`: each row's loss, shared evenly by its units. The inputs have a row per piece."""
+def loss_by_piece(batch: Batch, labels: LabelSet) -> tf.Tensor:
+    """`[B, 1]`: each row's loss, shared evenly by its units."""
+    arrays, label_ids, targets, units = batch
     row_loss = crf_loss(
-        units.to_units(emissions),
+        units.to_units(arrays[EMISSIONS]),
         units.to_units(label_ids[:, :, None])[:, :, 0],
         units.mask,
         # [from, to]; the start marker's row and the stop marker's column score the ends.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Mapping, NamedTuple, Sequence
+from typing import Any, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
@@ -15,14 +15,11 @@ from spanwise.tasks.entities import teaching
 from spanwise.tasks.entities.decoder import Decoder
 from spanwise.tasks.entities.labelling import choose_labels, require_known_types
 from spanwise.tasks.entities.transitions import TRANSITIONS
-from spanwise.tasks.task import Lesson, Task, Teaching, Tensor, UnitScores
+from spanwise.tasks.task import Batch, Lesson, Task, Teaching, Tensor, UnitScores
 from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.labels import LabelSet
 from spanwise.text.units import align_entities, clear_of, to_characters
 from spanwise.text.windows import SplitDocument
-
-if TYPE_CHECKING:
-    from spanwise.layers.packing import UnitLayout
 
 
 class Lattice(NamedTuple):
@@ -89,20 +86,11 @@ class Entities(Task):
     def label_keys(self) -> Sequence[Any]:
         return self.label_set.keys()
 
-    def loss(
-        self,
-        arrays: Mapping[str, Tensor],
-        label_ids: Tensor,
-        targets: Sequence[Tensor],
-        units: UnitLayout,
-        head: HeadConfig,
-    ) -> Tensor | None:
+    def loss(self, batch: Batch, head: HeadConfig) -> Tensor | None:
         from spanwise.layers.heads import HEADS
         from spanwise.tasks.entities.crf import loss_by_piece
 
-        if not HEADS[head.name].crf:
-            return None
-        return loss_by_piece(arrays[EMISSIONS], label_ids, targets, units, self.label_set)
+        return loss_by_piece(batch, self.label_set) if HEADS[head.name].crf else None
 
     def lattices(self, scored: Sequence[UnitScores]) -> list[Lattice]:
         emissions = [each.arrays[EMISSIONS] for each in scored]
