@@ -3,88 +3,75 @@
 from __future__ import annotations
 
 import argparse
+import asyncio
 import sys
-import tempfile
-from pathlib import Path
-from typing import Sequence
+from typing import Any
 
-from _environments import conda, tools
-from _environments.common import ROOT, report_failures, run, say
-from _environments.locks import REQUIREMENTS, Target, read_pins
+from _environments import conda
+from _environments.targets import Target, read_pins
+from _environments.tools import CACHE, ROOT, load, run, setting_up
 
-# Each target's Python, and the oldest system that its wheels must suit.
+# Each target's conda packages, and the oldest system that its wheels must suit, if it takes any.
 TARGETS = {
-    Target("tf1", "linux-64"): ("3.7", "x86_64-manylinux_2_17"),
-    Target("tf2", "linux-64"): ("3.11", "x86_64-manylinux_2_28"),
-    Target("tf2", "linux-aarch64"): ("3.11", "aarch64-manylinux_2_28"),
-    Target("tf2", "osx-64"): ("3.11", "x86_64-apple-darwin"),
-    Target("tf2", "osx-arm64"): ("3.11", "aarch64-apple-darwin"),
+    Target("tf1", "linux-64"): ("python 3.7.*", "x86_64-manylinux_2_17"),
+    Target("tf1", "linux-64", "-cuda"): ("python 3.7.*, cudatoolkit 10.0.*, cudnn 7.6.*", ""),
+    Target("tf2", "linux-64"): ("python 3.11.*", "x86_64-manylinux_2_28"),
+    Target("tf2", "linux-64", "-cuda"): ("", "x86_64-manylinux_2_28"),
+    Target("tf2", "linux-aarch64"): ("python 3.11.*", "aarch64-manylinux_2_28"),
+    Target("tf2", "osx-64"): ("python 3.11.*", "x86_64-apple-darwin"),
+    Target("tf2", "osx-arm64"): ("python 3.11.*", "aarch64-apple-darwin"),
+    # For the tests: the newest Python with onnxruntime wheels, and a PyTorch without CUDA.
+    Target("newest", "linux-64"): ("python 3.14.*", ""),
+    Target("peer", "linux-64"): ("python 3.11.*, pytorch * cpu_generic*, transformers", ""),
 }
-# The newest Python with onnxruntime wheels. The packaging tests tag on it.
-NEWEST_PYTHON = "3.14"
-
-_WITHOUT_WHEELS = ("gast", "seqeval")
-_HEADER = "# Written by scripts/lock.sh. Do not edit."
 
 
-def lock_conda(target: Target, specs: Sequence[str], upgrade: bool) -> None:
-    if upgrade or not target.lock_file("conda").exists():
-        _write(target, "conda", conda.solve(specs, target.platform))
+def solve_conda(rattler: Any, target: Target, specs: str) -> list[str]:
+    glibc = "2.28" if target.name == "peer" else "2.17"
+    oldest = {"__unix": "0", "__linux": "3.10", "__glibc": glibc, "__osx": "12.0"}
+    system = [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
+        for name, version in oldest.items()
+    ]
+    gateway = rattler.Gateway(cache_dir=CACHE / "conda-index")
+    options = {"platforms": [target.platform, "noarch"], "virtual_packages": system}
+    records = asyncio.run(rattler.solve([conda.channel()], specs.split(", "), gateway, **options))
+    return sorted(f"{each.subdir}/{each.file_name} {each.sha256.hex()}" for each in records)
 
 
-def lock_pip(target: Target, more: Sequence[str], options: Sequence[str]) -> None:
-    plain = Target(target.name, target.platform)
-    python, platform = TARGETS[plain]
-    with tempfile.TemporaryDirectory() as scratch:
-        added, output = Path(scratch, "added.in"), Path(scratch, "output.txt")
-        added.write_text("\n".join(more), encoding="utf-8")
-        if plain.lock_file("pip").exists():  # uv keeps the pins that it finds in its output.
-            output.write_text("\n".join(target.pins("pip")), encoding="utf-8")
-        command: list[str | Path] = [
-            tools.fetch(tools.UV) / "bin" / "uv",
-            *("pip", "compile", "--quiet", "--no-header", "--no-annotate"),
-            *(ROOT / "pyproject.toml", REQUIREMENTS / "development.in", added),
-            f"--extra={target.name}",
-            f"--python={sys.executable}",
-            f"--python-version={python}",
-            f"--python-platform={platform}",
-            "--only-binary=:all:",
-            *(f"--no-binary={name}" for name in _WITHOUT_WHEELS),
-            f"--output-file={output}",
-            *options,
-        ]
-        run(command, f"no packages suit {target.name} on {target.platform}. See above.")
-        _write(target, "pip", read_pins(output))
+def solve_pip(target: Target, system: str, upgrades: list[str]) -> list[str]:
+    added, output = CACHE / "added.in", CACHE / "resolved.txt"
+    gpu = [*target._replace(suffix="").pins("pip"), "tensorflow[and-cuda]"]
+    added.write_text("\n".join(gpu if target.suffix else []))
+    output.write_text("\n".join(target.pins("pip")))  # uv keeps the pins that it finds there.
+    run(
+        *(load("uv").find_uv_bin(), "pip", "compile", "--quiet", "--no-annotate", *upgrades),
+        *(ROOT / "pyproject.toml", ROOT / "requirements/development.in", added),
+        *(f"--extra={target.name}", f"--output-file={output}", f"--python={sys.executable}"),
+        f"--python-version={'3.7' if target.name == 'tf1' else '3.11'}",
+        *(f"--python-platform={system}", "--only-binary=:all:", "--no-binary=gast,seqeval"),
+        failure=f"no packages suit {target.name} on {target.platform}. See above.",
+    )
+    return read_pins(output)
 
 
-def _write(target: Target, installer: str, pins: Sequence[str]) -> None:
-    shared = Target(target.name, target.platform).pins(installer) if target.cuda else []
-    path = target.lock_file(installer)
-    path.parent.mkdir(exist_ok=True)
-    lines = [_HEADER, *(pin for pin in pins if pin not in shared)]
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    say(f"Wrote {path.relative_to(ROOT)}.")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/lock.sh", description=__doc__)
-    parser.add_argument("--upgrade", action="store_true", help="take the newest of everything")
-    parser.add_argument("--upgrade-package", action="append", default=[], metavar="NAME")
-    arguments = parser.parse_args()
-    upgrade = arguments.upgrade
-    options = [f"--upgrade-package={name}" for name in arguments.upgrade_package]
-    options += ["--upgrade"] if upgrade else []
-
-    for target, (python, _) in TARGETS.items():
-        lock_conda(target, [f"python {python}.*"], upgrade)
-        lock_pip(target, [], options)
-
-    lock_conda(Target("newest", "linux-64"), [f"python {NEWEST_PYTHON}.*"], upgrade)
-    cuda_10 = ["python 3.7.*", "cudatoolkit 10.0.*", "cudnn 7.6.*"]
-    lock_conda(Target("tf1", "linux-64", cuda=True), cuda_10, upgrade)
-    plain = Target("tf2", "linux-64").pins("pip")
-    lock_pip(Target("tf2", "linux-64", cuda=True), [*plain, "tensorflow[and-cuda]"], options)
+def write(target: Target, installer: str, pins: list[str]) -> None:
+    shared = target._replace(suffix="").pins(installer) if target.suffix else []
+    lines = ["# Written by scripts/lock.sh. Do not edit.", *(p for p in pins if p not in shared)]
+    target.lock(installer).parent.mkdir(exist_ok=True)
+    target.lock(installer).write_text("\n".join(lines) + "\n")
+    print(f"Wrote {target.lock(installer).relative_to(ROOT)}.")
 
 
 if __name__ == "__main__":
-    sys.exit(report_failures(main))
+    parser = argparse.ArgumentParser(prog="scripts/lock.sh", description=__doc__)
+    parser.add_argument("--upgrade", action="store_true", help="take the newest of everything")
+    parser.add_argument("--upgrade-package", action="append", default=[], metavar="NAME")
+    upgrade = parser.parse_args().upgrade
+    with setting_up():
+        for target, (specs, system) in TARGETS.items():
+            if specs and (upgrade or not target.lock("conda").exists()):
+                with conda.library() as rattler:
+                    write(target, "conda", solve_conda(rattler, target, specs))
+            if system:
+                write(target, "pip", solve_pip(target, system, sys.argv[1:]))

@@ -1,8 +1,14 @@
 #!/usr/bin/env bash
-# Sets up, lints, type-checks, and tests in both environments: scripts/test.sh [pytest's arguments]
-# Paths are relative to the checkout.
+# Sets up, lints, type-checks, and tests in both environments.
+# scripts/test.sh [--quick] [pytest's arguments], with paths relative to the checkout.
 set -uo pipefail
 CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+for argument in "$@"; do
+  shift
+  [[ "$argument" != --quick ]] || argument="-mnot slow"
+  set -- "$@" "$argument"
+done
 
 environments=(tf1 tf2)
 if [[ "$(uname -sm)" != "Linux x86_64" ]]; then
@@ -26,12 +32,10 @@ trap stop_jobs EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM HUP
 
-pids=()
 for name in "${environments[@]}"; do
   SPANWISE_ENV="$name" scripts/run true </dev/null &
-  pids+=($!)
+  wait $! || exit
 done
-for pid in "${pids[@]}"; do wait "$pid" || exit; done
 
 check() {
   echo "== $*"

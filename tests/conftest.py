@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from _environments.targets import Target
+from _environments.tools import setting_up
+from _setup_env import prepare
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -12,6 +16,38 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# Folders and files whose every test is slow. So is each test on the real corpora.
+SLOW = {
+    "packaging",
+    "test_distilling.py",
+    "test_gpu_readiness.py",
+    "test_page_in_chromium.py",
+    "test_real_faults.py",
+    "test_resuming.py",
+    "test_review_and_evidence.py",
+    "test_splitting_steps.py",
+    "test_two_machines.py",
+    "test_word2vec_features.py",
+}
+
+
+def pytest_itemcollected(item):
+    if SLOW & {item.path.name, item.path.parent.name} or "corpora" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
+def locked_prefix():
+    """Sets up one of the environments in requirements/ that only tests use."""
+
+    def set_up(name):
+        if not Target(name).pins("conda"):
+            pytest.skip(f"requirements/{name} has no lock for this platform")
+        with setting_up():
+            return prepare(Target(name))
+
+    return set_up
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """scripts/run and its helpers, with stand-ins for the downloads."""
 
+import importlib
 import os
 import re
 import shutil
@@ -8,18 +9,20 @@ import sys
 
 import pytest
 
-from _environments import machine, mirrors
-from _environments.common import ROOT, UsageError
-from _environments.locks import REQUIREMENTS, Target, read_pins
+from _environments import conda
+from _environments.targets import PLATFORM, Target, choose, read_pins
+from _environments.tools import ROOT
 from spanwise._recipe_entry import with_shipped_configs
 from spanwise.errors import InputError
 
+REQUIREMENTS = ROOT / "requirements"
+
 # Takes conda.py's place. Its "Python" logs its arguments, and fails as the test asks.
 FAKE_CONDA = '''
-from _environments.common import ROOT
+from _environments.tools import ROOT
 
 def install(pins, prefix):
-    (prefix / "lib/python3.7/site-packages").mkdir(parents=True)
+    (prefix / "lib").mkdir(parents=True)
     (prefix / "bin").mkdir()
     for pin in pins:
         if "cudnn" in pin:
@@ -45,9 +48,10 @@ class Checkout:
         self.tools = folder / "tools"
         shutil.copytree(ROOT / "scripts", self.root / "scripts")
         shutil.copytree(REQUIREMENTS, self.root / "requirements")
+        shutil.copy(ROOT / "pyproject.toml", self.root)
         (self.root / "scripts/_environments/conda.py").write_text(FAKE_CONDA)
         write_program(self.tools / "nvidia-smi", "exit 9")
-        self.lock = self.root / "requirements/tf2" / f"{machine.conda_platform()}.pip.txt"
+        self.lock = self.root / "requirements/tf2" / f"{PLATFORM}.pip.txt"
 
     def start(self, *command, **variables):
         path = f"{self.tools}:{os.environ['PATH']}"
@@ -103,6 +107,26 @@ def test_a_killed_set_up_starts_afresh(checkout):
     assert len(checkout.calls("ensurepip")) == 2
 
 
+def test_a_pip_that_outlives_its_set_up_keeps_the_next_one_out(checkout):
+    orphan = f"kill -9 $PPID; sleep 2; echo orphan >> '{checkout.root}/calls'"
+    killed = checkout.start("true", DURING_PIP=orphan)
+    killed.wait()
+    checkout.run("true")
+    killed.communicate()
+    order = re.findall("orphan|ensurepip", (checkout.root / "calls").read_text())
+    assert order == ["ensurepip", "orphan", "ensurepip"]
+
+
+def test_a_changed_command_is_installed_but_other_settings_cost_nothing(checkout):
+    checkout.run("true")
+    project = checkout.root / "pyproject.toml"
+    project.write_text(f"{project.read_text()}\n# A comment.\n")
+    assert checkout.run("true") == ("", "")
+    project.write_text(project.read_text().replace(':main"', '.moved:main"'))
+    checkout.run("true")
+    assert (len(checkout.calls(" -e ")), len(checkout.calls("ensurepip"))) == (2, 1)
+
+
 def test_a_failure_shows_the_cause_and_what_to_do(checkout):
     failure = "echo No matching distribution; exit 1"
     output, errors = checkout.run("echo", "ready", DURING_PIP=failure, exit_code=1)
@@ -130,12 +154,11 @@ def test_a_moved_checkout_is_set_up_again(checkout):
     checkout.root.rename(moved)
     checkout.root = moved
     checkout.run("true")
-    (link,) = moved.glob(".envs/tf2/lib/*/site-packages/*.pth")
-    assert link.read_text() == f"{moved}\n"
+    assert checkout.calls(" -e ")[-1].endswith(f" -e {moved}")
     assert len(checkout.calls("ensurepip")) == 2
 
 
-@pytest.mark.skipif(machine.conda_platform() != "linux-64", reason="CUDA needs x86-64 Linux")
+@pytest.mark.skipif(PLATFORM != "linux-64", reason="CUDA needs x86-64 Linux")
 @pytest.mark.parametrize(("capability", "name"), [("7.5", "tf1"), ("8.6", "tf2")])
 def test_a_gpu_brings_its_cuda(checkout, capability, name):
     write_program(checkout.tools / "nvidia-smi", f"echo {capability}")
@@ -149,52 +172,44 @@ def test_a_gpu_brings_its_cuda(checkout, capability, name):
 
 def test_wrong_use_exits_2_and_installs_nothing(checkout):
     assert "Usage" in checkout.run(exit_code=2)[1]
-    assert "tf1 or tf2" in checkout.run("true", SPANWISE_ENV="tf3", exit_code=2)[1]
+    assert "Set it to tf2" in checkout.run("true", SPANWISE_ENV="tf3", exit_code=2)[1]
+    on_arm = {"SPANWISE_ENV": "tf1", "MACHTYPE": "aarch64-unknown-linux-gnu"}
+    assert "x86-64 Linux" in checkout.run("true", exit_code=2, **on_arm)[1]
     assert not (checkout.root / ".envs").exists()
 
 
+def old_driver(name):
+    return f'case "$1" in *name) echo {name};; *) exit 2;; esac'
+
+
 @pytest.mark.parametrize(
-    ("requested", "platform", "capability", "folder"),
+    ("requested", "platform", "driver", "folder"),
     [
-        ("", "linux-64", None, "tf1"),
-        ("", "linux-64", 6.1, "tf1-cuda"),
-        ("", "linux-64", 8.0, "tf2-cuda"),
-        ("", "linux-64", 12.0, "tf2-cuda"),
-        ("tf1", "linux-64", 9.0, "tf1"),
-        ("tf2", "linux-64", 7.5, "tf2-cuda"),
-        ("tf2", "linux-64", None, "tf2"),
-        ("", "linux-aarch64", 9.0, "tf2"),
-        ("", "osx-64", None, "tf2"),
-        ("", "osx-arm64", None, "tf2"),
+        ("", "linux-64", "echo NVIDIA-SMI has failed; exit 9", "tf1"),
+        ("", "linux-64", "echo 6.1", "tf1-cuda"),
+        ("", "linux-64", "echo 7.5; echo 8.0", "tf2-cuda"),
+        ("", "linux-64", "echo 12.0", "tf2-cuda"),
+        ("", "linux-64", old_driver("Tesla V100-SXM2-16GB"), "tf1-cuda"),
+        ("", "linux-64", old_driver("Quadro RTX 3000"), "tf1-cuda"),
+        ("", "linux-64", old_driver("GeForce RTX 3090"), "tf2-cuda"),
+        ("", "linux-64", old_driver("A100-SXM4-40GB"), "tf2-cuda"),
+        ("tf1", "linux-64", "echo 9.0", "tf1"),
+        ("tf2", "linux-64", "echo 7.5", "tf2-cuda"),
+        ("tf2", "linux-64", "exit 9", "tf2"),
+        ("", "linux-aarch64", "echo 9.0", "tf2"),
+        ("", "osx-64", "exit 9", "tf2"),
+        ("", "osx-arm64", "exit 9", "tf2"),
     ],
 )
-def test_each_machine_gets_a_locked_environment(requested, platform, capability, folder):
-    target = machine.choose(requested, platform, capability)
-    assert target.folder_name == folder
+def test_each_machine_gets_a_locked_environment(
+    tmp_path, monkeypatch, requested, platform, driver, folder
+):
+    write_program(tmp_path / "nvidia-smi", driver)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    target = choose(requested, platform)
+    assert target.name + target.suffix == folder
     assert any("/python-3." in pin for pin in target.pins("conda"))
     assert any(re.match(r"tensorflow(-gpu)?==", pin) for pin in target.pins("pip"))
-
-
-def test_tf1_is_refused_where_it_cannot_run():
-    with pytest.raises(UsageError, match="SPANWISE_ENV=tf2"):
-        machine.choose("tf1", "osx-arm64", None)
-
-
-@pytest.mark.parametrize(
-    ("program", "capability"),
-    [
-        ("echo 7.5; echo 8.6", 8.6),
-        ("echo NVIDIA-SMI has failed; exit 9", None),
-        ('case "$1" in *name) echo Tesla V100-SXM2-16GB;; *) exit 2;; esac', 7.5),
-        ('case "$1" in *name) echo Quadro RTX 3000;; *) exit 2;; esac', 7.5),
-        ('case "$1" in *name) echo GeForce RTX 3090;; *) exit 2;; esac', 8.0),
-        ('case "$1" in *name) echo A100-SXM4-40GB;; *) exit 2;; esac', 8.0),
-    ],
-)
-def test_the_gpu_is_read_from_new_and_old_drivers(tmp_path, monkeypatch, program, capability):
-    write_program(tmp_path / "nvidia-smi", program)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert machine.gpu_capability() == capability
 
 
 @pytest.mark.parametrize(
@@ -209,12 +224,13 @@ def test_the_gpu_is_read_from_new_and_old_drivers(tmp_path, monkeypatch, program
 )
 def test_conda_settings_name_the_mirror(tmp_path, monkeypatch, settings):
     (tmp_path / "condarc").write_text(settings)
+    monkeypatch.setattr(conda, "load", importlib.import_module)
     monkeypatch.setenv("CONDARC", str(tmp_path / "condarc"))
     monkeypatch.setenv("CONDA_CHANNEL_ALIAS", "")
     monkeypatch.setenv("MAMBA_CHANNEL_ALIAS", "")
-    assert mirrors.channel() == "https://mirror.example/c/conda-forge"
+    assert conda.channel() == "https://mirror.example/c/conda-forge"
     monkeypatch.setenv("CONDA_CHANNEL_ALIAS", "file:///disk")
-    assert mirrors.channel() == "file:///disk/conda-forge"
+    assert conda.channel() == "file:///disk/conda-forge"
 
 
 def test_locks_hold_exact_pins_and_no_address():

@@ -3,7 +3,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import hf_hub_download
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
@@ -21,13 +21,6 @@ CASED_PIECES = [*PIECES, "CT", "Café", "SEP"]
 def write_vocab(folder, pieces):
     (folder / "vocab.txt").write_bytes("\n".join([*pieces, ""]).encode())
     return folder / "vocab.txt"
-
-
-def cached(name, file):
-    path = try_to_load_from_cache(name, file)
-    if not isinstance(path, str):
-        pytest.skip(f"{file} of {name} is not in the Hugging Face cache")
-    return path
 
 
 def ids_of(tokenizer, text):
@@ -109,6 +102,7 @@ def test_sentencepiece_gives_the_ids_of_its_own_library():
     assert tokenizer.tokenize("肺")[-1] == "<unk>"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "file"),
     [
@@ -120,7 +114,7 @@ def test_sentencepiece_gives_the_ids_of_its_own_library():
 )
 def test_real_vocabularies_give_the_ids_of_transformers(name, file):
     expected = json.loads((REFERENCES / f"{name.split('/')[1]}.json").read_text(encoding="utf-8"))
-    tokenizer = FullTokenizer(cached(name, file))
+    tokenizer = FullTokenizer(hf_hub_download(name, file))
     assert tokenizer.do_lower_case
     assert [tokenizer.backend.encode(text).ids for text in expected["texts"]] == expected["ids"]
 

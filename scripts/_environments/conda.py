@@ -1,75 +1,61 @@
 """Python and CUDA 10.0 from conda-forge, through py-rattler.
 
-A pin reads `platform/name-version-build.conda sha256`, so installing needs no solver and no index.
+Its own locks name a host. Our pins, `platform/name-version-build.conda sha256`, suit any mirror.
 """
 
 from __future__ import annotations
 
 import asyncio
-import importlib
+import os
 import re
 import sys
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Coroutine, Sequence
+from typing import Any, Iterator
 
-from _environments import mirrors, tools
-from _environments.common import CACHE, SetupError, exclusively
+from _environments.tools import CACHE, load
 
-# The oldest systems that a lock must suit.
-_SYSTEMS = {
-    "linux": {"__unix": "0", "__linux": "3.10", "__glibc": "2.17"},
-    "osx": {"__unix": "0", "__osx": "12.0"},
-}
+_SETTINGS = "~/.mambarc ~/.condarc ~/.conda/.condarc ~/.config/conda/.condarc /etc/conda/.condarc"
 
 
-def install(pins: Sequence[str], prefix: Path) -> None:
-    rattler = _rattler()
-    channel = rattler.Channel(mirrors.channel()).base_url
-    records = [_record(pin, channel) for pin in pins]
-    packages = CACHE / "conda"
-    with exclusively(packages):
-        installing = rattler.install(records, prefix, cache_dir=packages, show_progress=False)
-        _finish(installing, f"could not install into {prefix}")
+def channel() -> str:
+    """The mirror of conda-forge that conda's settings name. py-rattler reads none of them."""
+    alias = os.getenv("CONDA_CHANNEL_ALIAS") or os.getenv("MAMBA_CHANNEL_ALIAS")
+    yaml, urls = load("yaml"), _mirrors({"channel_alias": alias})
+    for name in map(os.path.expanduser, [os.getenv("CONDARC", ""), *_SETTINGS.split()]):
+        if not urls and os.path.isfile(name) and os.access(name, os.R_OK):
+            with open(name, "rb") as file:
+                urls = _mirrors(yaml.safe_load(file) or {})
+    return os.path.expandvars(urls[0]).rstrip("/") if urls else "conda-forge"
 
 
-def solve(specs: Sequence[str], platform: str) -> list[str]:
-    rattler = _rattler()
-    system = [
-        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
-        for name, version in _SYSTEMS[platform.split("-")[0]].items()
-    ]
-    solving = rattler.solve(
-        [mirrors.channel()],
-        specs,
-        gateway=rattler.Gateway(cache_dir=CACHE / "conda-index"),
-        platforms=[platform, "noarch"],
-        virtual_packages=system,
-    )
-    records = _finish(solving, f"could not find {', '.join(specs)} for {platform}")
-    return sorted(f"{each.subdir}/{each.file_name} {each.sha256.hex()}" for each in records)
+def _mirrors(settings: dict[str, Any]) -> list[str]:
+    mirrored, custom = (settings.get(f"{kind}_channels") or {} for kind in ("mirrored", "custom"))
+    bases = filter(None, [custom.get("conda-forge"), settings.get("channel_alias")])
+    listed = [url for url in settings.get("channels") or [] if re.search("/conda-forge/?$", url)]
+    below = [f"{base.rstrip('/')}/conda-forge" for base in bases]
+    return [*mirrored.get("conda-forge", []), *below, *listed]
 
 
-def _finish(work: Coroutine[Any, Any, Any], failure: str) -> Any:
+@contextmanager
+def library() -> Iterator[Any]:
+    rattler = load("rattler")
     try:
-        return asyncio.run(work)
-    except Exception as error:  # rattler's errors share no base class.
+        yield rattler
+    except Exception as error:  # Its errors share no base class.
         cause = re.sub(r"://[^/\s]*@", "://", str(error).strip())  # A mirror's password.
-        raise SetupError(
-            f"{failure} from conda-forge ({cause}). Check the network and the free disk space, "
-            "or name a mirror in CONDA_CHANNEL_ALIAS, then repeat the command."
-        ) from error
+        sys.exit(
+            f"error: could not use conda-forge ({cause}). Check the network and the free disk "
+            "space, or name a mirror in CONDA_CHANNEL_ALIAS, then repeat the command."
+        )
 
 
-def _record(pin: str, channel: str) -> Any:
-    rattler = _rattler()
-    path, digest = pin.split()
-    subdir, file_name = path.split("/")
-    name, version, build = re.sub(r"\.(conda|tar\.bz2)$", "", file_name).rsplit("-", 2)
-    package = rattler.PackageRecord(name, version, build, 0, subdir, sha256=bytes.fromhex(digest))
-    return rattler.RepoDataRecord(package, file_name, f"{channel.rstrip('/')}/{path}", channel)
-
-
-def _rattler() -> Any:
-    if "rattler" not in sys.modules:
-        sys.path.insert(0, str(tools.fetch(tools.RATTLER)))
-    return importlib.import_module("rattler")
+def install(pins: list[str], prefix: Path) -> None:
+    with library() as rattler:
+        url, records = rattler.Channel(channel()).base_url.rstrip("/"), []
+        for path, digest in map(str.split, pins):
+            subdir, file = path.split("/")
+            parts = re.sub(r"\.(conda|tar\.bz2)$", "", file).rsplit("-", 2)
+            package = rattler.PackageRecord(*parts, 0, subdir, sha256=bytes.fromhex(digest))
+            records.append(rattler.RepoDataRecord(package, file, f"{url}/{path}", url))
+        asyncio.run(rattler.install(records, prefix, CACHE / "conda", show_progress=False))

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from huggingface_hub import try_to_load_from_cache
 
 import modeling
 from spanwise.compat import tf
@@ -56,9 +55,8 @@ def test_the_tolerance_tells_the_two_gelus_apart(references):
     assert difference > TOLERANCE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["google-bert/bert-base-chinese", "albert/albert-base-v2"])
 def test_real_weights(references, name):
-    if not isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
-        pytest.skip(f"{name} is not in the Hugging Face cache; see docs/checkpoints.md")
     outputs = references / f"{name.split('/')[1]}.json"
     assert largest_difference(find_checkpoint(name), outputs) < TOLERANCE

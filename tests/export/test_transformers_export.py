@@ -87,10 +87,10 @@ def test_the_tokenizer_cuts_a_text_into_our_pieces(own_copy, is_sentencepiece, u
         assert [words.index(word) for word in range(words[-2] + 1)] == window.first_pieces
 
 
-def test_transformers_itself_gives_the_same_scores(tmp_path, monkeypatch):
-    python = os.environ.get("SPANWISE_PEER_PYTHON")
-    if not python:
-        pytest.skip("set SPANWISE_PEER_PYTHON to a Python that has transformers and PyTorch")
+@pytest.mark.slow
+@support.only_in("tf2")
+def test_transformers_itself_gives_the_same_scores(tmp_path, monkeypatch, locked_prefix):
+    python = os.environ.get("SPANWISE_PEER_PYTHON") or locked_prefix("peer") / "bin" / "python"
     paths = [
         random_model(tmp_path / "bert"),
         random_model(tmp_path / "albert", "albert", units="word"),

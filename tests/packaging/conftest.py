@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 
-from _environments.common import ROOT
+from _environments.tools import ROOT
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -73,7 +73,8 @@ class Installation:
 
     def install(self, *arguments):
         pip = [self.base_python, "-m", "pip", f"--python={self.bin / 'python'}"]
-        subprocess.run([*pip, "install", "--no-compile", *arguments], check=True)
+        # An old pip can search for hours when a bound is missing.
+        subprocess.run([*pip, "install", "--no-compile", *arguments], check=True, timeout=600)
 
     def run(self, command, *arguments, text="", exit_code=0):
         result = subprocess.run(

@@ -9,12 +9,10 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from _environments import machine
-from _environments.common import ROOT
-from _environments.installing import install_python
-from _environments.locks import Target
+from _environments.targets import PLATFORM
+from _environments.tools import ROOT
 
-ON_X86_LINUX = machine.conda_platform() == "linux-64"
+ON_X86_LINUX = PLATFORM == "linux-64"
 EXTRAS = ["tf1", "tf2"] if ON_X86_LINUX else ["tf2"]
 TEXTS = ["患者左膝疼痛，行膝关节镜检查。", "因发热、咳嗽入院，胸部CT示肺炎。"]
 
@@ -43,6 +41,7 @@ def trainers(wheel, new_installation):
     for extra in EXTRAS:
         python = locked_python(extra)
         result[extra] = installation = new_installation(python)
+        installation.install("--no-deps", wheel)  # First, or the checkout would count as installed.
         # A folder named in a .pth file has its own .pth files ignored: the checkout stays out.
         packages = next(python.parents[1].glob("lib/python3*/site-packages"))
         (installation.site_packages / "locked.pth").write_text(f"{packages}\n")
@@ -69,15 +68,13 @@ def models(trainers, project):
 
 
 @pytest.fixture(scope="module", params=["oldest", "newest"] if ON_X86_LINUX else ["this"])
-def deployment(request, wheel, git_url, new_installation, tmp_path_factory):
+def deployment(request, wheel, git_url, new_installation, locked_prefix):
     """`spanwise[onnx]` with whatever the index offers today."""
     python, source = sys.executable, wheel.as_uri()
     if request.param == "oldest":
         python, source = locked_python("tf1"), git_url
     elif request.param == "newest":
-        prefix = tmp_path_factory.mktemp("newest") / "python"
-        install_python(Target("newest", "linux-64").pins("conda"), prefix)
-        python = prefix / "bin" / "python"
+        python = locked_prefix("newest") / "bin" / "python"
     installation = new_installation(python)
     installation.install(f"spanwise[onnx] @ {source}")
     assert not list(installation.site_packages.glob("tensorflow*"))

@@ -1,6 +1,6 @@
 import zipfile
 
-from _environments.common import ROOT
+from _environments.tools import ROOT
 
 RECIPE = ("modeling.py", "optimization.py", "run_sequence_labeling.py", "tokenization.py")
 
