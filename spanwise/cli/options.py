@@ -64,6 +64,19 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
             "help": "For tags given by number: their names in order, from 0.",
         },
     ),
+    **{
+        f"{part}_column": (
+            f"--{part}_column",
+            {"metavar": "NAME", "help": f"The field with {what}."},
+        )
+        for part, what in (
+            ("entities", "a JSON record's list of entities"),
+            ("start", "an entity's start, or both its offsets"),
+            ("end", "an entity's end"),
+            ("type", "an entity's type"),
+            ("mention", "an entity's own text"),
+        )
+    },
 }
 
 

@@ -28,6 +28,11 @@ class ReadOptions:
     scheme: str | None = None
     tag_column: str | None = None
     tag_names: tuple[str, ...] = ()  # For tags given by number: the name of 0, of 1, and so on.
+    entities_column: str | None = None
+    start_column: str | None = None
+    end_column: str | None = None
+    type_column: str | None = None
+    mention_column: str | None = None
 
     def __post_init__(self) -> None:
         for name, known in (("repair", REPAIRS), ("units", UNIT_KINDS), ("scheme", SCHEMES)):
