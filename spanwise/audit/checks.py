@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, Mapping, Sequence, TypeVar
 
-from spanwise.audit.entities import check_overlaps
+from spanwise.audit.entities import check_clauses, check_overlaps
 from spanwise.audit.findings import Finding, gravest_first
 from spanwise.audit.repeats import check_conflicting_sentences, check_leakage
 from spanwise.audit.sentences import Sentence, cut_sentences
@@ -31,6 +31,7 @@ def check_labels(
     yield from check_conflicting_sentences({name: sentences[name] for name in labelled})
     for name, documents in splits.items():
         yield from check_overlaps(name, documents)
+        yield from check_clauses(name, documents)
 
 
 def training_first(splits: Mapping[str, Value]) -> dict[str, Value]:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import Iterator, Sequence
 
 from spanwise.audit.findings import WARNING, Finding, Place, finding_if_any
 from spanwise.text.document import Document, Span
 from spanwise.text.units import find_units
+
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+_CLAUSE_MARK = re.compile("[，。；！？]")
+_CLAUSE_LENGTH = 5  # Chinese words have under two characters on average.
 
 
 def place_of(document: Document, span: Span) -> Place:
@@ -49,6 +54,35 @@ def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Findin
         repeated,
         "entities listed again with the same span and type",
         "Each counts once. Remove the copies.",
+    )
+
+
+def check_clauses(split: str, documents: Sequence[Document]) -> Iterator[Finding]:
+    """Reports tagged Chinese that was cut into tokens only at its spaces."""
+    # Most corpora have no Chinese, or a token for each character.
+    documents = [each for each in documents if each.tokens and _CHINESE.search(each.text)]
+    if all(len(each.tokens or ()) == len(each.text) for each in documents):
+        return
+    tokens = [[each.text[start:end] for start, end in each.tokens or ()] for each in documents]
+    chinese = [list(filter(_CHINESE.search, listed)) for listed in tokens]
+    lengths = [len(_CHINESE.findall(token)) for listed in chinese for token in listed]
+    are_long = sum(lengths) >= _CLAUSE_LENGTH * len(lengths)
+    places = []
+    for document, listed in zip(documents, chinese):
+        clauses = {token for token in listed if are_long or _CLAUSE_MARK.search(token)}
+        places += [
+            place_of(document, span)
+            for span in (document.entities if clauses else ())
+            if any(clause in span.text for clause in clauses)
+        ]
+    yield from finding_if_any(
+        "clause_entity",
+        WARNING,
+        split,
+        places,
+        "entities that are whole Chinese clauses, each tagged as one token",
+        "Label Studio's CoNLL export cuts text only at spaces, which loses the entities' edges. "
+        "Export JSON instead.",
     )
 
 

@@ -9,7 +9,15 @@ import click
 
 from spanwise.cli.options import reading_options
 from spanwise.errors import InputError
-from spanwise.formats import WRITABLE_FORMATS, Corpus, ReadOptions, read_corpus, write_corpus
+from spanwise.files import write_text
+from spanwise.formats import (
+    WRITABLE_FORMATS,
+    Corpus,
+    ReadOptions,
+    label_studio_writing,
+    read_corpus,
+    write_corpus,
+)
 from spanwise.formats.notes import print_notes
 from spanwise.formats.terms import TermList
 from spanwise.text.schemes import SCHEMES, TagStyle
@@ -48,6 +56,11 @@ _TAGGED_FORMATS = ("paired", "columns")
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
     help="Pre-annotate with this list: a term, a tab and its type on each line.",
 )
+@click.option(
+    "--view",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="With --to label_studio, write the project's labelling configuration to this file.",
+)
 @reading_options
 def command(
     source: Path,
@@ -57,6 +70,7 @@ def command(
     tag_position: str | None,
     units: str | None,
     terms: Path | None,
+    view: Path | None,
     options: ReadOptions,
 ) -> None:
     """Write a corpus in another format.
@@ -68,9 +82,14 @@ def command(
     if (scheme or tag_position) and target not in _TAGGED_FORMATS:
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
         raise InputError(f"the {target} format has no tags", advice)
+    if view and target != "label_studio":
+        raise InputError(f"the {target} format has no view", "Use --view with --to label_studio.")
     corpus = read_corpus(source, replace(options, units=units))
     if dest and dest.resolve() in _own_places(corpus, target):
         raise InputError("the result would overwrite the input", "Name another destination.", dest)
+    others = {path.resolve() for path in (dest, terms) if path}
+    if view and view.resolve() in {*others, *_own_places(corpus, target)}:
+        raise InputError("the view would overwrite the input or the tasks", "Rename it.", view)
     print_notes(corpus.notes)
     documents = corpus.documents
     if terms:
@@ -78,7 +97,9 @@ def command(
         print_notes(term_list.notes)
         documents = [term_list.annotate(document) for document in documents]
     style = _style(corpus, target, scheme, tag_position)
-    print_notes(write_corpus(documents, dest, target, style, corpus.units))
+    print_notes(write_corpus(documents, dest, target, style, corpus.units, strict=options.strict))
+    if view:
+        write_text(view, label_studio_writing.view(documents))
 
 
 def _own_places(corpus: Corpus, target: str) -> set[Path]:

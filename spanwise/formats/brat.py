@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from spanwise.errors import InputError
+from spanwise.formats.brat_facts import FACT, fact_lines, read_facts
 from spanwise.formats.corpus import Reading
 from spanwise.formats.folders import find_sibling, is_clutter
-from spanwise.formats.notes import NOT_ENTITIES, UNANNOTATED, Note
-from spanwise.formats.offsets import Claim, resolve
-from spanwise.formats.output import FACTS, Writing, protect_bom
+from spanwise.formats.notes import UNANNOTATED, Note
+from spanwise.formats.offsets import Claim, Link, resolve_linked
+from spanwise.formats.output import Writing, protect_bom
 from spanwise.formats.source import BOM, Source
 from spanwise.text.document import Document
 
 _FRAGMENT = r"\d{1,18}[ \t]+\d{1,18}"
 _ENTITY = re.compile(
-    rf"[Tt]\S*\s+(\S[^\t]{{0,200}}?)[ \t]+({_FRAGMENT}(?: ?; ?{_FRAGMENT})*)(?:[ \t](.*))?$"
+    rf"([Tt]\S*)\s+(\S[^\t]{{0,200}}?)[ \t]+({_FRAGMENT}(?: ?; ?{_FRAGMENT})*)(?:[ \t](.*))?$"
 )
-_OTHER_ANNOTATION = re.compile(r"(?:[AEMNR]\d\S*|\*)\s|#")
 _WITHIN_LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 _UNSAFE_IN_NAME = re.compile(r"[^\w.-]|\.$")
 _LONGEST_NAME = 60  # Characters: at four bytes each, still within a file system's 255.
@@ -54,8 +54,9 @@ def read(text_path: Path, name: str, reading: Reading) -> Iterator[Document]:
         return
     reading.labelled = True
     source = Source(annotation_path, reading)
-    entities = resolve(text, _claims(source, text, reading), reading.log, source.name)
-    yield Document(text, entities, name, path=str(text_path), line=1)
+    claims, links = _annotations(source, text, reading)
+    entities, relations = resolve_linked(text, claims, links, reading.log, source.name)
+    yield Document(text, entities, name, path=str(text_path), line=1, relations=relations)
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:
@@ -65,11 +66,11 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
         name = _file_name(document.id or str(index), taken)
         if document.id not in ("", name):
             writing.lose("ids", "an id that is no unique file name", "renamed", document)
-        writing.leave_out(document, "meta", "scores", "tokens", *FACTS)
+        writing.leave_out(document, "meta", "scores", "tokens", "evidence")
         with writing.open(f"{name}.txt") as write_text:
             write_text(protect_bom(document.text))
         with writing.open(f"{name}.ann") as write_text:
-            write_text("".join(_entity_lines(document, writing)))
+            write_text("".join(_lines(document, writing)))
     for path in sorted(folder.glob("*.ann")):
         if path.stem.lower() not in taken:
             writing.log.add(_OTHER_FILES, str(path))
@@ -79,25 +80,27 @@ def _partner(path: Path, suffix: str) -> Path | None:
     return find_sibling(path, path.stem, suffix)
 
 
-def _claims(source: Source, text: str, reading: Reading) -> list[Claim]:
+def _annotations(source: Source, text: str, reading: Reading) -> tuple[list[Claim], list[Link]]:
     claims: list[Claim] = []
+    ids, facts = [], []
     for number, raw_line in source.lines():
         line = raw_line.lstrip(BOM + " ")
         match = _ENTITY.match(line)
         if match:
-            entity_type, listed, mention = match.groups()
+            name, entity_type, listed, mention = match.groups()
+            ids.append(name)
             offsets = [int(offset) for offset in listed.replace(";", " ").split()]
             fragments = tuple(zip(offsets[::2], offsets[1::2]))
             mention = mention if mention and mention.strip() else None
             claims.append(Claim(fragments, entity_type, mention, number))
-        elif _OTHER_ANNOTATION.match(line):
-            reading.log.add(NOT_ENTITIES, source.name, number)
         elif claims and _continues(claims[-1], line, text):
             claims[-1] = replace(claims[-1], mention=f"{claims[-1].mention} {line}")
+        elif FACT.match(line):
+            facts.append((number, line))
         elif line.strip():
             advice = "Write an entity as T1, a tab, TYPE START END, a tab and its text."
             raise source.error("the line is no brat annotation", advice, number)
-    return claims
+    return claims, read_facts(facts, ids, claims, reading.log, source.name) if facts else []
 
 
 def _continues(claim: Claim, line: str, text: str) -> bool:
@@ -106,8 +109,9 @@ def _continues(claim: Claim, line: str, text: str) -> bool:
     return claim.mention is not None and line.strip() in map(str.strip, covered.splitlines()[1:])
 
 
-def _entity_lines(document: Document, writing: Writing) -> Iterator[str]:
-    for number, span in enumerate(document.entities, 1):
+def _lines(document: Document, writing: Writing) -> Iterator[str]:
+    ids = {}
+    for index, span in enumerate(document.entities):
         # brat refuses a line break inside a fragment.
         parts = list(_WITHIN_LINE.finditer(document.text, span.start, span.end))
         if not parts:
@@ -116,7 +120,9 @@ def _entity_lines(document: Document, writing: Writing) -> Iterator[str]:
         offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
         mention = " ".join(part[0] for part in parts)
         entity_type = writing.type_without_spaces(span.type, document)
-        yield f"T{number}\t{entity_type} {offsets}\t{mention}\n"
+        ids[index] = f"T{index + 1}"
+        yield f"{ids[index]}\t{entity_type} {offsets}\t{mention}\n"
+    yield from fact_lines(document, ids, writing)
 
 
 def _file_name(record_id: str, taken: set[str]) -> str:

@@ -39,7 +39,7 @@ def read(text_path: Path, name: str, reading: Reading) -> Iterator[Document]:
     reading.labelled = True
     source = Source(annotation_path, reading)
     claims = [_claim(line, number, source) for number, line in source.lines() if line.strip()]
-    entities = resolve(text, claims, reading.log, source.name)
+    entities = resolve(text, claims, reading.log, source.name, inclusive=True)
     yield Document(text, entities, name, path=str(text_path), line=1)
 
 

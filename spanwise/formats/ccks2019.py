@@ -15,4 +15,4 @@ def recognises(record: JsonRecord) -> bool:
 
 def read_record(record: JsonRecord) -> Document:
     text = record.take_text("originalText", "text")
-    return read_document(record, text, record.take_entities("entities"), bookkeeping=["overlap"])
+    return read_document(record, text, record.take_entities("entities"))

@@ -12,7 +12,8 @@ def recognises(record: JsonRecord) -> bool:
 
 def read_record(record: JsonRecord) -> Document:
     text, types = record.take_text(), record.take("label")
-    record.reading.labelled |= types is not None
+    if types is not None:
+        record.mark_labelled()
     claims = []
     for entity_type, mentions in record.as_object(types or {}, '"label"').items():
         for mention, spans in record.as_object(mentions, f"the type {entity_type!r}").items():
@@ -21,4 +22,4 @@ def read_record(record: JsonRecord) -> Document:
                     advice = "Give each mention a list of spans, such as [[0, 2]]."
                     raise record.error("a span is not a pair of offsets", advice)
                 claims.append(record.claim(span[0], span[1], entity_type, mention, inclusive=True))
-    return record.document(text, claims)
+    return record.document(text, claims, inclusive=True)

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable
+from collections import Counter
+from itertools import count
+from typing import Any, Iterable, Iterator
 
+from spanwise.formats.corpus import Reading, Record
 from spanwise.formats.json_entities import read_document
 from spanwise.formats.json_record import JsonRecord
 from spanwise.formats.json_values import to_json
-from spanwise.formats.output import FACTS, Writing
+from spanwise.formats.notes import Note
+from spanwise.formats.output import Writing, numbered_relations
 from spanwise.text.document import Document
 
 _ENTITY_KEYS = ("label", "labels", "entities", "annotations")
-_BOOKKEEPING = ("id", "user", "created_at", "updated_at")
+_MERGED = Note("members", "a record that is in several members' files was read once", "", True)
+_DISAGREE = Note(
+    "several_annotations",
+    "members labelled a record differently, and the one with the most labels was read",
+    "Read each member's file by itself to choose another.",
+)
 
 
 def recognises(record: JsonRecord) -> bool:
@@ -21,6 +30,7 @@ def recognises(record: JsonRecord) -> bool:
     return (
         record.lists_objects_with("entities", "start_offset")
         or record.lists_objects_with("relations", "from_id")
+        or (record.has_list("Comments") and not record.get("entities"))
         or (isinstance(label, list) and any(isinstance(entity, list) for entity in label))
     )
 
@@ -32,18 +42,63 @@ def read_record(record: JsonRecord) -> Document:
     entities = [entity for key in keys for entity in record.take_entities(key)]
     if not record.get("Comments"):
         record.take("Comments")
-    return read_document(record, text, entities, from_browser=True, bookkeeping=_BOOKKEEPING)
+    return read_document(record, text, entities, from_browser=True)
+
+
+def one_for_each_id(records: Iterable[Record], reading: Reading) -> Iterator[Record]:
+    """An export has a file for each member, with every text and only that member's labels."""
+    records = list(records)
+    if reading.format != "doccano":
+        yield from records
+        return
+    copies: dict[object, list[Any]] = {}
+    seen: Counter[object] = Counter()  # Repeats within one file are the user's own.
+    for record in records:
+        key = (record.id or id(record), record.text)
+        seen[key, record.path] += 1
+        copies.setdefault((key, seen[key, record.path]), []).append(record)
+    for group in copies.values():
+        if len(group) == 1 or not all(isinstance(record, Document) for record in group):
+            yield from group
+            continue
+        fullest = max(group, key=lambda copy: len(copy.entities) + len(copy.relations))
+        labels = {(copy.entities, copy.relations) for copy in group if copy.entities}
+        reading.log.add(_DISAGREE if len(labels) > 1 else _MERGED, fullest.path, fullest.line)
+        yield fullest
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:
+    # doccano imports a file in one layout, and only a project with relations takes theirs.
+    documents = list(documents)
+    has_relations = any(document.relations for document in documents)
+    ids = count(1)
     with writing.open() as write_text:
         for document in documents:
-            writing.leave_out(document, "scores", "tokens", *FACTS)
-            record: dict[str, Any] = {
-                "id": document.id,
-                "text": document.text,
-                "label": [[span.start, span.end, span.type] for span in document.entities],
-            }
+            writing.leave_out(
+                document, "scores", "tokens", "attributes", "codes", "comments", "evidence"
+            )
+            record: dict[str, Any] = {"id": document.id, "text": document.text}
+            if has_relations:
+                record.update(_linked_labels(document, ids))
+            else:
+                record["label"] = [[span.start, span.end, span.type] for span in document.entities]
             if document.meta:
                 record["meta"] = dict(document.meta)
             write_text(to_json(record) + "\n")
+
+
+def _linked_labels(document: Document, ids: Iterator[int]) -> dict[str, Any]:
+    entities = [
+        {"id": next(ids), "label": span.type, "start_offset": span.start, "end_offset": span.end}
+        for span in document.entities
+    ]
+    relations = [
+        {
+            "id": next(ids),
+            "from_id": entities[head]["id"],
+            "to_id": entities[tail]["id"],
+            "type": relation.type,
+        }
+        for head, tail, relation in numbered_relations(document)
+    ]
+    return {"entities": entities, "relations": relations}

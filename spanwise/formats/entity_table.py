@@ -16,6 +16,12 @@ from spanwise.text.document import Document
 
 _COLUMNS = ("id", "start", "end", "type", "text", "score")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_MENTIONS_ONLY = Note(
+    "lost_text",
+    "the csv format cannot hold the text around entities: left out",
+    "The jsonl format keeps everything.",
+    informative=True,  # It is what the table is for.
+)
 _ESCAPED = Note(
     "formula_escaped",
     "a cell that a spreadsheet would run as a formula got an apostrophe in front",
@@ -59,8 +65,8 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
         table = csv.writer(SimpleNamespace(write=write_text))
         table.writerow([_cell(name, Document(""), writing) for name in header])
         for document in documents:
-            writing.lose("text", "the text around entities", "left out", document)
-            writing.leave_out(document, "evidence", "relations")
+            writing.log.add(_MENTIONS_ONLY, document.path, document.line)
+            writing.leave_out(document, "comments", "evidence", "relations")
             if not document.entities:
                 writing.lose("empty", "a record with no entities", "left out", document)
             for row in islice(remaining, len(document.entities)):

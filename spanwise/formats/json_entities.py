@@ -1,30 +1,28 @@
-"""The entities and relations of a JSON record, under the names that their fields usually have."""
+"""The entities and relations of a JSON record, in every format that lists them."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, Container, Iterator, Mapping, Sequence
+from typing import Any, Iterator, Sequence
 
+from spanwise.formats.json_layouts import parts_of
 from spanwise.formats.json_record import JsonRecord
 from spanwise.formats.json_values import to_json
 from spanwise.formats.notes import Note
-from spanwise.formats.offsets import Claim, Link, lost
+from spanwise.formats.offsets import Claim, Link, lost, positions
 from spanwise.text.document import Document, Offsets
 
-# The names of each part of an entity, the likeliest first.
-_PARTS = {
-    "start": "start start_offset start_char begin start_idx start_pos",
-    "end": "end end_offset end_char end_idx end_pos",
-    "mention": "text mention entity word",
-    "type": "type label entity_type entity_group tag category label_type",
-    "score": "score",
-    "attributes": "attributes",
-    "codes": "codes",
-    "evidence": "evidence",
+ENTITY_KEYS = ("entities", "spans", "ents")
+
+# The fields of an entity that matter only to the tool that wrote it, under one that shows the tool.
+_BOOKKEEPING = {
+    "start_offset": ("id", "user", "created_at", "updated_at"),  # doccano
+    "token_start": ("token_start", "token_end", "source", "input_hash", "_input_hash", "answer"),
+    "char_span": ("tok_span",),  # TPLinker
+    "start_pos": ("overlap",),  # CCKS 2019
 }
-_FACTS = ("attributes", "codes", "evidence")
 _UNREAD_RELATION = lost("relations", "a relation without a head, a tail and a type")
+_REJECTED = Note("rejected_span", "a span that the annotator rejected was left out", "", True)
 
 
 def read_document(
@@ -35,79 +33,82 @@ def read_document(
     *,
     inclusive: bool = False,
     from_browser: bool = False,
-    bookkeeping: Container[str] = (),
 ) -> Document:
-    """`bookkeeping` names the fields of an entity that matter only to the tool that wrote it."""
-    claims = [_claim(entity, record, inclusive, bookkeeping) for entity in entities]
-    links = list(_links(record, len(claims)))
-    return record.document(text, claims, tokens, links=links, from_browser=from_browser)
+    kept = []
+    for entity in entities:
+        if isinstance(entity, dict) and entity.get("answer") in ("reject", "ignore"):
+            record.note(_REJECTED)
+        else:
+            kept.append(entity)
+    claims = [_claim(entity, text, record, inclusive) for entity in kept]
+    links = list(_links(record, entities, kept, claims)) if record.has_list("relations") else []
+    return record.document(
+        text, claims, tokens, links=links, inclusive=inclusive, from_browser=from_browser
+    )
 
 
 def spelt(value: Any) -> str:
-    """The value of an attribute, or a code, which is a string whatever its JSON type."""
+    """The value of an attribute, a code or an id, which is a string whatever its JSON type."""
     return value if isinstance(value, str) else to_json(value)
 
 
-def _claim(entity: Any, record: JsonRecord, inclusive: bool, bookkeeping: Container[str]) -> Claim:
-    if isinstance(entity, list) and len(entity) in (3, 4):
-        return record.claim(*entity)
-    if not isinstance(entity, dict):
+def unknown_field(owner: str, key: str) -> Note:
+    advice = 'To keep a fact of an entity, put it in "attributes" or "codes".'
+    return Note("unknown_field", f"the field {key[:40]!r} of {owner} was not kept", advice)
+
+
+def _claim(entity: Any, text: str, record: JsonRecord, inclusive: bool) -> Claim:
+    parts, others = parts_of(entity, text, record.reading.options)
+    if not parts:
         advice = 'Write it as {"start": 0, "end": 2, "type": "DRUG"} or [0, 2, "DRUG"].'
         raise record.error("an entity does not have a start, an end and a type", advice)
-    keys = tuple(key for key, value in entity.items() if value not in (None, "", [], {}))
-    key_of, others = _layout(keys)
-    parts = {part: entity[key] for part, key in key_of.items()}
-    facts = _facts(parts)
-    misshapen = [key_of[part] for part in _FACTS if part in parts and part not in facts]
-    for key in (*others, *misshapen):
-        if key not in bookkeeping:
-            record.note(_unknown_field("an entity", key))
     stated = map(parts.get, ("start", "end", "type", "mention", "score"))
     claim = record.claim(*stated, inclusive=inclusive)
+    for key in others:
+        is_named_by_relations = key == "id" and record.has_list("relations")
+        is_known = any(sign in entity and key in keys for sign, keys in _BOOKKEEPING.items())
+        if not (is_known or is_named_by_relations):
+            record.note(unknown_field("an entity", key))
+    facts: dict[str, Any] = {"evidence": parts["evidence"]} if "evidence" in parts else {}
+    if "attributes" in parts:
+        facts["attributes"] = {k: spelt(v) for k, v in parts["attributes"].items() if v is not None}
+    if "codes" in parts:
+        codes = parts["codes"]
+        facts["codes"] = tuple(map(spelt, codes if isinstance(codes, list) else [codes]))
     return replace(claim, facts=facts) if facts else claim
 
 
-@lru_cache(maxsize=256)
-def _layout(keys: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
-    """The key of each part of an entity, and the keys that are left."""
-    key_of, left = {}, list(keys)
-    for part, names in _PARTS.items():
-        found = [key for name in names.split() for key in left if key.lower() == name]
-        if found:
-            key_of[part] = found[0]
-            left.remove(found[0])
-    return key_of, left
+def _links(
+    record: JsonRecord, written: Sequence[Any], kept: Sequence[Any], claims: Sequence[Claim]
+) -> Iterator[Link]:
+    by_object = {id(entity): index for index, entity in enumerate(kept)}
+    by_id = positions([spelt(each.get("id")) if isinstance(each, dict) else "" for each in kept])
+    by_span = {spelt([*claim.fragments[0], claim.type]): n for n, claim in enumerate(claims)}
 
+    def find(end: Any, key: str) -> int | None:
+        if isinstance(end, dict):
+            return by_span.get(spelt([end.get("start"), end.get("end"), end.get("label")]))
+        if type(end) is not int or key.endswith("_id"):
+            return by_id.get(spelt(end))
+        if not 0 <= end < len(written):
+            cause = f"a relation's {key} is {end}, and the record has {len(written)} entities"
+            raise record.error(cause, "Give the entity's position in the list, from 0.")
+        return by_object.get(id(written[end]))
 
-def _facts(parts: Mapping[str, Any]) -> dict[str, Any]:
-    attributes, codes, evidence = map(parts.get, _FACTS)
-    facts: dict[str, Any] = {}
-    if isinstance(attributes, dict):
-        facts["attributes"] = {k: spelt(v) for k, v in attributes.items() if v is not None}
-    codes = codes if isinstance(codes, list) else [codes]
-    if all(type(code) in (str, int, float) for code in codes):
-        facts["codes"] = tuple(map(spelt, codes))
-    if isinstance(evidence, dict):
-        facts["evidence"] = evidence
-    return facts
-
-
-def _links(record: JsonRecord, count: int) -> Iterator[Link]:
-    for relation in record.take_list("relations") if record.has_list("relations") else ():
+    # Prodigy's, doccano's and ours, each with its bookkeeping.
+    layouts = [("head_span", "child_span", "head", "child", "color"), ("from_id", "to_id", "id")]
+    for relation in record.take_list("relations"):
         fields = dict(relation) if isinstance(relation, dict) else {}
-        head, tail, kind, score = (fields.pop(k, None) for k in ("head", "tail", "type", "score"))
-        if not (type(head) is type(tail) is int and isinstance(kind, str) and kind.strip()):
+        keys = next((keys for keys in layouts if keys[0] in fields), ("head", "tail", "id"))
+        head, tail, *_ = (fields.pop(key, None) for key in keys)
+        kind, score = (
+            fields.pop("type", None) or fields.pop("label", None),
+            fields.pop("score", None),
+        )
+        if head is None or tail is None or not (isinstance(kind, str) and kind.strip()):
             record.note(_UNREAD_RELATION)
             continue
-        for name, index in (("head", head), ("tail", tail)):
-            if not 0 <= index < count:
-                cause = f"a relation's {name} is {index}, and the record has {count} entities"
-                raise record.error(cause, "Give the entity's position in the list, from 0.")
         for key in fields:
-            record.note(_unknown_field("a relation", key))
-        yield Link(head, tail, kind.strip(), record.line, record.as_score(score))
-
-
-def _unknown_field(owner: str, key: str) -> Note:
-    advice = 'To keep a fact of an entity, put it in "attributes" or "codes".'
-    return Note("unknown_field", f"the field {key[:40]!r} of {owner} was not kept", advice)
+            record.note(unknown_field("a relation", key))
+        ends = find(head, keys[0]), find(tail, keys[1])
+        yield Link(*ends, kind.strip(), record.line, record.as_score(score))

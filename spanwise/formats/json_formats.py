@@ -4,53 +4,75 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterator
 
-from spanwise.formats import ccks2019, cluener, cmeee, doccano, jsonl, label_studio, token_json
+from spanwise.formats import (
+    ccks2019,
+    cluener,
+    cmeee,
+    doccano,
+    json_spans,
+    jsonl,
+    label_studio,
+    token_json,
+)
 from spanwise.formats.corpus import Reading, Record
-from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_value
+from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_value, left_out
 from spanwise.formats.json_values import read_values
 from spanwise.formats.notes import Note
 from spanwise.formats.source import Source
-from spanwise.text.document import Document
 
 # In the order in which they are tried.
-_FORMATS: dict[str, tuple[Callable[[JsonRecord], bool], Callable[[JsonRecord], Record]]] = {
+_FORMATS: dict[str, tuple[Callable[[JsonRecord], bool], Callable[[JsonRecord], Record | None]]] = {
     "label_studio": (label_studio.recognises, label_studio.read_record),
     "ccks2019": (ccks2019.recognises, ccks2019.read_record),
     "cmeee": (cmeee.recognises, cmeee.read_record),
     "cluener": (cluener.recognises, cluener.read_record),
     "token_json": (token_json.recognises, token_json.read_record),
     "doccano": (doccano.recognises, doccano.read_record),
+    "json_spans": (json_spans.recognises, json_spans.read_record),
     "jsonl": (lambda record: True, jsonl.read_record),
 }
 JSON_FORMATS = tuple(_FORMATS)
 
+_ANSWERS = {"reject": "rejected", "ignore": "ignored"}  # Prodigy's.
 _UNWRAPPED = Note(
     "unwrapped", "the records were read from a list inside an object", informative=True
 )
 
 
 def read(source: Source, reading: Reading) -> Iterator[Record]:
+    options = reading.options
+    given = "json_spans" if options.entities_column else options.format
+    for record in label_studio.one_for_each_task(_records(source, reading)):
+        answer = record.fields.get("answer")
+        if isinstance(answer, str) and answer in _ANSWERS:
+            record.note(left_out(_ANSWERS[answer]))
+            continue
+        name = given or next(name for name, (fits, _) in _FORMATS.items() if fits(record))
+        if reading.format == "jsonl":  # A record with no entities fits any format.
+            reading.format = name
+        yield from filter(None, [_FORMATS[name][1](record)])
+
+
+def _records(source: Source, reading: Reading) -> Iterator[JsonRecord]:
     for line, value in read_values(source):
         wrapped = _wrapped_records(value, reading)
         if wrapped:
             reading.log.add(_UNWRAPPED, source.name, line)
-        for fields in wrapped or [value]:
-            yield _read_value(fields, source, line, reading)
+        for item in wrapped or [value]:
+            fields = _fields(item, reading.options.text_column or "text")
+            if fields is None:
+                advice = 'Write each record as {"text": "...", "entities": [...]}.'
+                raise source.error("the record is not a JSON object", advice, line)
+            yield JsonRecord(fields, source.name, line, reading)
 
 
-def _read_value(value: Any, source: Source, line: int, reading: Reading) -> Record:
+def _fields(value: Any, text_key: str = "text") -> dict[str, Any] | None:
+    """A record is an object, a bare text, or as spaCy has it, `[text, {"entities": ...}]`."""
     if isinstance(value, str):
-        return Document(value, path=source.name, line=line)
-    if not isinstance(value, dict):
-        advice = 'Write each record as {"text": "...", "entities": [...]}.'
-        raise source.error("the record is not a JSON object", advice, line)
-    record = JsonRecord(value, source.name, line, reading)
-    name = reading.options.format or next(
-        name for name, (recognises, _) in _FORMATS.items() if recognises(record)
-    )
-    if reading.format == "jsonl":  # A record with no entities fits any format.
-        reading.format = name
-    return _FORMATS[name][1](record)
+        return {text_key: value}
+    if isinstance(value, list) and list(map(type, value)) == [str, dict]:
+        return {**value[1], text_key: value[0]}
+    return value if isinstance(value, dict) else None
 
 
 def _wrapped_records(value: Any, reading: Reading) -> list[Any]:
@@ -63,7 +85,8 @@ def _wrapped_records(value: Any, reading: Reading) -> list[Any]:
     lists = [
         items
         for key, items in value.items()
-        if isinstance(items, list) and items and isinstance(items[0], dict)
-        if key not in ("entities", "spans", "tokens") and first_value(items[0], *keys) is not None
+        if isinstance(items, list) and items and isinstance(items[0], (dict, list))
+        if key not in ("entities", "spans", "tokens")
+        and first_value(_fields(items[0]) or {}, *keys) is not None
     ]
     return lists[0] if len(lists) == 1 else []

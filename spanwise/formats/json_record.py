@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
-import re
 from typing import Any, Iterable, Mapping, Sequence, cast
 
 from spanwise.errors import InputError
 from spanwise.formats.corpus import Reading
+from spanwise.formats.json_layouts import UNTYPED, is_offset, unread_labels
+from spanwise.formats.json_values import unquoted
 from spanwise.formats.notes import Note
 from spanwise.formats.offsets import Claim, Link, resolve_linked
 from spanwise.text.document import Document, Offsets
 
 TEXT_KEYS = ("text", "sentence", "content", "context", "data")
 
-_WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,18}\s*")
-_LABELS_UNREAD = Note(
-    "labels_unread",
-    "a field that looks like a list of entities was kept as meta, and not read as entities",
-    'If it holds the entities, name it "entities".',
+_NAME_THE_FIELD = (
+    "Give each record one list of entities with a start, an end and a type, and name it with "
+    "--entities_column, or name a list of tags with --tag_column."
 )
+
+
+def left_out(answer: str) -> Note:
+    return Note(answer, f"a record that the annotator {answer} was left out", informative=True)
 
 
 def first_key(fields: Mapping[str, Any], names: Iterable[str]) -> str | None:
@@ -47,6 +50,7 @@ class JsonRecord:
         self.line = line
         self.reading = reading
         self._taken: set[str] = set()
+        self._is_labelled = False
 
     def error(self, cause: str, advice: str) -> InputError:
         return InputError(cause, advice, self.path, self.line)
@@ -79,8 +83,12 @@ class JsonRecord:
 
     def take_entities(self, *names: str) -> list[Any]:
         """A list of entities. Even an empty one shows that the record is labelled."""
-        self.reading.labelled |= self.get(*names) is not None
-        return self.take_list(*names)
+        if self.get(*names) is not None:
+            self.mark_labelled()
+        return self.as_list(unquoted(self.take(*names)), first_key(self.fields, names) or names[0])
+
+    def mark_labelled(self) -> None:
+        self._is_labelled = self.reading.labelled = True
 
     def take_text(self, *names: str) -> str:
         chosen = self.reading.options.text_column
@@ -101,12 +109,24 @@ class JsonRecord:
             value = int(value)  # pandas writes 7 as 7.0 in a column with gaps.
         return "" if value is None else str(value)
 
-    def take_meta(self) -> dict[str, Any]:
+    def take_meta(self, text: str) -> dict[str, Any]:
         """The record's `meta`, and every field that nothing has taken."""
         meta = self.take("meta") if isinstance(self.get("meta"), (dict, type(None))) else None
         rest = {key: value for key, value in self.fields.items() if key not in self._taken}
-        if any(map(_looks_like_entities, rest.values())):
-            self.note(_LABELS_UNREAD)
+        options = self.reading.options
+        for key, cause in unread_labels(rest, text, options).items() if rest else ():
+            # Only where labels count could the record be taken for one with no entities.
+            if (
+                self._is_labelled
+                or options.keep_blank
+                or options.format == "jsonl"
+                or cause == UNTYPED
+            ):
+                message = f"the field {key[:40]!r} looks like labels, and was kept as meta"
+                self.note(Note("labels_unread", message, _NAME_THE_FIELD))
+            else:
+                advice = f"{_NAME_THE_FIELD} If it has no labels, pass --from=jsonl."
+                raise self.error(f"the field {key[:40]!r} {cause}", advice)
         return {**rest, **(meta or {})}
 
     def as_list(self, value: Any, name: str) -> list[Any]:
@@ -120,13 +140,10 @@ class JsonRecord:
         return value
 
     def as_offset(self, value: Any) -> int:
-        if type(value) is int:
-            return value
-        if isinstance(value, float) and value.is_integer():
-            return int(value)
-        if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
-            return int(value)
-        raise self.error("an offset is missing or not a whole number", "Give a start and an end.")
+        if not is_offset(value):
+            advice = "Give a start and an end, or name them with --start_column and --end_column."
+            raise self.error("an offset is missing or not a whole number", advice)
+        return int(value)
 
     def as_score(self, value: Any) -> float | None:
         if value is not None and (type(value) not in (int, float) or abs(value) == math.inf):
@@ -143,12 +160,12 @@ class JsonRecord:
         *,
         inclusive: bool = False,
     ) -> Claim:
+        offsets = (self.as_offset(start), self.as_offset(end) + inclusive)
         if type(entity_type) is int:
             cause = f"an entity's type is the number {entity_type}"
             raise self.error(cause, "Export the types by name.")
         if not isinstance(entity_type, str) or not entity_type.strip():
-            raise self.error("an entity has no type", 'Give it one, such as "type": "DRUG".')
-        offsets = (self.as_offset(start), self.as_offset(end) + inclusive)
+            raise self.error("an entity has no type", "Give it one, or name it with --type_column.")
         mention = mention if isinstance(mention, str) and mention else None
         return Claim((offsets,), entity_type.strip(), mention, self.line, self.as_score(score))
 
@@ -159,17 +176,17 @@ class JsonRecord:
         tokens: tuple[Offsets, ...] | None = None,
         *,
         links: Sequence[Link] = (),
+        inclusive: bool = False,
         from_browser: bool = False,
     ) -> Document:
         entities, relations = resolve_linked(
-            text, claims, links, self.reading.log, self.path, from_browser=from_browser
+            text,
+            claims,
+            links,
+            self.reading.log,
+            self.path,
+            inclusive=inclusive,
+            from_browser=from_browser,
         )
-        record_id, meta = self.take_id(), self.take_meta()
+        record_id, meta = self.take_id(), self.take_meta(text)
         return Document(text, entities, record_id, tokens, meta, self.path, self.line, relations)
-
-
-def _looks_like_entities(value: Any) -> bool:
-    first = value[0] if isinstance(value, list) and value else None
-    if isinstance(first, dict):
-        return any(word in key.lower() for key in first for word in ("start", "begin", "offset"))
-    return isinstance(first, list) and [type(item) for item in first].count(int) == 2 < len(first)

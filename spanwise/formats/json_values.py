@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from contextlib import suppress
 from datetime import date, time
 from typing import Any, Iterator, Mapping
 
@@ -45,6 +46,15 @@ def read_values(source: Source) -> Iterator[tuple[int, Any]]:
             if line[end:].strip() not in ("", ","):
                 raise _broken("more follows the record", source, number)
             yield number, value
+
+
+def unquoted(value: Any) -> Any:
+    """The list or object in a string of JSON, as tables hold them. Any other value is unchanged."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError, _RepeatedKeyError):
+            found = _DECODER.decode(value)
+            return value if _is_too_deep(found) else found
+    return value
 
 
 def to_json(value: Any) -> str:
@@ -107,13 +117,17 @@ def _decode(text: str, start: int, source: Source, line: int) -> tuple[Any, int]
         raise _broken("a number is too long", source, line) from None
     except RecursionError:
         raise _too_deep(source, line) from None
-    if text.count("[", start, end) + text.count("{", start, end) > limits.MAX_JSON_DEPTH:
-        level = [value]
-        for _ in range(limits.MAX_JSON_DEPTH):
-            level = [child for parent in level for child in _containers_in(parent)]
-        if level:
-            raise _too_deep(source, line)
+    brackets = text.count("[", start, end) + text.count("{", start, end)
+    if brackets > limits.MAX_JSON_DEPTH and isinstance(value, (dict, list)) and _is_too_deep(value):
+        raise _too_deep(source, line)
     return value, end
+
+
+def _is_too_deep(container: Any) -> bool:
+    level, depth = [container], 0
+    while level and depth < limits.MAX_JSON_DEPTH:
+        level, depth = [child for parent in level for child in _containers_in(parent)], depth + 1
+    return bool(level)
 
 
 def _containers_in(value: Any) -> list[Any]:

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 from typing import Any, Iterable
 
-from spanwise.formats.json_entities import read_document
+from spanwise.formats.json_entities import ENTITY_KEYS, read_document
 from spanwise.formats.json_record import JsonRecord
 from spanwise.formats.json_values import to_json
 from spanwise.formats.output import Writing
 from spanwise.text.document import Document, Offsets
 
-_BOOKKEEPING = ("token_start", "token_end")  # Prodigy's, which the offsets say again.
-
 
 def read_record(record: JsonRecord) -> Document:
     text = record.take_text()
-    entities = record.take_entities("entities", "spans", "ents")
+    entities = record.take_entities(*ENTITY_KEYS)
     tokens = None
     if record.has_list("tokens"):
         tokens = tuple(_token(record, token) for token in record.take_list("tokens"))
-    return read_document(record, text, entities, tokens, bookkeeping=_BOOKKEEPING)
+    return read_document(record, text, entities, tokens)
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:

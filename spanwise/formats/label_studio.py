@@ -1,16 +1,26 @@
-"""Label Studio's tasks: the JSON export, its legacy `completions`, and JSON-MIN."""
+"""Reads Label Studio's tasks: the JSON export, its legacy `completions`, JSON-MIN and CSV."""
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Iterator
+import re
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_key
-from spanwise.formats.json_values import to_json
-from spanwise.formats.notes import NOT_ENTITIES, UNANNOTATED, Note
-from spanwise.formats.offsets import Claim
-from spanwise.formats.output import FACTS, Writing
-from spanwise.text.document import Document, Span
+from spanwise.formats.corpus import Reading
+from spanwise.formats.json_entities import spelt
+from spanwise.formats.json_layouts import is_offset
+from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_key, left_out
+from spanwise.formats.json_values import unquoted
+from spanwise.formats.label_studio_results import Result, is_region, read_results
+from spanwise.formats.notes import UNANNOTATED, Note
+from spanwise.formats.offsets import lost
+from spanwise.text.document import Document
 
+OWN_ID = "spanwise_id"  # JSON-MIN and CSV put the task's number in the place of `id`.
+
+_BOOKKEEPING = ("annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
+_ADDRESS = re.compile(
+    r"(https?|s3|gs|azure-blob)://\S+|/data/(upload|local-files)\b.*|upload/\d+/.*"
+)
 _SEVERAL = Note(
     "several_annotations",
     "a task has several annotations, and its ground truth, or else its last, was read",
@@ -21,98 +31,139 @@ _PREDICTED = Note(
     "a task has no annotation, so its prediction was read",
     "Review it before training or scoring on it.",
 )
+_OTHER_TEXT = lost("regions", "a region of another of the task's texts")
 
 
 def recognises(record: JsonRecord) -> bool:
     return (
         isinstance(record.get("data"), dict)
         or "annotation_id" in record.fields
-        or any(record.lists_objects_with(key, "labels") for key in record.fields)
+        or any(
+            record.lists_objects_with(key, "labels")
+            or (record.lists_objects_with(key, "taxonomy") and is_region(record.fields[key][0]))
+            for key, value in record.fields.items()
+            if isinstance(value, list)
+        )
     )
 
 
-def read_record(task: JsonRecord) -> Document:
-    if not isinstance(task.get("data"), dict):
-        return _read_minimal(task)
-    results = [task.as_object(result, "a result") for result in _results(task)]
-    # The user's own fields are in `data`. The task's others are Label Studio's bookkeeping.
+def read_record(task: JsonRecord) -> Document | None:
+    """The task's document, unless it was skipped."""
     data = task.get("data")
-    inherited = {"id": task.get("id"), "meta": task.get("meta") or None}
-    record = JsonRecord({**inherited, **data}, task.path, task.line, task.reading)
-    targets = [str(result.get("to_name")) for result in results]
-    strings = [key for key, value in data.items() if isinstance(value, str) and key != "id"]
-    text = record.take_text(*TEXT_KEYS[:1], *targets[:1], *TEXT_KEYS, *strings * (len(strings) < 2))
-    claims = [
-        claim
-        for result in results
-        for claim in _claims(result.get("value"), result.get("score"), text, record)
-    ]
-    return record.document(text, claims, from_browser=True)
-
-
-def write(documents: Iterable[Document], writing: Writing) -> None:
-    with writing.open() as write_text:
-        write_text("[")
-        for index, document in enumerate(documents):
-            writing.leave_out(document, "tokens", *FACTS)
-            # Label Studio numbers tasks itself, so the id travels in `data`.
-            task: dict[str, Any] = {"data": {"text": document.text, "id": document.id}}
-            is_scored = any(span.score is not None for span in document.entities)
-            is_predicted = is_scored or writing.predicted
-            results = [_result(span, number) for number, span in enumerate(document.entities)]
-            task["predictions" if is_predicted else "annotations"] = [{"result": results}]
-            if document.meta:
-                task["meta"] = dict(document.meta)
-            write_text(("," if index else "") + "\n" + to_json(task))
-        write_text("\n]\n")
-
-
-def _result(span: Span, number: int) -> dict[str, Any]:
-    value = {"start": span.start, "end": span.end, "text": span.text, "labels": [span.type]}
-    result = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
-    return {**result, "value": value, **({} if span.score is None else {"score": span.score})}
-
-
-def _results(task: JsonRecord) -> list[Any]:
-    """The results of the one annotation that counts."""
+    if not isinstance(data, dict):
+        return _read_minimal(task)
     listed = task.take_list("annotations", "completions")
     annotations = [task.as_object(annotation, "an annotation") for annotation in listed]
-    done = [item for item in annotations if not (item.get("was_cancelled") or item.get("skipped"))]
+    done = [item for item in annotations if not _is_skipped(item)]
+    if not done and (annotations or task.get("cancelled_annotations")):
+        task.note(left_out("skipped"))
+        return None
     if len(done) > 1:
         task.note(_SEVERAL)
         done = [item for item in done if item.get("ground_truth")] or done
-    if not done:
-        # An export lists only the ids of predictions.
-        done = [item for item in task.take_list("predictions") if isinstance(item, dict)]
-        if done or first_key(task.fields, ("annotations", "completions")):
-            task.note(_PREDICTED if done else UNANNOTATED)
-    task.reading.labelled |= bool(done)
-    return task.as_list(done[-1].get("result"), "result") if done else []
+    # An export may list only the ids of predictions.
+    chosen = done or [item for item in task.take_list("predictions") if isinstance(item, dict)]
+    if not done and (chosen or first_key(task.fields, ("annotations", "completions"))):
+        task.note(_PREDICTED if chosen else UNANNOTATED)
+    listed = task.as_list(chosen[-1].get("result"), "result") if chosen else []
+    results = [task.as_object(result, "a result") for result in listed]
+    # The user's own fields are in `data`. The task's others are Label Studio's bookkeeping.
+    fields = {"id": task.get("id"), "meta": task.get("meta") or None, **data}
+    if isinstance(fields["meta"], dict) and isinstance(task.get("meta"), dict):
+        fields["meta"] = {**task.get("meta"), **fields["meta"]}
+    return _read(task, fields, results if chosen else None, is_prediction=not done)
 
 
-def _read_minimal(record: JsonRecord) -> Document:
+def one_for_each_task(records: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
+    """JSON-MIN and CSV have a record for each annotation. The latest is the task's."""
+    for first in records:
+        if "annotation_id" not in first.fields or first.get("id") is None:
+            yield first
+            continue
+        tasks: dict[object, list[JsonRecord]] = {}
+        for record in [first, *records]:
+            key = spelt([record.get("id") or id(record), record.get(*TEXT_KEYS)])
+            tasks.setdefault(key, []).append(record)
+        for copies in tasks.values():
+            done = [record for record in copies if not _is_skipped(record.fields)] or copies
+            if len(done) > 1:
+                done[0].note(_SEVERAL)
+            yield max(done, key=_annotation_number)
+
+
+def heads_export(header: Sequence[str]) -> bool:
+    """Whether these are the columns of the CSV export."""
+    return {"annotation_id", "annotator"} <= {name.strip() for name in header}
+
+
+def read_rows(
+    rows: Iterable[tuple[int, Mapping[str, str]]], path: str, reading: Reading
+) -> Iterator[Document]:
+    """The CSV export, which is JSON-MIN with JSON in its cells. Each row comes with its line."""
+    reading.format = "label_studio"
+    records = (
+        JsonRecord({key: unquoted(cell) or None for key, cell in row.items()}, path, line, reading)
+        for line, row in rows
+    )
+    return filter(None, map(_read_minimal, one_for_each_task(records)))
+
+
+def _read_minimal(task: JsonRecord) -> Document | None:
     """JSON-MIN puts the values of each control beside the data, under the control's name."""
-    text = record.take_text()
-    controls = [key for key in record.fields if record.lists_objects_with(key, "labels")]
-    values = [value for key in controls for value in record.take_entities(key)]
-    claims = [claim for value in values for claim in _claims(value, None, text, record)]
-    return record.document(text, claims, from_browser=True)
+    if _is_skipped(task.fields):
+        task.note(left_out("skipped"))
+        return None
+    is_export = "annotation_id" in task.fields
+    fields, results = {}, []
+    for key, value in task.fields.items():
+        values = value if isinstance(value, list) else [value]
+        if any(map(is_region, values)):
+            results += [{"from_name": key, "value": item} for item in values]
+        elif not (is_export and (key in (*_BOOKKEEPING, "was_cancelled") or value is None)):
+            fields[key] = value
+    is_annotated = bool(results or task.get("annotation_id"))
+    if is_export and not is_annotated:
+        task.note(UNANNOTATED)
+    return _read(task, fields, results if is_annotated else None)
 
 
-def _claims(value: Any, score: Any, text: str, record: JsonRecord) -> Iterator[Claim]:
-    if not isinstance(value, dict) or not value.keys() & {"start", "end", "labels"}:
-        record.note(NOT_ENTITIES)
-        return
-    if "labels" not in value and value.keys() - {"start", "end", "text"}:
-        record.note(NOT_ENTITIES)  # A choice or a comment on a region.
-        return
-    mention = value.get("text")
-    if isinstance(mention, list):
-        record.note(NOT_ENTITIES)
-        return
-    if isinstance(mention, str) and mention not in text:
-        mention = mention.replace("\\n", "\n")  # As the editor writes a line break.
-    labels = value.get("labels")
-    for label in labels if isinstance(labels, list) and labels else [labels]:
-        score = value.get("score", score)
-        yield record.claim(value.get("start"), value.get("end"), label, mention, score)
+def _read(
+    task: JsonRecord,
+    fields: dict[str, Any],
+    results: Sequence[Result] | None,
+    is_prediction: bool = False,
+) -> Document:
+    if fields.get(OWN_ID) is not None:
+        fields["id"] = fields.pop(OWN_ID)
+    record = JsonRecord(fields, task.path, task.line, task.reading)
+    if results is not None:
+        record.mark_labelled()
+    regions = [result for result in results or () if is_region(result.get("value"))]
+    targets = sorted({spelt(result["to_name"]) for result in regions if result.get("to_name")})
+    chosen = task.reading.options.text_column
+    if len(targets) > 1 and chosen not in targets:
+        advice = f"Name one of {', '.join(targets)} with --text_column."
+        raise task.error("the task has labels on several texts", advice)
+    kept = []
+    for result in results or ():
+        is_elsewhere = chosen in fields and spelt(result.get("to_name")) in set(fields) - {chosen}
+        if is_elsewhere and is_region(result.get("value")):
+            task.note(_OTHER_TEXT)
+        else:
+            kept.append(result)
+    strings = [key for key, value in fields.items() if isinstance(value, str) and key != "id"]
+    named = [target for target in targets if target in strings]
+    text = record.take_text(*named, *TEXT_KEYS, *strings * (len(strings) < 2))
+    if _ADDRESS.fullmatch(text):
+        advice = "Put each file's text in the place of its address, or import texts and not files."
+        raise task.error("the task has the address of its text, and not the text", advice)
+    return read_results(kept, text, record, is_prediction)
+
+
+def _is_skipped(annotation: Mapping[str, Any]) -> bool:
+    return any(annotation.get(key) in (True, "True") for key in ("was_cancelled", "skipped"))
+
+
+def _annotation_number(record: JsonRecord) -> int:
+    number = record.get("annotation_id")
+    return int(number) if is_offset(number) else -1

@@ -44,11 +44,6 @@ class Note:
 
 # Those that several formats share.
 TITLE = Note("title", "a line above the data was skipped as a title", "If it is data, correct it.")
-NOT_ENTITIES = Note(
-    "not_entities",
-    "an annotation that is no entity, such as a relation or a comment, was not kept",
-    informative=True,
-)
 UNANNOTATED = Note(
     "unannotated",
     "a text with no annotation was read as having no entities",

@@ -14,6 +14,7 @@ from spanwise.formats.notes import Note, NoteLog
 from spanwise.text.document import Offsets, Relation, Span
 
 _NEAR = 16  # How many characters away a misplaced mention is looked for.
+_MANY = 3  # So many ends that are all one too far are no accident.
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _COUNTED_OTHERWISE = re.compile(f"{_ASTRAL.pattern}|\r\n")
 _CORRECT = "Correct the offsets or the mention."
@@ -72,16 +73,24 @@ class Link(NamedTuple):
     score: float | None = None
 
 
+def positions(ids: Sequence[str]) -> dict[str, int | None]:
+    """The position of the claim with each id. An id that several have names none of them."""
+    found: dict[str, int | None] = {}
+    for index, name in enumerate(ids):
+        found[name] = None if name in found else index
+    return found
+
+
 def lost(kind: str, what: str) -> Note:
     """The warning for something in a file that a record cannot hold."""
     return Note(f"lost_{kind}", f"{what} was not kept", "Keep the original file if you need it.")
 
 
 def resolve(
-    text: str, claims: Sequence[Claim], log: NoteLog, path: str, *, from_browser: bool = False
+    text: str, claims: Sequence[Claim], log: NoteLog, path: str, *, inclusive: bool = False
 ) -> tuple[Span, ...]:
-    """The entities of one document. A tool in a browser may have counted as JavaScript does."""
-    return resolve_linked(text, claims, (), log, path, from_browser=from_browser)[0]
+    """The entities of a document that has no relations."""
+    return resolve_linked(text, claims, (), log, path, inclusive=inclusive)[0]
 
 
 def resolve_linked(
@@ -91,14 +100,19 @@ def resolve_linked(
     log: NoteLog,
     path: str,
     *,
+    inclusive: bool = False,
     from_browser: bool = False,
 ) -> tuple[tuple[Span, ...], tuple[Relation, ...]]:
-    """The entities and their relations. Those of a discontinuous entity go to its first part."""
+    """The entities and their relations. Those of a discontinuous entity go to its first part.
+
+    `inclusive` says that the reader took the file's ends to be so, and added one to each. A tool
+    in a browser may have counted as JavaScript does.
+    """
     counting = _Counting()
     if from_browser and all(claim.mention is None for claim in claims):
         counting = _browser_counting(text, claims, log, path)
     elif not all(_agrees(text, claim.fragments, claim.mention) for claim in claims):
-        counting = _best_counting(text, claims)
+        counting = _best_counting(text, claims, inclusive)
     entities: list[Span] = []
     placed: dict[int | None, Span] = {}
     for index, claim in enumerate(claims):
@@ -191,12 +205,14 @@ def _countings(text: str) -> Iterator[_Counting]:
         yield _Counting(name, counts[unit, line_end], *shifts[shift])
 
 
-def _best_counting(text: str, claims: Sequence[Claim]) -> _Counting:
+def _best_counting(text: str, claims: Sequence[Claim], inclusive: bool) -> _Counting:
     """The counting that fits the most mentions, if it fits most of them and more than ours."""
     checkable = [claim for claim in claims if claim.mention is not None]
     wrong = [claim for claim in checkable if not _agrees(text, claim.fragments, claim.mention)]
     best, most = _Counting(), (max(len(checkable) - len(wrong), len(checkable) // 2), math.inf)
     for counting in _countings(text) if wrong else ():
+        if counting.start_shift > counting.end_shift and not inclusive and len(wrong) < _MANY:
+            continue  # Likelier, an entity was made longer after its mention was saved.
         if not any(_agrees(text, counting.apply(c.fragments), c.mention) for c in wrong):
             continue
         moved = [(counting.apply(claim.fragments), claim.mention) for claim in checkable]
@@ -252,7 +268,10 @@ def _relocate(
 ) -> tuple[Offsets, ...]:
     start, end = fragments[0][0], fragments[-1][1]
     wanted = _visible(claim.mention or "")
-    if wanted and 0 <= start <= end and len(_join_across_white_space(text, fragments)) == 1:
+    # A tool may keep the old mention of an entity that was made longer.
+    is_stale = _inside(text, fragments) and wanted in _visible(text[start:end])
+    is_whole = 0 <= start <= end and len(_join_across_white_space(text, fragments)) == 1
+    if wanted and is_whole and not is_stale:
         window = range(max(0, start - _NEAR), min(len(text), end + _NEAR))
         positions = [index for index in window if not text[index].isspace()]
         nearby = "".join(text[index] for index in positions)

@@ -11,12 +11,14 @@ from spanwise.errors import InputError
 from spanwise.files import atomic_path
 from spanwise.formats.notes import Note, NoteLog
 from spanwise.formats.source import BOM
-from spanwise.text.document import Document
+from spanwise.text.document import Document, Relation
 from spanwise.text.schemes import TagStyle
 
 Write = Callable[[str], object]
 
-FACTS = ("attributes", "codes", "evidence", "relations")
+# In an entity's evidence: that a person approved what a model scored, and what a person remarked.
+ACCEPTED, COMMENT = "accepted", "comment"
+FACTS = ("attributes", "codes", "comments", "evidence", "relations")
 _HAS: dict[str, Callable[[Document], object]] = {
     "meta": lambda document: document.meta,
     "tokens": lambda document: document.tokens,
@@ -26,7 +28,10 @@ _HAS: dict[str, Callable[[Document], object]] = {
     ),
     "attributes": lambda document: any(span.attributes for span in document.entities),
     "codes": lambda document: any(span.codes for span in document.entities),
-    "evidence": lambda document: any(span.evidence for span in document.entities),
+    "evidence": lambda document: any(
+        span.evidence.keys() - {ACCEPTED, COMMENT} for span in document.entities
+    ),
+    "comments": lambda document: any(COMMENT in span.evidence for span in document.entities),
     "relations": lambda document: document.relations,
 }
 
@@ -42,6 +47,7 @@ class Writing:
         units: str | None,
         pending: ExitStack,
         predicted: bool = False,
+        is_rehearsal: bool = False,
     ) -> None:
         self.destination = destination
         self.format = format
@@ -50,6 +56,7 @@ class Writing:
         self.predicted = predicted
         self.log = NoteLog()
         self._pending = pending
+        self._is_rehearsal = is_rehearsal  # Only to learn what would be lost.
 
     def folder(self) -> Path:
         if self.destination is None or self.destination.is_file():
@@ -61,6 +68,9 @@ class Writing:
     def open(self, name: str | None = None) -> Iterator[Write]:
         """Writes UTF-8 to the destination, or to the file `name` in it."""
         path = self.destination if name is None else self.folder() / name
+        if self._is_rehearsal:
+            yield _encode
+            return
         if path is None:
             sys.stdout.flush()
             buffer = getattr(sys.stdout, "buffer", None)  # A notebook's stream has none.
@@ -87,10 +97,19 @@ class Writing:
                 self.lose(field, field, "left out", document)
 
     def type_without_spaces(self, entity_type: str, document: Document) -> str:
-        joined = "_".join(entity_type.split())
-        if joined != entity_type:
-            self.lose("type", "white space in a type", "written as _", document)
+        return self.one_word(entity_type, "a type", document)
+
+    def one_word(self, value: str, what: str, document: Document) -> str:
+        joined = "_".join(value.split()) or "_"
+        if joined != value:
+            self.lose(what.split()[-1], f"white space in {what}", "written as _", document)
         return joined
+
+
+def numbered_relations(document: Document) -> list[tuple[int, int, Relation]]:
+    """Each relation after the positions of its head and its tail among the entities."""
+    number = {id(span): index for index, span in enumerate(document.entities)}
+    return [(number[id(each.head)], number[id(each.tail)], each) for each in document.relations]
 
 
 def protect_bom(start_of_file: str) -> str:

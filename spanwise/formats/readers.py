@@ -10,6 +10,7 @@ from spanwise.formats import (
     brat,
     ccks2017,
     columns,
+    doccano,
     json_formats,
     note_table,
     paired,
@@ -71,7 +72,8 @@ def open_records(origin: Path | BinaryIO, reading: Reading, streamed: bool) -> I
             reading.format = name
             return _read_pairs(pairs, folder, files, reading)
     if origin.is_dir():
-        return _read_files(files, reading, streamed)
+        records = _read_files(files, reading, streamed)
+        return records if streamed else doccano.one_for_each_id(records, reading)
     return _read_file(Source(origin, reading, streamed=streamed), reading)
 
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from spanwise.formats.corpus import Sentence
+from spanwise.formats.json_layouts import are_tags
 from spanwise.formats.json_record import JsonRecord
-from spanwise.formats.tag_reading import looks_like_tag
 
 _TOKEN_KEYS = ("tokens", "words", "chars", "text", "sentence")
 _TAG_KEYS = ("ner_tags", "tags", "labels", "label", "ner", "ner_labels")
+_GIVE_TAGS = 'Give "ner_tags", or give "text" and "tokens" as [start, end] offsets.'
 
 
 def recognises(record: JsonRecord) -> bool:
     tokens, tags = record.get(*_token_keys(record)), record.get(*_tag_keys(record))
     if isinstance(tokens, list):
         return isinstance(tokens[0], str) if tokens else tags is not None
-    has_tags = isinstance(tags, list) and bool(tags)
-    return has_tags and all(isinstance(tag, str) and looks_like_tag(tag) for tag in tags)
+    return are_tags(tags)
 
 
 def read_record(record: JsonRecord) -> Sentence:
@@ -34,10 +34,11 @@ def read_record(record: JsonRecord) -> Sentence:
     if tags is not None and len(tags) != len(tokens):
         raise record.error(f"{len(tags)} tags for {len(tokens)} tokens", "Give each token one tag.")
     if tags is None and record.get("entities", "spans"):
-        advice = 'Give "ner_tags", or give "text" and "tokens" as [start, end] offsets.'
-        raise record.error("the entities' offsets could count tokens or characters", advice)
+        raise record.error("the entities' offsets could count tokens or characters", _GIVE_TAGS)
     record_id = record.take_id()
-    meta = record.take_meta()
+    if tags is not None:
+        record.mark_labelled()
+    meta = record.take_meta(text or " ".join(tokens))
     return Sentence(tokens, tags, record.path, record.line, id=record_id, meta=meta, text=text)
 
 
@@ -61,6 +62,8 @@ def _items(value: Any, record: JsonRecord) -> list[Any]:
 
 
 def _tag(tag: Any, record: JsonRecord) -> str:
+    if isinstance(tag, (dict, list)):
+        raise record.error("the entities' offsets could count tokens or characters", _GIVE_TAGS)
     if type(tag) not in (str, int):
         raise record.error("a tag is not a string", "Give each token a tag such as O or B-DRUG.")
     return str(tag).strip()

@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from spanwise.errors import InputError
-from spanwise.formats import brat, columns, doccano, entity_table, jsonl, label_studio, paired
+from spanwise.formats import (
+    brat,
+    columns,
+    doccano,
+    entity_table,
+    jsonl,
+    label_studio_writing,
+    paired,
+    pubtator,
+)
 from spanwise.formats.notes import Note
 from spanwise.formats.output import Writing
 from spanwise.text.document import Document
@@ -19,7 +28,8 @@ _WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
     "columns": columns.write,
     "brat": brat.write,
     "doccano": doccano.write,
-    "label_studio": label_studio.write,
+    "label_studio": label_studio_writing.write,
+    "pubtator": pubtator.write,
     "csv": entity_table.write,
 }
 WRITABLE_FORMATS = tuple(_WRITERS)
@@ -33,17 +43,31 @@ def write_corpus(
     units: str | None = None,
     *,
     predicted: bool = False,
+    strict: bool = False,
 ) -> list[Note]:
     """Writes to a file, a folder or (for None) standard output. Returns what was not kept.
 
     `style` and `units` matter to the formats that have a tag per token. `predicted` says that
-    no record is a person's finished work, not even one without a scored entity.
+    no record is a person's finished work, not even one without a scored entity. With
+    `strict`, a loss is an error, and nothing is written.
     """
     if format not in _WRITERS:
         advice = f"Use one of {', '.join(WRITABLE_FORMATS)}."
         raise InputError(f"the format {format!r} cannot be written", advice)
     with ExitStack() as pending:
         path = None if destination is None else Path(destination)
+        if strict:
+            documents = list(documents)
+            rehearsal = Writing(path, format, style, units, pending, predicted, is_rehearsal=True)
+            _WRITERS[format](documents, rehearsal)
+            _refuse_losses(rehearsal.log.gathered())
         writing = Writing(path, format, style, units, pending, predicted)
         _WRITERS[format](documents, writing)
     return writing.log.gathered()
+
+
+def _refuse_losses(notes: list[Note]) -> None:
+    losses = [note for note in notes if not note.informative]
+    if losses:
+        cause = "refused by --strict: " + "; ".join(note.message for note in losses)
+        raise InputError(cause, losses[0].advice, *losses[0].places[0])

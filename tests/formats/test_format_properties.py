@@ -121,7 +121,30 @@ JSON_SEEDS = [
     {"originalText": "a", "entities": [{"start_pos": 0, "end_pos": 1, "label_type": "X"}]},
     {"tokens": ["a"], "ner_tags": ["B-X"], "text": "a"},
     {"data": {"text": "a"}, "annotations": [{"result": [{"value": {**ENTITY, "labels": ["X"]}}]}]},
-    {"text": "a", "label": [{**ENTITY, "labels": ["X"]}]},
+    {"text": "a", "label": [{**ENTITY, "labels": ["X"]}], "annotation_id": 1, "id": 1},
+    {"text": "a", "found": [{"span": [0, 1], "type": "X"}], "more": [["a", "X", 0, 1]]},
+    {"text": "a", "found": [{"offset": 0, "length": 1, "entity": "X"}], "start": 0, "end": 1},
+    {
+        "text": "a",
+        "entities": [{**ENTITY, "id": 1, "attributes": {"k": "v"}, "codes": ["c"]}],
+        "relations": [
+            {"head": 0, "tail": 0, "type": "r", "score": 1},
+            {"from_id": 1, "to_id": 1, "type": "r"},
+            {"head_span": {"start": 0}, "child_span": {}, "label": "r"},
+        ],
+    },
+    {
+        "data": {"text": "a", "meta": {}},
+        "annotations": [
+            {
+                "result": [
+                    {"id": 1, "to_name": "t", "value": {"start": 0, "end": 1, "taxonomy": [["X"]]}},
+                    {"id": 1, "value": {"start": 0, "end": 1, "text": ["c"]}, "meta": {"text": []}},
+                    {"type": "relation", "from_id": 1, "to_id": 1, "labels": ["r"], "score": 1},
+                ]
+            }
+        ],
+    },
 ]
 ODD_VALUES = [
     None,

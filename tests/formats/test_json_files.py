@@ -68,7 +68,7 @@ def test_records_inside_an_object(read):
 
 
 def test_entities_under_an_unknown_key_are_reported(read):
-    assert kinds(read("a.jsonl", [{"text": TEXT, "marks": [[1, 3, "S"]]}])) == ["labels_unread"]
+    assert kinds(read("a.jsonl", [{"text": TEXT, "marks": [[1, 3, "S"]]}])) == ["entities_key"]
 
 
 @pytest.mark.parametrize(
@@ -149,15 +149,7 @@ def test_doccano_offsets_that_a_browser_counted(read, text, span, kind):
         ({"annotations": [{"result": []}], "predictions": [{"result": RESULT}]}, 0, []),
         ({"annotations": [], "predictions": [{"result": RESULT}]}, 1, ["predictions"]),
         ({"annotations": [], "predictions": [12]}, 0, ["unannotated"]),
-        (
-            {
-                "annotations": [
-                    {"result": [*RESULT, {"type": "relation"}, {"value": {"choices": []}}]}
-                ]
-            },
-            1,
-            ["not_entities"],
-        ),
+        ({"annotations": [{"result": [*RESULT, {"value": {"x": 1}}]}]}, 1, ["lost_results"]),
     ],
 )
 def test_which_label_studio_annotation_counts(read, task, expected, notes):

@@ -60,7 +60,7 @@ def test_nested_and_repeated_entities_stay(read_brat):
     )
     corpus = read_brat("糖尿病", lines, strict=True)
     assert mentions(corpus) == [["A:糖", "A:糖尿病", "B:糖尿病"]]
-    assert [(note.kind, note.count) for note in corpus.notes] == [("not_entities", 2)]
+    assert [relation.type for relation in corpus.documents[0].relations] == ["Eq", "Is"]
 
 
 def test_a_line_break_inside_a_mention(read_brat):
@@ -106,7 +106,7 @@ def test_pubtator(read):
     corpus = read("a.txt", PUBTATOR + "1\tCID\tD1\tD2\n2|t|A | b\n2|a|\n\n")
     assert texts(corpus) == ["Gout We saw acne.", "A | b"]
     assert mentions(corpus) == [["Disease:Gout", "Disease:acne"], []]
-    assert kinds(corpus) == ["concept_ids", "not_entities"]
+    assert kinds(corpus) == ["relation_unlinked"]
 
 
 @pytest.mark.parametrize("line", ["2\t0\t4\tGout\tDisease", "1\t0\t4\tGout", "1 0 4 Gout Disease"])
