@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Iterator, Sequence
 
-from spanwise.formats.json_layouts import parts_of
+from spanwise.formats.json_layouts import is_offset, parts_of
 from spanwise.formats.json_record import JsonRecord
 from spanwise.formats.json_values import to_json
 from spanwise.formats.notes import Note
@@ -82,18 +82,19 @@ def _links(
     record: JsonRecord, written: Sequence[Any], kept: Sequence[Any], claims: Sequence[Claim]
 ) -> Iterator[Link]:
     by_object = {id(entity): index for index, entity in enumerate(kept)}
-    by_id = positions([spelt(each.get("id")) if isinstance(each, dict) else "" for each in kept])
-    by_span = {spelt([*claim.fragments[0], claim.type]): n for n, claim in enumerate(claims)}
+    by_id = positions([_name(each.get("id")) if isinstance(each, dict) else "" for each in kept])
+    by_span = {_name(*claim.fragments[0], claim.type): n for n, claim in enumerate(claims)}
 
     def find(end: Any, key: str) -> int | None:
         if isinstance(end, dict):
-            return by_span.get(spelt([end.get("start"), end.get("end"), end.get("label")]))
-        if type(end) is not int or key.endswith("_id"):
-            return by_id.get(spelt(end))
-        if not 0 <= end < len(written):
-            cause = f"a relation's {key} is {end}, and the record has {len(written)} entities"
+            return by_span.get(_name(*map(end.get, ("start", "end", "label"))))
+        is_id = key.endswith("_id") or (isinstance(end, str) and end in by_id)
+        if is_id or not is_offset(end):
+            return by_id.get(_name(end))
+        if not 0 <= int(end) < len(written):
+            cause = f"a relation's {key} is {int(end)}, and the record has {len(written)} entities"
             raise record.error(cause, "Give the entity's position in the list, from 0.")
-        return by_object.get(id(written[end]))
+        return by_object.get(id(written[int(end)]))
 
     # Prodigy's, doccano's and ours, each with its bookkeeping.
     layouts = [("head_span", "child_span", "head", "child", "color"), ("from_id", "to_id", "id")]
@@ -112,3 +113,8 @@ def _links(
             record.note(unknown_field("a relation", key))
         ends = find(head, keys[0]), find(tail, keys[1])
         yield Link(*ends, kind.strip(), record.line, record.as_score(score))
+
+
+def _name(*values: Any) -> str:
+    """One spelling of 7, 7.0 and "7"."""
+    return " ".join(str(int(value)) if is_offset(value) else spelt(value) for value in values)

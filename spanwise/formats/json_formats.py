@@ -15,6 +15,7 @@ from spanwise.formats import (
     token_json,
 )
 from spanwise.formats.corpus import Reading, Record
+from spanwise.formats.json_layouts import is_entity
 from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_value, left_out
 from spanwise.formats.json_values import read_values
 from spanwise.formats.notes import Note
@@ -87,6 +88,12 @@ def _wrapped_records(value: Any, reading: Reading) -> list[Any]:
         for key, items in value.items()
         if isinstance(items, list) and items and isinstance(items[0], (dict, list))
         if key not in ("entities", "spans", "tokens")
-        and first_value(_fields(items[0]) or {}, *keys) is not None
+        if first_value(_fields(items[0]) or {}, *keys) is not None
     ]
-    return lists[0] if len(lists) == 1 else []
+    if len(lists) != 1 or is_entity(lists[0][0], "", reading.options):
+        return []
+    # Mentions have a `text` too, in a record whose own text is under an unknown key.
+    inner = first_value(_fields(lists[0][0]) or {}, *keys)
+    outer = [each for each in value.values() if isinstance(each, str)]
+    is_mention = isinstance(inner, str) and inner and any(inner in each for each in outer)
+    return [] if is_mention else lists[0]

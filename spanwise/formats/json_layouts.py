@@ -72,6 +72,12 @@ def parts_of(entity: Any, text: str, options: ReadOptions) -> tuple[dict[str, An
     return parts, list(left)
 
 
+def is_entity(value: Any, text: str, options: ReadOptions) -> bool:
+    parts, _ = parts_of(value, text, options)
+    is_placed = is_offset(parts.get("start")) and is_offset(parts.get("end"))
+    return is_placed and isinstance(parts.get("type"), str)
+
+
 def unread_labels(fields: Mapping[str, Any], text: str, options: ReadOptions) -> dict[str, str]:
     """Those of a record's fields that look like labels, each with what it has."""
     found = {}

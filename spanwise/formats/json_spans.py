@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from spanwise.formats.json_entities import ENTITY_KEYS, read_document
-from spanwise.formats.json_layouts import is_about_labels, is_offset, parts_of
+from spanwise.formats.json_layouts import is_about_labels, is_entity, parts_of
 from spanwise.formats.json_record import TEXT_KEYS, JsonRecord
 from spanwise.formats.json_values import unquoted
 from spanwise.formats.notes import Note
@@ -39,15 +37,10 @@ def _entity_keys(record: JsonRecord) -> list[str]:
     """The keys of lists of entities, or else of an empty list whose name says that it is one."""
     options = record.reading.options
     text = record.get(*filter(None, [options.text_column]), *TEXT_KEYS)
-
-    def is_entity(value: Any) -> bool:
-        parts, _ = parts_of(value, text if isinstance(text, str) else "", options)
-        is_placed = is_offset(parts.get("start")) and is_offset(parts.get("end"))
-        return is_placed and isinstance(parts.get("type"), str)
-
+    text = text if isinstance(text, str) else ""
     values = {key: unquoted(value) for key, value in record.fields.items()}
     lists = {key: value for key, value in values.items() if isinstance(value, list)}
-    keys = [key for key, items in lists.items() if items and is_entity(items[0])]
+    keys = [key for key, items in lists.items() if items and is_entity(items[0], text, options)]
     named = [key for key in lists if is_about_labels(key)]
     return keys or ([] if any(map(lists.get, named)) else named[:1])
 

@@ -85,6 +85,12 @@ def test_labels_that_are_not_read_are_refused(read, fields, cause):
         assert (corpus.documents[1].meta, set(kinds(corpus))) == (fields, {"labels_unread"})
 
 
+@pytest.mark.parametrize("entity", [ENTITIES[0], {"text": "头痛", "type": "S"}])
+def test_the_entities_of_an_unknown_text_are_not_taken_for_records(read, entity):
+    with pytest.raises(InputError, match="--text_column"):
+        read("a.jsonl", [{"body": TEXT, "found": [entity]}])
+
+
 def test_offsets_that_count_words_are_not_taken_for_characters(read):
     with pytest.raises(InputError, match="cut words"):
         read("a.jsonl", [{"text": "severe chest pain", "ner": [[1, 3, "S"]]}])
@@ -110,7 +116,13 @@ def test_prodigy(read):
     drug, sign = ({"start": n, "end": n + 1, "label": t} for n, t in ((0, "D"), (4, "S")))
     spans = [{**span, "token_start": 0, "token_end": 0, "source": "m"} for span in (drug, sign)]
     spans.append({"start": 2, "end": 3, "label": "S", "answer": "reject"})
-    treats = {"head": 2, "child": 0, "head_span": sign, "child_span": drug, "label": "by"}
+    treats = {
+        "head": 2,
+        "child": 0,
+        "head_span": {**sign, "end": 5.0},
+        "child_span": drug,
+        "label": "by",
+    }
     record = {"text": "a b c", "spans": spans, "relations": [{**treats, "color": "#fff"}]}
     answers = ["reject", "accept", "ignore", "reject"]
     corpus = read("a.jsonl", [{**record, "answer": answer} for answer in answers], strict=True)
