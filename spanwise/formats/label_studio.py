@@ -119,7 +119,7 @@ def _read_minimal(task: JsonRecord) -> Document | None:
         values = value if isinstance(value, list) else [value]
         if any(map(is_region, values)):
             results += [{"from_name": key, "value": item} for item in values]
-        elif not (is_export and (key in (*_BOOKKEEPING, "was_cancelled") or value is None)):
+        elif not (is_export and (key in (*_BOOKKEEPING, "was_cancelled") or value in (None, []))):
             fields[key] = value
     is_annotated = bool(results or task.get("annotation_id"))
     if is_export and not is_annotated:

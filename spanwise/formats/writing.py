@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Callable, Iterable
@@ -58,7 +59,8 @@ def write_corpus(
         path = None if destination is None else Path(destination)
         if strict:
             documents = list(documents)
-            rehearsal = Writing(path, format, style, units, pending, predicted, is_rehearsal=True)
+            unseen = path or Path(os.devnull)
+            rehearsal = Writing(unseen, format, style, units, pending, predicted, is_rehearsal=True)
             _WRITERS[format](documents, rehearsal)
             _refuse_losses(rehearsal.log.gathered())
         writing = Writing(path, format, style, units, pending, predicted)
