@@ -21,18 +21,19 @@ _SUFFIXES = {
     "brat": "",
     "doccano": ".jsonl",
     "label_studio": ".json",
+    "parquet": ".parquet",
 }
 SPLIT_FORMATS = tuple(name for name in _SUFFIXES if name in WRITABLE_FORMATS)
 
 
-def check_destination(folder: Path, source: Path) -> None:
+def check_destination(folder: Path, sources: Sequence[Path]) -> None:
     """Refuses a folder with any set in it: one left from another split would leak."""
     if not folder.exists():
         return
     advice = "Name a new folder. Nothing is ever overwritten."
     if not folder.is_dir():
         raise InputError("this is a file, not a folder", advice, folder)
-    if folder.resolve() == source.resolve():
+    if folder.resolve() in [source.resolve() for source in sources]:
         raise InputError("this is the source itself", advice, folder)
     for name in SPLITS:
         try:
@@ -55,8 +56,11 @@ def write_splits(
             for note in write_corpus(
                 documents, Path(scratch, name), format, like.style, like.units
             ):
-                kind = replace(note, places=())
-                places[kind] = replace(note, places=places.get(kind, kind).places + note.places)
+                kind = replace(note, places=(), unlisted=0)
+                seen = places.get(kind, kind)
+                places[kind] = replace(
+                    note, places=seen.places + note.places, unlisted=seen.unlisted + note.unlisted
+                )
         for name in names:
             Path(scratch, name).rename(folder / name)
     return [folder / name for name in names], list(places.values())

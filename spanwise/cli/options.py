@@ -46,7 +46,11 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "text_column": (
         "--text_column",
-        {"metavar": "NAME", "help": "The column or JSON key with the text or the token."},
+        {
+            "metavar": "NAME",
+            "multiple": True,
+            "help": "The column or JSON key with the text or the token. A table may have several.",
+        },
     ),
     "id_column": (
         "--id_column",
@@ -56,6 +60,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
         "--tag_column",
         {"metavar": "NAME", "help": "The column with the tags, by name or by number from 1."},
     ),
+    "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet of a workbook."}),
     "tag_names": (
         "--tag_names",
         {
@@ -67,7 +72,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     **{
         f"{part}_column": (
             f"--{part}_column",
-            {"metavar": "NAME", "help": f"The field with {what}."},
+            {"metavar": "NAME", "help": f"The column or JSON key with {what}."},
         )
         for part, what in (
             ("entities", "a JSON record's list of entities"),

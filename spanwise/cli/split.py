@@ -24,7 +24,9 @@ _FORMATS_WITHOUT_IDS = ("paired", "columns")
 
 
 @click.command("split")
-@click.argument("source", type=click.Path(path_type=Path, allow_dash=True))
+@click.argument(
+    "sources", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True)
+)
 @click.argument("dest", type=click.Path(path_type=Path))
 @click.option("--dev", default=0.1, show_default=True, help="Dev's share of the records, or 0.")
 @click.option("--test", default=0.1, show_default=True, help="Test's share of the records, or 0.")
@@ -50,7 +52,7 @@ _FORMATS_WITHOUT_IDS = ("paired", "columns")
 )
 @reading_options
 def command(
-    source: Path,
+    sources: tuple[Path, ...],
     dest: Path,
     dev: float,
     test: float,
@@ -63,7 +65,7 @@ def command(
     """Divide a corpus into train, dev and test sets.
 
     Documents and duplicates stay together, and types are balanced. DEST becomes a folder to give
-    as --data_dir. A SOURCE that already holds train, dev and test is pooled first.
+    as --data_dir. Several SOURCES, or one that holds train, dev and test, are pooled first.
     """
     if not (dev >= 0 and test >= 0 and 0 < dev + test < 1):
         raise InputError(
@@ -72,8 +74,8 @@ def command(
         )
     shares = {"train": 1 - dev - test, "dev": dev, "test": test}
     shares = {name: share for name, share in shares.items() if share}
-    check_destination(dest, source)
-    corpora = read_splits([source], options)
+    check_destination(dest, sources)
+    corpora = read_splits(sources, options)
     for corpus in corpora.values():
         print_notes(corpus.notes)
     first = next(iter(corpora.values()))

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Pattern, Sequence
 
+from spanwise.formats.cells import DELIMITERS, MAX_TITLE_LINES, find_chosen, find_named, plain_name
 from spanwise.formats.corpus import ReadOptions
 from spanwise.formats.source import BOM, Source
-from spanwise.formats.tables import DELIMITERS, MAX_TITLE_LINES, find_chosen, find_named, plain_name
 from spanwise.formats.tag_reading import looks_like_tag
 
 SPACES = " "  # Any run of spaces and tabs.
@@ -98,9 +98,9 @@ def infer_layout(source: Source, options: ReadOptions) -> Layout:
     named_width = max(width, len(header))
 
     def chosen(name: str | None, flag: str) -> list[int]:
-        return [find_chosen(header, named_width, name, flag, source)] if name else []
+        return [find_chosen(header, named_width, name, flag, source.name)] if name else []
 
-    tokens = chosen(options.text_column, "--text_column") or _named(header, _TOKEN_NAME)
+    tokens = chosen(options.text_key, "--text_column") or _named(header, _TOKEN_NAME)
     sentence_ids = chosen(options.id_column, "--id_column") or _named(header, _SENTENCE_NAME)
     shaped = [index for index in _tag_columns(columns) if index not in tokens]
     named = [index for index in _named(header, _TAG_NAME) if index in shaped or not shaped]
@@ -176,7 +176,7 @@ def _tagged_lines(sample: Sequence[str], delimiter: str) -> int:
 def _cut_header(
     rows: list[list[str]], options: ReadOptions
 ) -> tuple[tuple[str, ...], list[list[str]]]:
-    given = (options.text_column, options.tag_column, options.id_column)
+    given = (options.text_key, options.tag_column, options.id_column)
     chosen = {plain_name(name) for name in given if name and not name.isdigit()}
     for index, row in enumerate(rows[: MAX_TITLE_LINES + 1]):
         tokens, tags = _named(row, _TOKEN_NAME), _named(row, _TAG_NAME)

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import Iterable, Iterator, NamedTuple
 
+from spanwise.formats.cells import MAX_TITLE_LINES, SEPARATOR_HINT
 from spanwise.formats.column_layout import (
     SPACES,
     Layout,
@@ -17,7 +18,6 @@ from spanwise.formats.corpus import Reading, Sentence
 from spanwise.formats.notes import TITLE, Note
 from spanwise.formats.output import Writing, protect_bom
 from spanwise.formats.source import BOM, Source
-from spanwise.formats.tables import MAX_TITLE_LINES, SEPARATOR_HINT
 from spanwise.formats.tag_reading import looks_like_tag
 from spanwise.formats.tag_writing import tagged_rows
 from spanwise.text.document import Document
@@ -25,6 +25,12 @@ from spanwise.text.schemes import TagStyle
 
 _TOKEN = re.compile(r"[^\t\r\n]+")
 _QUOTED = re.compile(r'"(?:[^"]|"")+"')
+_PLACED = re.compile(r"[^\x00-\x7f][0-9]{1,2}")
+_POSITIONS = Note(
+    "positions",
+    "the number after each character was taken for its position in a word, and left out",
+    "Write the characters alone.",
+)
 _COMMENT = Note("comment", "a comment line was skipped", informative=True)
 _EMPTY_TOKEN = Note("empty_token", "a tag with no token was read as a space's", "Add the token.")
 _UNQUOTED = Note(
@@ -42,8 +48,14 @@ def read(source: Source, reading: Reading) -> Iterator[Sentence]:
     if layout.other_tags and layout.tag is not None:
         message = f"several columns hold tags, and column {layout.tag + 1} was read"
         reading.log.add(Note("tag_column", message, "Choose with --tag_column."), source.name)
-    for rows in _sentences(source, layout, reading):
-        yield _sentence(rows, layout, source)
+    sentences = [_sentence(rows, layout, source) for rows in _sentences(source, layout, reading)]
+    if _have_positions([token for sentence in sentences for token in sentence.tokens]):
+        reading.log.add(_POSITIONS, source.name)
+        sentences = [
+            replace(each, tokens=[t[0] + t[1:].rstrip("0123456789") for t in each.tokens])
+            for each in sentences
+        ]
+    yield from sentences
 
 
 def read_both(source: Source, reading: Reading) -> tuple[list[Sentence], list[Sentence]]:
@@ -69,6 +81,13 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
                 continue
             lines = "".join(f"{token}\t{tag}\n" for token, tag in zip(tokens, tags))
             write_text((lines if index else protect_bom(lines)) + "\n")
+
+
+def _have_positions(tokens: list[str]) -> bool:
+    """Whether each character has its position in its word after it, as in the Weibo corpus."""
+    if not all(len(token) > 1 and token[-1].isdigit() for token in tokens):
+        return False
+    return 2 * sum(bool(_PLACED.fullmatch(token)) for token in tokens) > len(tokens)
 
 
 def _sentence(rows: list[_Row], layout: Layout, source: Source) -> Sentence:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Mapping, Sequence, Union
+from typing import Any, Iterator, Mapping, Sequence, Union
 
+from spanwise.console import warn
 from spanwise.errors import InputError
-from spanwise.formats.notes import Note, NoteLog
+from spanwise.formats.notes import Note, NoteLog, Place
 from spanwise.text.document import Document
 from spanwise.text.schemes import REPAIRS, SCHEMES, TagStyle
 from spanwise.text.units import UNIT_KINDS
+
+_BAD_RECORD = Note("bad_record", "a bad record was passed over", informative=True)
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class ReadOptions:
     encoding: str | None = None
     strict: bool = False
     repair: str = "conlleval"
-    text_column: str | None = None
+    text_column: str | tuple[str, ...] | None = None  # Several give a record each.
     id_column: str | None = None
     keep_blank: bool = False  # For prediction: a blank line is a record too.
     units: str | None = None
@@ -33,12 +37,24 @@ class ReadOptions:
     end_column: str | None = None
     type_column: str | None = None
     mention_column: str | None = None
+    sheet: str | None = None
+    skip_bad: bool = False  # Pass over a bad record, and go on.
 
     def __post_init__(self) -> None:
         for name, known in (("repair", REPAIRS), ("units", UNIT_KINDS), ("scheme", SCHEMES)):
             value = getattr(self, name)
             if value is not None and value not in known:
                 raise InputError(f"unknown {name} {value!r}", f"Use one of {', '.join(known)}.")
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        names = self.text_column or ()
+        return (names,) if isinstance(names, str) else tuple(names)
+
+    @property
+    def text_key(self) -> str | None:
+        """The text's column or key, for the formats that have one text in a record."""
+        return next(iter(self.text_columns), None)
 
 
 @dataclass(frozen=True)
@@ -78,10 +94,25 @@ Record = Union[Document, Sentence]
 class Reading:
     """The state of reading one corpus, which its readers fill in."""
 
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, *, streamed: bool = False) -> None:
         self.options = options
-        self.log = NoteLog(options.strict)
+        self.log = NoteLog(options.strict, lists_all=not streamed)
         self.format = options.format or ""
         self.labelled = False
         self.style: TagStyle | None = None
         self.units = options.units
+        self.is_inline = options.format == "inline"
+        self.inline_names: set[str] = set()
+        self.skipped = 0  # Bad records so far. Each keeps its position.
+
+    @contextmanager
+    def record(self, *, count: int = 1, can_skip: bool = True) -> Iterator[None]:
+        """Surrounds the reading of a record. With `skip_bad`, an error ends only that record."""
+        try:
+            yield
+        except InputError as error:
+            if not (self.options.skip_bad and can_skip and error.path):
+                raise
+            warn(f"{Place(error.path, error.line)}: passed over: {error.cause}.")
+            self.log.add(_BAD_RECORD, error.path, error.line)
+            self.skipped += count

@@ -39,7 +39,8 @@ def choose_encoding(stream: IO[bytes], given: str | None, path: str, log: NoteLo
     if best is not None and best.bom:
         return codecs.lookup(best.encoding).name
     if given:
-        return "utf-16-le" if codecs.lookup(given).name == "utf-16" else given
+        name = codecs.lookup(given).name
+        return f"{name}-le" if name in ("utf-16", "utf-32") else given  # These need a mark.
     if best is None or best.encoding == "utf_8" or best.chaos >= 1:
         return "utf-8"  # If it is not, the error names the first line that shows so.
     guess = codecs.lookup(best.encoding).name

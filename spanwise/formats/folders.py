@@ -19,8 +19,12 @@ def is_clutter(path: Path) -> bool:
 
 
 def list_files(folder: Path) -> Iterator[Path]:
-    """The files in and below `folder`, without the clutter, with `2.txt` before `10.txt`."""
+    """The files in and below `folder`, with `2.txt` before `10.txt`. A folder of clutter is one."""
     return _walk(folder, set())
+
+
+def without_suffix(name: str) -> str:
+    return re.sub(r"(?i)(?<=[^/])(\.[^./]+)?\.gz$|(?<=[^/])\.[^./]+$", "", name, count=1)
 
 
 def find_sibling(path: Path, stem: str, suffix: str) -> Path | None:
@@ -32,9 +36,7 @@ def find_sibling(path: Path, stem: str, suffix: str) -> Path | None:
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     visited.add(folder.resolve())  # Links can form a loop.
     for path in sorted(folder.iterdir(), key=_natural_order):
-        if is_clutter(path):
-            continue
-        if not path.is_dir():
+        if is_clutter(path) or not path.is_dir():
             yield path
         elif path.resolve() not in visited:
             yield from _walk(path, visited)

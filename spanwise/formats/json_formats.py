@@ -41,30 +41,38 @@ _UNWRAPPED = Note(
 
 
 def read(source: Source, reading: Reading) -> Iterator[Record]:
+    return read_records(_records(source, reading), reading)
+
+
+def read_records(records: Iterator[JsonRecord], reading: Reading) -> Iterator[Record]:
+    """The records of a JSON file, or the rows of a table."""
     options = reading.options
-    given = "json_spans" if options.entities_column else options.format
-    for record in label_studio.one_for_each_task(_records(source, reading)):
+    given = options.format if options.format in _FORMATS else None
+    given = "json_spans" if options.entities_column else given
+    for record in label_studio.one_for_each_task(records):
         answer = record.fields.get("answer")
         if isinstance(answer, str) and answer in _ANSWERS:
             record.note(left_out(_ANSWERS[answer]))
             continue
-        name = given or next(name for name, (fits, _) in _FORMATS.items() if fits(record))
-        if reading.format == "jsonl":  # A record with no entities fits any format.
-            reading.format = name
-        yield from filter(None, [_FORMATS[name][1](record)])
+        with reading.record():
+            name = given or next(name for name, (fits, _) in _FORMATS.items() if fits(record))
+            if reading.format == "jsonl":  # A record with no entities fits any format.
+                reading.format = name
+            yield from filter(None, [_FORMATS[name][1](record)])
 
 
 def _records(source: Source, reading: Reading) -> Iterator[JsonRecord]:
-    for line, value in read_values(source):
+    for line, value in read_values(source, reading):
         wrapped = _wrapped_records(value, reading)
         if wrapped:
             reading.log.add(_UNWRAPPED, source.name, line)
         for item in wrapped or [value]:
-            fields = _fields(item, reading.options.text_column or "text")
-            if fields is None:
-                advice = 'Write each record as {"text": "...", "entities": [...]}.'
-                raise source.error("the record is not a JSON object", advice, line)
-            yield JsonRecord(fields, source.name, line, reading)
+            fields = _fields(item, reading.options.text_key or "text")
+            with reading.record():
+                if fields is None:
+                    advice = 'Write each record as {"text": "...", "entities": [...]}.'
+                    raise source.error("the record is not a JSON object", advice, line)
+                yield JsonRecord(fields, source.name, line, reading)
 
 
 def _fields(value: Any, text_key: str = "text") -> dict[str, Any] | None:
@@ -80,7 +88,7 @@ def _wrapped_records(value: Any, reading: Reading) -> list[Any]:
     """The records of a file such as `{"version": 2, "documents": [...]}`."""
     if not isinstance(value, dict):
         return []
-    keys = (reading.options.text_column or "text", "originalText", "tokens", *TEXT_KEYS)
+    keys = (reading.options.text_key or "text", "originalText", "tokens", *TEXT_KEYS)
     if any(isinstance(first_value(value, key), (str, dict)) for key in keys):
         return []
     lists = [

@@ -91,7 +91,7 @@ class JsonRecord:
         self._is_labelled = self.reading.labelled = True
 
     def take_text(self, *names: str) -> str:
-        chosen = self.reading.options.text_column
+        chosen = self.reading.options.text_key
         keys = (chosen,) if chosen else names or TEXT_KEYS
         text = self.take(*keys)
         if not isinstance(text, str):

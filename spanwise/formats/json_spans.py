@@ -36,7 +36,7 @@ def read_record(record: JsonRecord) -> Document:
 def _entity_keys(record: JsonRecord) -> list[str]:
     """The keys of lists of entities, or else of an empty list whose name says that it is one."""
     options = record.reading.options
-    text = record.get(*filter(None, [options.text_column]), *TEXT_KEYS)
+    text = record.get(*filter(None, [options.text_key]), *TEXT_KEYS)
     text = text if isinstance(text, str) else ""
     values = {key: unquoted(value) for key, value in record.fields.items()}
     lists = {key: value for key, value in values.items() if isinstance(value, list)}

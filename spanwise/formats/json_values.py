@@ -11,6 +11,7 @@ from typing import Any, Iterator, Mapping
 
 from spanwise.errors import InputError
 from spanwise.formats import limits
+from spanwise.formats.corpus import Reading
 from spanwise.formats.source import BOM, LINE_END, Source
 
 _SPACE = re.compile(r"\s*")
@@ -32,20 +33,21 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None, strict=False)
 
 
-def read_values(source: Source) -> Iterator[tuple[int, Any]]:
+def read_values(source: Source, reading: Reading) -> Iterator[tuple[int, Any]]:
     """Each line's value, each item of an array, or each object of an indented file."""
     first, second = [*[line for line in source.head() if line.strip()][:2], "", ""][:2]
     opens_more = first.rstrip().endswith(("{", "[", ",")) and not second.startswith("{")
     if first.lstrip().startswith("[") or opens_more:
         yield from _values_of_text(source.text(), source)
         return
-    for number, line in source.lines():
+    for number, line in source.lines(are_records=True):
         if line.strip():
             line = line.lstrip(BOM).strip()  # Files that were joined keep their marks.
-            value, end = _decode(line, 0, source, number)
-            if line[end:].strip() not in ("", ","):
-                raise _broken("more follows the record", source, number)
-            yield number, value
+            with reading.record():
+                value, end = _decode(line, 0, source, number)
+                if line[end:].strip() not in ("", ","):
+                    raise _broken("more follows the record", source, number)
+                yield number, value
 
 
 def unquoted(value: Any) -> Any:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
-from spanwise.formats.corpus import Reading
 from spanwise.formats.json_entities import spelt
 from spanwise.formats.json_layouts import is_offset
 from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_key, left_out
-from spanwise.formats.json_values import unquoted
 from spanwise.formats.label_studio_results import Result, is_region, read_results
 from spanwise.formats.notes import UNANNOTATED, Note
 from spanwise.formats.offsets import lost
@@ -91,23 +89,6 @@ def one_for_each_task(records: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
             yield max(done, key=_annotation_number)
 
 
-def heads_export(header: Sequence[str]) -> bool:
-    """Whether these are the columns of the CSV export."""
-    return {"annotation_id", "annotator"} <= {name.strip() for name in header}
-
-
-def read_rows(
-    rows: Iterable[tuple[int, Mapping[str, str]]], path: str, reading: Reading
-) -> Iterator[Document]:
-    """The CSV export, which is JSON-MIN with JSON in its cells. Each row comes with its line."""
-    reading.format = "label_studio"
-    records = (
-        JsonRecord({key: unquoted(cell) or None for key, cell in row.items()}, path, line, reading)
-        for line, row in rows
-    )
-    return filter(None, map(_read_minimal, one_for_each_task(records)))
-
-
 def _read_minimal(task: JsonRecord) -> Document | None:
     """JSON-MIN puts the values of each control beside the data, under the control's name."""
     if _is_skipped(task.fields):
@@ -140,7 +121,7 @@ def _read(
         record.mark_labelled()
     regions = [result for result in results or () if is_region(result.get("value"))]
     targets = sorted({spelt(result["to_name"]) for result in regions if result.get("to_name")})
-    chosen = task.reading.options.text_column
+    chosen = task.reading.options.text_key
     if len(targets) > 1 and chosen not in targets:
         advice = f"Name one of {', '.join(targets)} with --text_column."
         raise task.error("the task has labels on several texts", advice)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Iterable, NamedTuple
 
 from spanwise.console import say
 from spanwise.errors import InputError
+from spanwise.formats.limits import MAX_LISTED_PLACES
 
 
 class Place(NamedTuple):
@@ -26,10 +28,11 @@ class Note:
     advice: str = ""
     informative: bool = False  # Neither a guess nor a repair, so `--strict` allows it.
     places: tuple[Place, ...] = ()
+    unlisted: int = 0  # Cases beyond those in `places`.
 
     @property
     def count(self) -> int:
-        return len(self.places)
+        return len(self.places) + self.unlisted
 
     @property
     def level(self) -> str:
@@ -54,17 +57,26 @@ UNANNOTATED = Note(
 class NoteLog:
     """Gathers the places of each note. When strict, a guess or repair is an error instead."""
 
-    def __init__(self, strict: bool = False) -> None:
+    def __init__(self, strict: bool = False, *, lists_all: bool = False) -> None:
         self._strict = strict
+        self._lists_all = lists_all
+        self._unlisted: Counter[Note] = Counter()
         self._places: dict[Note, list[Place]] = {}
 
     def add(self, note: Note, path: str | None, line: int | None = None) -> None:
         if self._strict and not note.informative:
             raise InputError(f"refused by --strict: {note.message}", note.advice, path, line)
-        self._places.setdefault(note, []).append(Place(path, line))
+        places = self._places.setdefault(note, [])
+        if self._lists_all or len(places) < MAX_LISTED_PLACES:
+            places.append(Place(path, line))
+        else:
+            self._unlisted[note] += 1
 
     def gathered(self) -> list[Note]:
-        return [replace(note, places=tuple(places)) for note, places in self._places.items()]
+        return [
+            replace(note, places=tuple(places), unlisted=self._unlisted[note])
+            for note, places in self._places.items()
+        ]
 
 
 def print_notes(notes: Iterable[Note]) -> None:

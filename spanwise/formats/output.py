@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import IO, Callable, Iterator
 
 from spanwise.errors import InputError
 from spanwise.files import atomic_path
@@ -67,14 +68,21 @@ class Writing:
     @contextmanager
     def open(self, name: str | None = None) -> Iterator[Write]:
         """Writes UTF-8 to the destination, or to the file `name` in it."""
+        if name is None and self.destination is None and not hasattr(sys.stdout, "buffer"):
+            yield sys.stdout.write  # A notebook's stream takes no bytes.
+            return
+        with self.open_binary(name) as stream:
+            yield lambda text: stream.write(_encode(text))
+
+    @contextmanager
+    def open_binary(self, name: str | None = None) -> Iterator[IO[bytes]]:
         path = self.destination if name is None else self.folder() / name
         if self._is_rehearsal:
-            yield _encode
+            yield io.BytesIO()
             return
         if path is None:
             sys.stdout.flush()
-            buffer = getattr(sys.stdout, "buffer", None)  # A notebook's stream has none.
-            yield (lambda text: buffer.write(_encode(text))) if buffer else sys.stdout.write
+            yield sys.stdout.buffer
             sys.stdout.flush()
             return
         if path.is_dir():
@@ -82,7 +90,7 @@ class Writing:
         if path.is_file() or not path.exists():  # A device or a pipe must not be replaced.
             path = self._pending.enter_context(atomic_path(path.resolve()))
         with path.open("wb") as stream:
-            yield lambda text: stream.write(_encode(text))
+            yield stream
 
     def lose(self, kind: str, what: str, outcome: str, document: Document) -> None:
         """Notes something of `document` that the format cannot hold."""

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import sys
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Callable, Iterator, NamedTuple
 
@@ -11,18 +15,23 @@ from spanwise.formats import (
     ccks2017,
     columns,
     doccano,
+    entity_rows,
     json_formats,
+    json_rows,
     note_table,
     paired,
     plain,
     pubtator,
+    tagged_lines,
 )
 from spanwise.formats.corpus import Reading, Record
 from spanwise.formats.detection import detect
-from spanwise.formats.folders import list_files
+from spanwise.formats.folders import is_clutter, list_files, without_suffix
+from spanwise.formats.inline_tags import read_inline
 from spanwise.formats.notes import Note
 from spanwise.formats.source import Source
 from spanwise.formats.splits import splits_named
+from spanwise.text.document import Document
 
 
 class _FilePairs(NamedTuple):
@@ -42,19 +51,28 @@ _SINGLE_FILES: dict[str, Callable[[Source, Reading], Iterator[Record]]] = {
     "columns": columns.read,
     "pubtator": pubtator.read,
     **dict.fromkeys(json_formats.JSON_FORMATS, json_formats.read),
+    "json_rows": json_rows.read,
+    "parquet": json_rows.read,
+    "entity_rows": entity_rows.read,
+    "tagged_lines": tagged_lines.read,
+    "inline": plain.read,
     "notes": note_table.read,
     "text": plain.read,
     "text_files": plain.read_whole,
 }
 READABLE_FORMATS = (*_PAIRS, *_SINGLE_FILES)
 
-_AS_TEXT = Note(
-    "plain_text",
-    "no labels were found, so the input was read as plain text",
-    "If it has labels, name its format with --from.",
+_SKIPPED = Note("file_skipped", "a file of another kind was skipped", informative=True)
+_CLUTTER = Note(
+    "file_skipped",
+    "a hidden file, README, script, log, backup or .md file was passed over",
+    "If it holds notes, name it by itself, or end its name in .txt.",
     informative=True,
 )
-_SKIPPED = Note("file_skipped", "a file of another kind was skipped", informative=True)
+_EMPTY = Note("file_skipped", "an empty file was passed over", informative=True)
+_ID_TAKEN = Note(
+    "id_taken", "an id was taken in another folder, so it starts with its own", informative=True
+)
 
 
 def open_records(origin: Path | BinaryIO, reading: Reading, streamed: bool) -> Iterator[Record]:
@@ -66,14 +84,18 @@ def open_records(origin: Path | BinaryIO, reading: Reading, streamed: bool) -> I
         if given in _PAIRS:
             raise InputError(f"the {given} format is a folder of files", "Name the folder.")
         return _read_file(Source(origin, reading, streamed=streamed), reading)
-    folder, files = (origin, _files_of(origin)) if origin.is_dir() else (origin.parent, [origin])
+    folder, listed = (origin, _files_of(origin)) if origin.is_dir() else (origin.parent, [origin])
+    files = [path for path in listed if path == origin or not is_clutter(path)]
     for name, pairs in _PAIRS.items():
         if given == name or (not given and any(map(pairs.claims_file, files))):
             reading.format = name
             return _read_pairs(pairs, folder, files, reading)
     if origin.is_dir():
-        records = _read_files(files, reading, streamed)
-        return records if streamed else doccano.one_for_each_id(records, reading)
+        for path in filter(is_clutter, listed):
+            reading.log.add(_CLUTTER, str(path))
+        records = _read_files(folder, files, reading, streamed)
+        records = records if streamed else doccano.one_for_each_id(records, reading)
+        return _distinct(records, folder, files, reading)
     return _read_file(Source(origin, reading, streamed=streamed), reading)
 
 
@@ -97,37 +119,92 @@ def _read_pairs(
         else:
             reading.log.add(_SKIPPED, str(path))
     for path in texts:
-        yield from pairs.read(path, path.relative_to(folder).with_suffix("").as_posix(), reading)
+        name = path.relative_to(folder).with_suffix("").as_posix()
+        with reading.record():
+            yield from pairs.read(path, name, reading)
 
 
 def _read_file(source: Source, reading: Reading) -> Iterator[Record]:
     reading.format = reading.options.format or detect(source, reading)
-    _note_plain_text(source, reading)
-    return _SINGLE_FILES[reading.format](source, reading)
+    return _read(reading.format, source, reading)
 
 
-def _read_files(files: list[Path], reading: Reading, streamed: bool) -> Iterator[Record]:
+def _read_files(
+    folder: Path, files: list[Path], reading: Reading, streamed: bool
+) -> Iterator[Record]:
     """Files of one format. Plain text in a folder is a document per file."""
-    first, empty = None, []
-    for path in files:
-        source = Source(path, reading, streamed=streamed)
-        if not any(map(str.strip, source.head())) and first != "text_files":
-            empty.append(source)  # It has no format to tell.
-            continue
-        name = reading.options.format or detect(source, reading)
-        name = "text_files" if name == "text" and not reading.options.format else name
-        if first is None:
-            first = reading.format = name
-            _note_plain_text(source, reading)
-        if name != first:
-            advice = "Keep one format in the folder, or name it with --from."
-            raise source.error(f"the file is {name}, and those before it are {first}", advice)
-        for waiting in [*(empty if name == "text_files" else ()), source]:
-            yield from _SINGLE_FILES[name](waiting, reading)
-        empty = []
+    given, first = reading.options.format, ""
+    names = {path: path.relative_to(folder).as_posix() for path in files}
+    uses = Counter(map(without_suffix, names.values()))
+    empty: list[tuple[Source, str]] = []
+    for path, name in names.items():
+        name = name if uses[without_suffix(name)] > 1 else without_suffix(name)
+        with reading.record():
+            source = Source(path, reading, streamed=streamed)
+            if not any(map(str.strip, source.head())):
+                empty.append((source, name))  # It has no format to tell.
+                continue
+            format = given or detect(source, reading)
+            format = "text_files" if format == "text" and not given else format
+            if not first:
+                first = reading.format = format
+            if format != first:
+                advice = "Keep one format in the folder, or name it with --from."
+                raise source.error(f"the file is {format}, and those before it are {first}", advice)
+            yield from _read_empty(empty, first, reading)
+            yield from _read(first, source, reading, name)
+    yield from _read_empty(empty, first, reading)
 
 
-def _note_plain_text(source: Source, reading: Reading) -> None:
-    options = reading.options
-    if reading.format in ("text", "text_files") and not (options.format or options.keep_blank):
-        reading.log.add(_AS_TEXT, source.name)
+def _read_empty(files: list[tuple[Source, str]], format: str, reading: Reading) -> Iterator[Record]:
+    """For prediction, an empty note gets a result. Takes the files off the list."""
+    for source, name in files:
+        if format == "text_files" and reading.options.keep_blank:
+            yield from plain.read_whole(source, reading, name)
+        else:
+            reading.log.add(_EMPTY, source.name)
+    files.clear()
+
+
+def _read(format: str, source: Source, reading: Reading, name: str = "") -> Iterator[Record]:
+    """The records of one file. `name` is its place in a folder."""
+    if len(reading.options.text_columns) > 1 and format != "notes":
+        cause = f"the file is {format}, and only a table of notes has several texts in a record"
+        raise source.error(cause, "Give --text_column once.")
+    is_table = source.has_rows or source.suffix == ".csv"
+    if format == "text_files" or (format == "inline" and name):
+        records: Iterator[Record] = plain.read_whole(source, reading, name)
+    elif is_table and reading.options.format in json_formats.JSON_FORMATS:
+        records = json_rows.read(source, reading)
+    else:
+        records = _SINGLE_FILES[format](source, reading)
+    is_xml = source.suffix == ".xml" or "".join(source.head()[:1]).startswith("<?xml")
+    may_be_inline = not (reading.options.format or source.is_live or is_xml)
+    if reading.is_inline or (may_be_inline and format in ("text", "text_files", "notes", "jsonl")):
+        return _with_inline_tags(records, reading)
+    return records
+
+
+def _with_inline_tags(records: Iterator[Record], reading: Reading) -> Iterator[Record]:
+    for record in records:
+        with reading.record():
+            is_open = reading.is_inline or not reading.labelled
+            if is_open and isinstance(record, Document) and not (record.entities or record.tokens):
+                record = read_inline(record, reading)
+            yield record
+
+
+def _distinct(
+    records: Iterator[Record], folder: Path, files: list[Path], reading: Reading
+) -> Iterator[Record]:
+    """Each subfolder may number its records afresh."""
+    has_subfolders = len({path.parent for path in files}) > 1
+    homes: dict[str, str] = {}
+    for record in records:
+        if has_subfolders and record.id and record.path and reading.format != "text_files":
+            home = sys.intern(os.path.dirname(record.path))
+            if homes.setdefault(record.id, home) != home:
+                reading.log.add(_ID_TAKEN, record.path, record.line)
+                place = Path(home).relative_to(folder).as_posix()
+                record = replace(record, id=f"{place}/{record.id}")
+        yield record

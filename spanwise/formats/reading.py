@@ -12,6 +12,7 @@ from typing import IO, Any, BinaryIO, Iterable, Iterator, Union, cast
 from spanwise.errors import InputError
 from spanwise.formats import columns
 from spanwise.formats.corpus import Corpus, Reading, ReadOptions, Record, Sentence
+from spanwise.formats.label_marks import refuse_unread_labels
 from spanwise.formats.notes import Note, print_notes
 from spanwise.formats.readers import READABLE_FORMATS, open_records
 from spanwise.formats.source import Source
@@ -26,15 +27,23 @@ __all__ = ["READABLE_FORMATS", "CorpusStream", "read_conlleval", "read_corpus", 
 Origin = Union[str, "os.PathLike[str]", IO[Any], None]
 
 _DETECT = ReadOptions()
+_AS_TEXT = Note(
+    "plain_text",
+    "no labels were found, so the input was read as plain text",
+    "If it has labels, name its format with --from.",
+    informative=True,
+)
+_PASSED_OVER = ("file_skipped", "bad_record")
 
 
 class CorpusStream:
     """Yields each document once. `labelled` and `notes` are complete when it is used up."""
 
     def __init__(self, origin: Origin, options: ReadOptions) -> None:
-        self._reading = Reading(options)
+        self._reading = Reading(options, streamed=True)
         opened = _open(origin)
-        self._documents = _documents(open_records(opened, self._reading, True), self._reading)
+        records = open_records(opened, self._reading, True)
+        self._documents = _documents(records, opened, self._reading)
 
     def __iter__(self) -> Iterator[Document]:
         return self
@@ -63,7 +72,7 @@ def read_reporting(path: Path, options: ReadOptions) -> Corpus:
 
 
 def stream_corpus(path: Origin, options: ReadOptions = _DETECT) -> CorpusStream:
-    """The documents one by one. Text, JSON Lines and tables of notes take bounded memory."""
+    """The documents one by one. Text, JSON Lines and tables of notes take level memory."""
     return CorpusStream(path, options)
 
 
@@ -112,20 +121,36 @@ def _open(origin: Origin) -> Path | BinaryIO:
     return path
 
 
+def _path_of(origin: Path | BinaryIO) -> Path:
+    return origin if isinstance(origin, Path) else Path("<stdin>")
+
+
 def _corpus(records: Iterable[Record], origin: Path | BinaryIO, reading: Reading) -> Corpus:
-    path = origin if isinstance(origin, Path) else Path("<stdin>")
-    documents = list(_documents(iter(records), reading))
-    if not documents:
-        raise InputError("there are no records", "Check that this is the right file.", path)
+    documents = list(_documents(records, origin, reading))
+    if not (reading.labelled or reading.options.format or reading.options.keep_blank):
+        refuse_unread_labels(documents, reading.format)
+        if reading.format in ("text", "text_files"):
+            reading.log.add(_AS_TEXT, documents[0].path)
     units = reading.units or infer_units(documents)
-    notes = reading.log.gathered()
+    path, notes = _path_of(origin), reading.log.gathered()
     return Corpus(documents, path, reading.format, reading.labelled, reading.style, units, notes)
 
 
-def _documents(records: Iterator[Record], reading: Reading) -> Iterator[Document]:
+def _documents(
+    records: Iterable[Record], origin: Path | BinaryIO, reading: Reading
+) -> Iterator[Document]:
     """The documents in order. One with no id of its own gets its position, from 0."""
-    for index, document in enumerate(_with_tags_read(records, reading)):
-        yield document if document.id else replace(document, id=str(index))
+    numbered = (
+        record if record.id else replace(record, id=str(index + reading.skipped))
+        for index, record in enumerate(records)
+    )
+    document = None
+    for document in _with_tags_read(numbered, reading):
+        yield document
+    if document is None:
+        passed = (note for note in reading.log.gathered() if note.kind in _PASSED_OVER)
+        cause = "; ".join(["there are no records", *(f"{n.message} ({n.count:,})" for n in passed)])
+        raise InputError(cause, "Check that this is the right input.", _path_of(origin))
 
 
 def _with_tags_read(records: Iterator[Record], reading: Reading) -> Iterator[Document]:

@@ -43,7 +43,7 @@ def read_record(record: JsonRecord) -> Sentence:
 
 
 def _token_keys(record: JsonRecord) -> tuple[str, ...]:
-    chosen = record.reading.options.text_column
+    chosen = record.reading.options.text_key
     return (chosen,) if chosen else _TOKEN_KEYS
 
 

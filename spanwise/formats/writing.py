@@ -16,6 +16,7 @@ from spanwise.formats import (
     jsonl,
     label_studio_writing,
     paired,
+    parquet_writing,
     pubtator,
 )
 from spanwise.formats.notes import Note
@@ -31,6 +32,7 @@ _WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
     "doccano": doccano.write,
     "label_studio": label_studio_writing.write,
     "pubtator": pubtator.write,
+    "parquet": parquet_writing.write,
     "csv": entity_table.write,
 }
 WRITABLE_FORMATS = tuple(_WRITERS)

@@ -129,7 +129,8 @@ def _read_unlabelled(settings: Settings, units: str) -> list[Document]:
     if not path:
         return []
     # The other reading flags describe the labelled data.
-    has_columns = path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl")
+    suffixes = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl")
+    has_columns = any(suffix.lower() in suffixes for suffix in path.suffixes)
     text_column = labelled.text_column if has_columns else None
     options = ReadOptions(encoding=labelled.encoding, text_column=text_column, units=units)
     return read_reporting(path, options).documents

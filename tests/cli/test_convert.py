@@ -10,13 +10,6 @@ from spanwise.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "fixtures" / "cases"
-EXPECTED = json.loads((CASES / "cases.json").read_text("utf-8"))
-REPAIRED = {
-    "paired-gb18030",
-    "brat-crlf-not-counted",
-    "doccano-stray-space",
-    "label-studio-utf16-offsets",
-}
 COMMAND = [sys.executable, "-m", "spanwise", "convert"]
 
 
@@ -30,30 +23,6 @@ def convert(capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return convert
-
-
-def without_spaces(entities):
-    return [[entity_type, "".join(text.split())] for entity_type, text in entities]
-
-
-@pytest.mark.parametrize("name", [name for name in EXPECTED if "entities" in EXPECTED[name]])
-def test_cases_that_are_read(convert, name):
-    path = CASES / EXPECTED[name]["input"]
-    code, output, messages = convert(path, "--to", "jsonl")
-    assert code == 0
-    assert [
-        without_spaces((entity["type"], entity["text"]) for entity in json.loads(line)["entities"])
-        for line in output.splitlines()
-    ] == [without_spaces(entities) for entities in EXPECTED[name]["entities"]]
-    assert messages.count("warning:") == (name in REPAIRED)
-    assert convert(path, "--to", "jsonl", "--strict")[0] == (2 if name in REPAIRED else 0)
-
-
-@pytest.mark.parametrize("name", [name for name in EXPECTED if "error_names" in EXPECTED[name]])
-def test_cases_that_are_refused(convert, name):
-    code, output, messages = convert(CASES / EXPECTED[name]["input"], "--to", "jsonl")
-    assert (code, output, messages.count("\n")) == (2, "", 1)
-    assert all(word in messages.replace(str(CASES), "") for word in EXPECTED[name]["error_names"])
 
 
 def test_scheme_and_position(convert):

@@ -115,3 +115,15 @@ def test_ccks2017_is_split_without_leakage_and_with_its_types_balanced(corpora, 
     for part in (dev, test):
         held = Counter(span.type for document in part for span in document.entities)
         assert all(0.08 < held[name] / count < 0.12 for name, count in types.items())
+
+
+def test_several_files_are_pooled(source, tmp_path):
+    lines = source.read_text().splitlines(keepends=True)
+    parts = [tmp_path / "may.jsonl", tmp_path / "june.jsonl"]
+    parts[0].write_text("".join(lines[:15]))
+    parts[1].write_text("".join(lines[15:]))
+    assert run(*parts, tmp_path / "data").exit_code == 0
+    splits = read_back(tmp_path / "data").values()
+    assert contents(*splits) == contents(read_corpus(source))
+    assert len({document.id for corpus in splits for document in corpus.documents}) == 40
+    assert run(*parts).exit_code == 2  # The last is no destination.

@@ -90,8 +90,9 @@ def test_every_line_of_standard_input_gives_a_record_in_order(tag):
     assert [(each["id"], each["text"]) for each in records(out)] == list(zip("0123", lines))
 
 
-def test_empty_input_gives_nothing(tag):
-    assert tag() == (0, "", "")
+def test_empty_input_is_an_error(tag):
+    code, out, err = tag()
+    assert (code, out, "no records" in err) == (2, "", True)
 
 
 def test_ids_meta_and_tokens_are_carried_and_old_entities_are_not(tag):

@@ -2,7 +2,7 @@ import pytest
 from summaries import mentions, texts
 
 from spanwise import InputError
-from spanwise.formats import find_split, read_corpus
+from spanwise.formats import find_split, read_corpus, stream_corpus
 
 
 def test_a_folder_of_files_is_one_corpus_with_one_scheme(write, tmp_path):
@@ -71,3 +71,26 @@ def test_a_split_named_without_its_suffix_gets_the_file_suggested(write, tmp_pat
         read_corpus(tmp_path / "dev[1]")
     with pytest.raises(InputError, match="Check the path"):
         read_corpus(tmp_path / "test")
+
+
+def test_ids_stay_distinct(write, tmp_path):
+    for name in ("p1/a.txt", "p2/a.txt", "p2/a.text", "p2/b.txt"):
+        write(f"notes/{name}", "头痛")
+    ids = [document.id for document in read_corpus(tmp_path / "notes").documents]
+    assert ids == ["p1/a", "p2/a.text", "p2/a.txt", "p2/b"]
+    for name in ("p1", "p2"):
+        write(f"tables/{name}/a.csv", f"id,text\n1,头痛\n{name},咳嗽\n")
+    ids = [document.id for document in read_corpus(tmp_path / "tables").documents]
+    assert ids == ["1", "p1", "p2/1", "p2"]
+
+
+@pytest.mark.parametrize("read", [read_corpus, lambda path: list(stream_corpus(path))])
+def test_files_that_are_passed_over_are_counted(write, tmp_path, read):
+    write("a.md", "头痛")
+    write("p1/b.log", "头痛")
+    with pytest.raises(InputError, match=r"no records; .*\.md file was passed over \(2\)"):
+        read(tmp_path)
+    write("c.txt", "咳嗽")
+    write("d.txt", "")
+    notes = read_corpus(tmp_path).notes
+    assert [note.count for note in notes if note.kind == "file_skipped"] == [2, 1]

@@ -86,14 +86,16 @@ def test_strict_refuses_a_guess_but_not_a_named_encoding(read):
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
-        (b"PK\x03\x04rest", {}, "zip"),
-        (gzip.compress(b"text"), {}, "compressed"),
+        (b"PK\x03\x04rest", {}, "zip file is damaged"),
+        (gzip.compress(b"text", 1)[:-6], {}, "cut short"),
+        (b"%PDF-1.7", {}, "a PDF"),
         (b"one\ntwo\0", {}, "a.txt:2: a NUL"),
         (b"text", {"encoding": "klingon"}, "unknown encoding"),
         (b"text", {"encoding": "hex"}, "unknown encoding"),
         (b"text", {"format": "xml"}, "unknown format"),
         (b" \n\n", {}, "no records"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refusals(read, content, options, cause):
     with pytest.raises(InputError, match=cause):

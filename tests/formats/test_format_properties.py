@@ -91,7 +91,7 @@ SPLICES = [b"", *(bytes([byte]) for byte in b'\0\xff\n\r\t ",;|-[]{}#09OB'), "ðŸ
 
 @settings(max_examples=400)
 @given(
-    st.sampled_from([*sorted(path for path in CASES.glob("*/*")), *SEEDS]),
+    st.sampled_from([*sorted(path for path in CASES.glob("*/*") if path.is_file()), *SEEDS]),
     st.lists(
         st.tuples(st.integers(0, 250), st.integers(0, 6), st.sampled_from(SPLICES)), max_size=4
     ),

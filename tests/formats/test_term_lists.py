@@ -1,4 +1,5 @@
 import pytest
+from summaries import kinds
 
 from spanwise import Document, InputError, Span
 from spanwise.formats import ReadOptions
@@ -43,7 +44,44 @@ def test_lists_as_people_write_them(find, terms):
     assert find("chest pain", terms) == ["SIGN:chest pain"]
 
 
-@pytest.mark.parametrize(("terms", "cause"), [("", "no terms"), (TERMS + "rash\n", "terms.txt:7")])
+@pytest.mark.parametrize(
+    ("terms", "cause"), [("", "no terms"), (TERMS + "rash\tSIGN\tR21\n", "terms.txt:7")]
+)
 def test_broken_lists(find, terms, cause):
     with pytest.raises(InputError, match=cause):
         find("rash", terms)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            "糖尿病\n1,25-二羟维生素D\n高血压\n",
+            "1,25-二羟维生素D:ENTITY 糖尿病:ENTITY 高血压:ENTITY",
+        ),
+        (
+            "chest pain\nheart disease\nvitamin D",
+            "chest pain:ENTITY heart disease:ENTITY vitamin D:ENTITY",
+        ),
+        ("gout\nCOVID 19\nhead CT", "COVID 19:ENTITY gout:ENTITY head CT:ENTITY"),
+        ("gout\tDIS\nrash\nfever\n", "fever:ENTITY gout:DIS rash:ENTITY"),
+        ("aspirin drug\ngout disease\nrash symptom", "aspirin:drug gout:disease rash:symptom"),
+        ("术语\n痛风\n", "痛风:ENTITY"),
+        ("疾病名称,类别\n痛风,疾病\n", "痛风:疾病"),
+        ("名称 类型\n痛风 疾病\n", "痛风:疾病"),
+        ("术语表\n\n序号,实体类型,实体名称,词频\n1,疾病,痛风,30\n", "痛风:疾病"),
+        ("词语\t词频\n痛风\t30\n", "痛风:ENTITY"),
+        ("code,name\nM10,痛风\n", "痛风:ENTITY"),
+        ("痛风\t30\n哮喘\t1,200\n", "哮喘:ENTITY 痛风:ENTITY"),
+        ("DIS\t痛风\nDRUG\t秋水仙碱\n", "痛风:DIS 秋水仙碱:DRUG"),
+        ('"chest\npain",S\ngout,D\n', "chest\npain:S gout:D"),
+        ("痛风,DIS,30\n", "痛风:DIS"),
+        ("痛风\t30\tDIS\n", "痛风:DIS"),
+        ("痛风 30 nz\n哮喘 5\n咳嗽 n\n头痛\n", "咳嗽:n 哮喘:ENTITY 头痛:ENTITY 痛风:nz"),
+        ("chest pain 30 SIGN\ngout 4 DIS\n", "chest pain:SIGN gout:DIS"),
+    ],
+)
+def test_lists_without_types_or_with_other_columns(write, content, expected):
+    terms = TermList(write("terms.txt", content), ReadOptions())
+    assert " ".join(map(":".join, terms.entries)) == expected
+    assert ("untyped_term" in kinds(terms)) == ("ENTITY" in expected)

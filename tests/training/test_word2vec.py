@@ -52,10 +52,10 @@ def test_files_that_gensim_writes_are_read(tmp_path, name, binary, change):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"2 2\na 1 2\nb 1\n", "v:3: this vector has 1 values"),
+        (b"3 2\na 1 2\nb 1\nc 1\n", "v:3: this entry, of 2 such"),
         (b"3 2\na 1 2\n", "promises 3"),
-        (b"a 1 2\nb 1 x\n", "v:2"),
-        (b"a 1 nan\n", "not finite"),
+        (b"a 1 2\nb 1 x\nc 1 y\n", "v:2"),
+        (b"a 1 nan\n", "finite"),
         (b"2 6\na \x00\x01", "cut short"),
         (pickle.dumps({}), "pickled"),
         (b"", "no vectors"),
@@ -65,6 +65,18 @@ def test_a_bad_vector_file_is_refused(tmp_path, content, message):
     (tmp_path / "v").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_vectors(tmp_path / "v")
+
+
+@pytest.mark.parametrize("header", [b"", b"3 2\n"])
+@pytest.mark.parametrize("position", [0, 1, 2])
+@pytest.mark.parametrize("odd", [b". . . 1 2", b"\xe5\xa4 1 2", b"c 1", b"c 1 nan", b"c 1 x"])
+def test_one_odd_line_is_counted_and_passed_over(tmp_path, capsys, header, position, odd):
+    lines = [b"a 1 2", b"b 3 4"]
+    lines.insert(position, odd)
+    (tmp_path / "v").write_bytes(header + b"\n".join(lines))
+    vectors = read_vectors(tmp_path / "v")
+    assert {word: list(vector) for word, vector in vectors.items()} == {"a": [1, 2], "b": [3, 4]}
+    assert f"v:{position + 1 + bool(header)}: an entry" in capsys.readouterr().err
 
 
 def test_vectors_of_the_wrong_size_are_refused(tmp_path):
