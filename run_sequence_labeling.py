@@ -41,8 +41,10 @@ from spanwise.tasks.entities.task import Entities
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
 from spanwise.text.labels import MODEL_SCHEMES, LabelSet
+from spanwise.text.rules import LINE_BREAK_RULES
 from spanwise.text.schemes import REPAIRS
 from spanwise.text.units import UNIT_KINDS
+from spanwise.training import text_rules
 from spanwise.training.batching import BatchPlan
 from spanwise.training.cluster import Cluster
 from spanwise.training.earlier import EarlierModel
@@ -78,13 +80,23 @@ flags.DEFINE_string("test_file", None, "A file or folder, instead of DATA_DIR/te
 flags.DEFINE_string("label_file", None, "A label per line, or a JSON map from label to id.")
 flags.DEFINE_enum("tag_scheme", None, list(MODEL_SCHEMES), "The model's own tags; by default bio.")
 flags.DEFINE_enum("units", None, UNIT_KINDS, "What gets a tag in raw text; by default inferred.")
+flags.DEFINE_bool("fold_text", True, "Read other widths and traditional characters as one.")
+flags.DEFINE_enum(
+    "line_breaks", None, LINE_BREAK_RULES, "Whether they end an entity. It is learnt."
+)
 flags.DEFINE_enum("data_format", None, READABLE_FORMATS, "The data's format; by default detected.")
 flags.DEFINE_string("encoding", None, "The data's encoding; by default detected.")
 flags.DEFINE_enum("repair", "conlleval", REPAIRS, "How illegal tag sequences become entities.")
 flags.DEFINE_bool("strict", False, "Stop at any guess or repair in reading the data.")
-flags.DEFINE_string("text_column", None, "The column or JSON key with the text.")
+flags.DEFINE_multi_string("text_column", None, "The column or JSON key with the text. Repeatable.")
 flags.DEFINE_string("id_column", None, "The column or JSON key with each record's id.")
 flags.DEFINE_string("tag_column", None, "The column with the tags, by name or number.")
+flags.DEFINE_string("entities_column", None, "The JSON key with a record's list of entities.")
+flags.DEFINE_string("start_column", None, "The column or JSON key with an entity's start.")
+flags.DEFINE_string("end_column", None, "The column or JSON key with an entity's end.")
+flags.DEFINE_string("type_column", None, "The column or JSON key with an entity's type.")
+flags.DEFINE_string("mention_column", None, "The column or JSON key with an entity's own text.")
+flags.DEFINE_string("sheet", None, "The sheet of a workbook.")
 flags.DEFINE_list("tag_names", None, "The tags that integer `ner_tags` stand for, in order.")
 flags.DEFINE_bool("log_text", False, "Log the pieces and labels of the first five examples.")
 
@@ -296,8 +308,9 @@ def build_input_fn(job: Job, plan: BatchPlan, records: Path) -> Callable[..., tf
 
 
 def prepare(settings: Settings, splits: Splits) -> Job:
-    earlier = EarlierModel.named_by(settings)
+    settings, earlier = text_rules.as_resumed(settings), EarlierModel.named_by(settings)
     train = splits.read("train", settings.data.units or (earlier.info.units if earlier else None))
+    train = text_rules.with_model_units(train, settings, earlier)
     dev = splits.dev(train.units)
     return prepare_job(settings, train, dev, splits.processor.get_labels(), earlier)
 
@@ -305,7 +318,7 @@ def prepare(settings: Settings, splits: Splits) -> Job:
 def train(job: Job, cluster: Cluster) -> None:
     backbone, info = job.backbone, job.info
     tokenizer = tokenization.FullTokenizer(
-        backbone.vocab_file, info.do_lower_case, terms=backbone.terms
+        backbone.vocab_file, info.do_lower_case, terms=backbone.terms, rules=job.rules
     )
     with open_trainer(job, cluster, tokenizer.piece_map, build_model_fn(job)) as trainer:
         documents, targets = trainer.teaching()

@@ -10,6 +10,7 @@ from typing import Iterable
 from spanwise.encoders.tokenizer import build_tokenizer
 from spanwise.encoders.vocabulary import read_vocabulary
 from spanwise.text.pieces import PieceMap
+from spanwise.text.rules import TextRules
 from spanwise.text.terms import Terms
 
 
@@ -23,6 +24,7 @@ class FullTokenizer:
         vocab_file: vocab.txt, a SentencePiece .model or tokenizer.json.
         do_lower_case: by default, true if the vocabulary has next to no capitals.
         terms: a word2vec model's term list, whose matches are marked in its features.
+        rules: how `piece_map` folds text and cuts it into units; by default it is read as given.
     """
 
     def __init__(
@@ -31,8 +33,9 @@ class FullTokenizer:
         do_lower_case: bool | None = None,
         *,
         terms: Terms | None = None,
+        rules: TextRules | None = None,
     ) -> None:
-        self.terms = terms
+        self.terms, self.rules = terms, rules
         vocabulary = read_vocabulary(Path(vocab_file))
         self.do_lower_case = not vocabulary.is_cased if do_lower_case is None else do_lower_case
         self.vocab = vocabulary.ids
@@ -58,4 +61,4 @@ class FullTokenizer:
 
 @lru_cache(maxsize=4)  # Not on the tokenizer itself, which would then not pickle.
 def _piece_map(tokenizer: FullTokenizer) -> PieceMap:
-    return PieceMap(tokenizer.backend, tokenizer.terms)
+    return PieceMap(tokenizer.backend, tokenizer.terms, tokenizer.rules)

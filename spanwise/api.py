@@ -26,7 +26,14 @@ if TYPE_CHECKING:
 PathName = Union[str, "os.PathLike[str]"]
 Documents = Union[PathName, Iterable[Document]]
 
-_SUFFIXES = {".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "columns"}
+_SUFFIXES = {
+    ".jsonl": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".tsv": "columns",
+    ".parquet": "parquet",
+    ".pubtator": "pubtator",
+}
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import io
+import re
 import sys
+
+# What a terminal would obey, or use to reorder a line. Messages quote names and tags from files.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def say(message: object) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(without_controls(str(message)), file=sys.stderr, flush=True)
 
 
 def warn(message: object) -> None:

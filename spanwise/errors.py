@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from spanwise.console import without_controls
+
 _WRONG_PATH = (
     FileExistsError,
     FileNotFoundError,
@@ -31,7 +33,7 @@ class InputError(ValueError):
         self.line = line
         place = ":".join(str(part) for part in (self.path, line) if part)
         message = f"{cause}. {advice}" if advice else cause
-        super().__init__(f"{place}: {message}" if place else message)
+        super().__init__(without_controls(f"{place}: {message}" if place else message))
 
 
 class RunError(RuntimeError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import json
 import os
@@ -25,8 +26,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
     try:
+        if path.is_file():
+            scratch.touch(0o600)  # Until it takes the mode of the file that it replaces.
         yield scratch
         _flush_to_disk(scratch)
+        if path.is_file():
+            shutil.copymode(path, scratch)
         os.replace(scratch, path)
     finally:
         _remove(scratch)
@@ -59,30 +64,33 @@ def read_ledger(path: Path) -> list[str]:
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Keeps other writers out of a folder, and clears up after one that was killed."""
-    import fcntl  # Windows lacks it, and can tag all the same.
-
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                "another process is writing to this folder",
-                "Wait for it to end, or choose another --output_dir.",
-                folder,
-            ) from None
-        except OSError:
-            pass  # Some network file systems cannot lock a folder.
+        lock(descriptor, folder, "--output_dir")
         remove_partial_writes(folder)
         yield
     finally:
         os.close(descriptor)
 
 
-def remove_partial_writes(folder: Path) -> None:
-    """Clears what a killed process left. The caller must be the folder's only writer."""
-    for scratch in folder.glob(f".*{PARTIAL_SUFFIX}"):
+def lock(descriptor: int, path: Path, flag: str) -> None:
+    """Holds until the descriptor is closed, or the process ends."""
+    try:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        advice = f"Wait for it to end, or choose another {flag}."
+        raise InputError("another process is writing to this", advice, path) from None
+    except (ImportError, OSError):
+        pass  # Windows, and some network file systems, cannot lock.
+
+
+def remove_partial_writes(folder: Path, name: str | None = None) -> None:
+    """Clears what a killed process left. The caller must be the only writer of those files."""
+    pattern = f"{glob.escape(name[:40])}.{'?' * 8}" if name else "*"
+    for scratch in folder.glob(f".{pattern}{PARTIAL_SUFFIX}"):
         _remove(scratch)
 
 

@@ -91,6 +91,8 @@ class DataSettings:
     label_file: Path | None = _setting(BY_OUTCOME)
     tag_scheme: str | None = _setting(BY_OUTCOME)
     units: str | None = _setting(BY_OUTCOME)
+    fold_text: bool = _setting(BY_VALUE)
+    line_breaks: str | None = _setting(BY_OUTCOME)
     log_text: bool = _setting()
 
 

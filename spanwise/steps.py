@@ -8,7 +8,7 @@ from typing import Any, Iterable, Iterator, Mapping, Sequence
 from spanwise.text.document import Document
 
 # How much of a stream is held, and sorted by length, at a time.
-_CHARACTERS, _DOCUMENTS = 50_000, 2_000
+CHUNK_CHARACTERS, _DOCUMENTS = 50_000, 2_000
 
 
 class Step(ABC):
@@ -26,11 +26,11 @@ class Step(ABC):
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """What a server may tell of it, with its `kind`."""
+        """What a server may tell: its `kind`, and a `digest` of what decides its results."""
 
 
 def chunks(
-    documents: Iterable[Document], characters: int = _CHARACTERS
+    documents: Iterable[Document], characters: int = CHUNK_CHARACTERS
 ) -> Iterator[list[Document]]:
     chunk: list[Document] = []
     held = 0

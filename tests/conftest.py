@@ -28,6 +28,7 @@ SLOW = {
     "test_review_and_evidence.py",
     "test_splitting_steps.py",
     "test_two_machines.py",
+    "test_typed_notes.py",
     "test_word2vec_features.py",
 }
 

@@ -73,7 +73,7 @@ def measure_coverage(documents: Sequence[Document], unit_kind: str, pieces: Piec
     coverage = Coverage()
     for document in documents:
         units = find_units(document, unit_kind)
-        spelt = pieces.split(document.text, units)
+        spelt = pieces.split(document.text, units, unit_kind)
         unknown = [unit for unit, ids in zip(units, spelt) if pieces.unk_id in ids]
         coverage.units += len(units)
         coverage.pieces += sum(map(len, spelt))

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import importlib
 import os
+import signal
 import sys
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, Iterator
 
 import click
 
 from spanwise import __version__
-from spanwise.console import use_utf8
+from spanwise.console import say, use_utf8
 from spanwise.errors import InputError, RunError, from_os_error
 
 COMMANDS = ("check", "compare", "convert", "report", "review", "score", "serve", "split", "tag")
@@ -34,7 +36,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         use_utf8()
         try:
-            result = super().invoke(ctx)
+            with _exiting_on_sigterm():
+                result = super().invoke(ctx)
             sys.stdout.flush()  # A full disk or closed pipe shows here, not at exit.
             return result
         except BrokenPipeError:
@@ -50,8 +53,18 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except OSError:
             _discard_output()
-        click.echo(f"error: {failure}", err=True)
+        say(f"error: {failure}")
         raise click.exceptions.Exit(failure.exit_code)
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """So that files which were being written are removed, as after any other failure."""
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def _discard_output() -> None:

@@ -11,6 +11,7 @@ import click
 
 from spanwise.audit.loading import find_splits
 from spanwise.cli.options import reading_options
+from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import READABLE_FORMATS, Corpus, ReadOptions, read_conlleval, read_corpus
 from spanwise.formats.notes import print_notes
@@ -77,10 +78,10 @@ def command(
 
     pairing = pair_documents(gold.documents, predicted.documents)
     if pairing.remark:
-        click.echo(f"note: {pairing.remark}", err=True)
+        say(f"note: {pairing.remark}")
     scores = score_documents(pairing.gold, pairing.predicted, train.documents if train else None)
     for warning in _doubts(scores):
-        click.echo(f"warning: {warning}", err=True)
+        warn(warning)
     if as_json:
         result = {**scores.to_dict(), "repair": options.repair}
         click.echo(json.dumps(result, ensure_ascii=False, indent=2))

@@ -54,6 +54,7 @@ def _limit(name: str, meaning: str) -> Callable[[Callable[..., Any]], Callable[.
 def command(
     step: str,
     then: Sequence[str],
+    line_breaks: str | None,
     host: str,
     port: int,
     backend: str | None,
@@ -87,7 +88,9 @@ def command(
             )
         # Beyond loopback, the names that clients know this machine by cannot be guessed.
         access = Access(token, (host, *hosts) if is_local or hosts else None)
-        tagger = Tagger.load(step, backend, batch_size=batch_size, then=then)
+        tagger = Tagger.load(
+            step, backend, batch_size=batch_size, then=then, line_breaks=line_breaks
+        )
         tagger.tag(["warm up"])  # A back end's first run is slow, and shows whether it works.
         batcher = Batcher(tagger.tag)
         server = create_server(create_app(tagger, batcher, Limits(**limits), access))

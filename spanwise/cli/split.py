@@ -14,6 +14,7 @@ from spanwise.audit.saving import SPLIT_FORMATS, check_destination, write_splits
 from spanwise.audit.splitting import DUPLICATE_RULES, split_documents
 from spanwise.audit.types import check_missing_types, count_types
 from spanwise.cli.options import reading_options
+from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, ReadOptions
 from spanwise.formats.notes import print_notes
@@ -86,7 +87,7 @@ def command(
     paths, losses = write_splits(division.splits, dest, target, first)
     print_notes(losses)
     for warning in [*division.warnings, *_type_warnings(division.splits)]:
-        click.echo(f"warning: {warning}", err=True)
+        warn(warning)
     _print_sizes(division.splits)
     click.echo(f"Groups of records kept together: {division.groups:,}. Seed: {seed}.")
     click.echo(f"Wrote {', '.join(map(str, paths))} ({target}).")
@@ -109,13 +110,13 @@ def _pool(corpora: Mapping[str, Corpus], target: str, options: ReadOptions) -> l
     ids = [{document.id for document in corpus.documents} for corpus in corpora.values()]
     ids_clash = sum(map(len, ids)) > len(set().union(*ids))
     if ids_clash and target not in _FORMATS_WITHOUT_IDS:
-        click.echo("note: The sets share ids, so each id now starts with its old set.", err=True)
+        say("note: The sets share ids, so each id now starts with its old set.")
     pooled = []
     for name, corpus in corpora.items():
         documents = number_conll_documents(corpus, options)
         if documents is not corpus.documents:
             remark = '-DOCSTART- lines became the meta key "document", to keep documents whole.'
-            click.echo(f"note: {corpus.path}: {remark}", err=True)
+            say(f"note: {corpus.path}: {remark}")
         for position, document in enumerate(documents):
             if target in _FORMATS_WITHOUT_IDS and document.id == str(position):
                 document = replace(document, id="")  # It was never in the file, so is not lost.

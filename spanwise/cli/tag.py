@@ -6,6 +6,7 @@ import io
 import math
 import sys
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
 
@@ -13,6 +14,7 @@ import click
 
 from spanwise.cli.arrivals import Arrivals
 from spanwise.cli.coloured_text import write_coloured
+from spanwise.cli.journal import digest_inputs, open_journal
 from spanwise.cli.options import reading_options
 from spanwise.console import warn
 from spanwise.errors import InputError
@@ -20,7 +22,9 @@ from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_
 from spanwise.formats.notes import print_notes
 from spanwise.formats.reading import require_source
 from spanwise.progress import with_progress
+from spanwise.steps import chunks
 from spanwise.text.document import Document
+from spanwise.text.rules import LINE_BREAK_RULES
 from spanwise.text.schemes import SCHEMES, TagStyle
 
 if TYPE_CHECKING:
@@ -36,11 +40,16 @@ _Tag = Callable[[Iterable[Document]], Iterator[Document]]
 def step_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the argument and the flags of a command that loads a `Tagger`."""
     function = click.option(
+        "--line_breaks",
+        type=click.Choice(LINE_BREAK_RULES),
+        help="Whether a line break ends an entity. By default as each model learnt.",
+    )(backend_options(function))
+    function = click.option(
         "--then",
         metavar="STEP",
         multiple=True,
         help="A further step, which keeps what is there and adds to it. May be repeated.",
-    )(backend_options(function))
+    )(function)
     return click.argument("step")(function)
 
 
@@ -98,10 +107,17 @@ def backend_options(function: Callable[..., Any]) -> Callable[..., Any]:
     type=click.Choice(["prefix", "suffix"]),
     help="Write B-DRUG or DRUG-B. By default as the input does, or else the model.",
 )
+@click.option("--skip_bad", is_flag=True, help="Pass over bad records, and list their lines.")
+@click.option(
+    "--resume",
+    is_flag=True,
+    help="Keep what is done beside --output, so that the same command goes on after a stop.",
+)
 @reading_options
 def command(
     step: str,
     then: Sequence[str],
+    line_breaks: str | None,
     backend: str | None,
     batch_size: int,
     paths: Sequence[Path],
@@ -111,6 +127,8 @@ def command(
     min_precision: float | None,
     scheme: str | None,
     tag_position: str | None,
+    skip_bad: bool,
+    resume: bool,
     options: ReadOptions,
 ) -> None:
     """Find the entities in text, with a trained model or a term list.
@@ -127,33 +145,57 @@ def command(
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
         raise InputError(f"the {target} format has no tags", advice)
     check_places(paths, output, target)
-    steps = load_steps([step, *then], backend, batch_size, options.strict)
+    is_stored = bool(output and not (output.exists() and _is_pipe(output)))
+    if resume and (not is_stored or any(map(_is_pipe, paths))):
+        cause = "--resume needs files, as a pipe cannot be read again or taken back"
+        raise InputError(cause, "Name the input's files, and a file or folder as --output.")
+    steps = load_steps([step, *then], backend, batch_size, line_breaks, options.strict)
     tagger, model = Tagger(steps), first_model(steps)
     style, units = (model.info.tag_style, model.info.units) if model else (TagStyle(), None)
     _warn_of_unreached(tagger, min_score, min_precision)
-    options = replace(options, keep_blank=True, units=units)
-
-    def tag(documents: Iterable[Document]) -> Iterator[Document]:
-        return tagger.stream(documents, min_score=min_score, min_precision=min_precision)
-
-    documents = _tag_all(paths, options, tag)
-    # A bar would be drawn over the results, or over what is being typed.
-    if (output or not sys.stdout.isatty()) and not (_STANDARD in paths and sys.stdin.isatty()):
-        documents = with_progress(documents, "Tagging")
-    if target == "text":
-        write_coloured(documents, output, tagger.types)
-        return
+    options = replace(options, keep_blank=True, units=units, skip_bad=skip_bad)
     if target in _TAGGED_FORMATS:
         style = _own_style(paths[0], options) or style
         suffix = tag_position == "suffix" if tag_position else style.suffix
         style = replace(style, scheme=scheme or style.scheme, suffix=suffix)
-    print_notes(write_corpus(documents, output, target, style, units, predicted=True))
+
+    def tag(documents: Iterable[Document]) -> Iterator[Document]:
+        return tagger.stream(documents, min_score=min_score, min_precision=min_precision)
+
+    def tagged(done: int) -> Iterator[Document]:
+        documents = _tag_all(paths, options, tag, done)
+        # A bar would be drawn over the results, or over what is being typed.
+        if (not output and sys.stdout.isatty()) or (_STANDARD in paths and sys.stdin.isatty()):
+            return documents
+        return with_progress(documents, "Tagging")
+
+    def write(documents: Iterable[Document]) -> None:
+        if target == "text":
+            write_coloured(documents, output, tagger.types)
+        else:
+            print_notes(write_corpus(documents, output, target, style, units, predicted=True))
+
+    if not (output and is_stored):
+        write(tagged(0))
+        return
+    # Adding --skip_bad is no change: it is how a job goes on past the record that stopped it.
+    flags = [min_score, min_precision, target == "jsonl", vars(replace(options, skip_bad=False))]
+    job = {"input": digest_inputs(paths) if resume else "", "model": tagger.describe()["steps"]}
+    with open_journal(output, {**job, "flags": flags}, resume) as journal:
+        journal.add(tagged(journal.count), with_places=target != "jsonl")
+        if target == "jsonl":
+            journal.copy_to(output)
+        else:
+            write(journal.documents())
 
 
 def check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:
     """Refuses before the model is loaded, and before any of a long job is done."""
     if target in _FOLDER_FORMATS and not output:
         raise InputError(f"the {target} format is a folder of files", "Name one with --output.")
+    if output and (output.is_file() if target in _FOLDER_FORMATS else output.is_dir()):
+        needed = "folder" if target in _FOLDER_FORMATS else "file"
+        raise InputError(f"the {target} format is a {needed}", f"Name a {needed}.", output)
     for path in paths:
         if path == _STANDARD:
             continue
@@ -176,10 +218,22 @@ def _warn_of_unreached(tagger: Tagger, min_score: float, min_precision: float | 
         )
 
 
-def _tag_all(paths: Sequence[Path], options: ReadOptions, tag: _Tag) -> Iterator[Document]:
+def _tag_all(
+    paths: Sequence[Path], options: ReadOptions, tag: _Tag, done: int
+) -> Iterator[Document]:
+    """All but the first `done` records."""
+
+    def tag_rest(documents: Iterable[Document]) -> Iterator[Document]:
+        nonlocal done
+        for chunk in chunks(documents):  # Whole, as a score's last digit depends on its batch.
+            skipped = min(done, len(chunk))
+            done -= skipped
+            if skipped < len(chunk):
+                yield from islice(tag(chunk), skipped, None)
+
     for path in paths:
         stream = stream_corpus(_standard_input() if path == _STANDARD else path, options)
-        for document in _tag_live(stream, tag) if _is_pipe(path) else tag(stream):
+        for document in _tag_live(stream, tag) if _is_pipe(path) else tag_rest(stream):
             if len(paths) > 1:  # Ids start again in each input, so they cannot tell which it was.
                 document = replace(document, meta={"source": str(path), **document.meta})
             yield document

@@ -22,8 +22,8 @@ from spanwise.encoders.backbones import Backbone, Shapes, digest_files
 from spanwise.errors import InputError
 from spanwise.formats.vectors import import_gensim, read_vectors
 from spanwise.text.document import Document
+from spanwise.text.rules import TextRules
 from spanwise.text.terms import Terms
-from spanwise.text.units import find_units
 
 EMBEDDINGS = "word2vec/embeddings"
 DEFAULT_SIZE = 100
@@ -46,6 +46,7 @@ class Word2VecBackbone(Backbone):
         self,
         documents: Iterable[Document],
         unit_kind: str,
+        rules: TextRules,
         *,
         vector_file: Path | None,
         size: int | None,
@@ -60,7 +61,7 @@ class Word2VecBackbone(Backbone):
         self._seed = seed
         self._epochs = epochs
         self._vector_file = vector_file
-        self._sentences = list(_sentences(documents, unit_kind, do_lower_case))
+        self._sentences = list(_sentences(documents, unit_kind, rules, do_lower_case))
         self._vectors = read_vectors(vector_file) if vector_file else {}
         if self._vectors:
             file_size = len(next(iter(self._vectors.values())))
@@ -155,14 +156,17 @@ class Word2VecBackbone(Backbone):
         return dict(zip(model.wv.index_to_key, model.wv.vectors))
 
 
-def _sentences(documents: Iterable[Document], unit_kind: str, lower: bool) -> Iterator[list[str]]:
+def _sentences(
+    documents: Iterable[Document], unit_kind: str, rules: TextRules, lower: bool
+) -> Iterator[list[str]]:
     """The text as the tokenizer will see it, before it is matched against the vocabulary."""
     normalizer, splitter = BertNormalizer(lowercase=lower), BertPreTokenizer()
     words_of: dict[str, list[str]] = {}
     for document in documents:
         words: list[str] = []
-        for start, end in find_units(document, unit_kind):
-            unit = document.text[start:end]
+        text = rules.fold(document.text, unit_kind)
+        for start, end in rules.units(document, unit_kind):
+            unit = text[start:end]
             if unit not in words_of:
                 normal = normalizer.normalize_str(unit.encode("utf-8", "replace").decode())
                 words_of[unit] = [word for word, _ in splitter.pre_tokenize_str(normal)]

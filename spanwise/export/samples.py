@@ -24,7 +24,7 @@ def document_batches(folder: ModelFolder, documents: Sequence[Document]) -> Batc
     windows, pieces = [], 0
     for index in np.random.RandomState(0).permutation(len(documents)):
         split = SplitDocument(documents[index], piece_map, info.units, info.max_seq_length)
-        for window in split.prediction_windows():
+        for window in split.prediction_windows:
             windows.append(window)
             pieces += len(window.input_ids)
             if pieces >= _MOST_PIECES:

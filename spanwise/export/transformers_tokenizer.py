@@ -7,7 +7,9 @@ from typing import Any
 
 from spanwise.encoders.tokenizer import WORD_START
 from spanwise.store.model_folder import TOKENIZER, ModelFolder
+from spanwise.text.folding import Table
 
+_HAN_FORMS = range(0x2E80, 0xFB00)
 # The rules of `text.units`, in the dialect of the `tokenizers` library.
 _UNITS = {
     "char": r"\S",
@@ -41,7 +43,20 @@ def describe_tokenizer(folder: ModelFolder) -> dict[str, Any]:
     else:
         cuts = [description["pre_tokenizer"], units]
     description["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": cuts}
+    folds = _folds(folder.piece_map().rules.folding)
+    if folds:
+        normalizers = [*folds, *filter(None, [description["normalizer"]])]
+        description["normalizer"] = {"type": "Sequence", "normalizers": normalizers}
     return description
+
+
+def _folds(table: Table) -> list[dict[str, Any]]:
+    """Width and case only: each is a pass over the text, and Han characters would be thousands."""
+    return [
+        {"type": "Replace", "pattern": {"String": chr(source)}, "content": chr(target)}
+        for source, target in sorted(table.items())
+        if source not in _HAN_FORMS
+    ]
 
 
 def tokenizer_config(folder: ModelFolder) -> dict[str, Any]:

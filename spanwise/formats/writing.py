@@ -36,6 +36,8 @@ _WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
     "csv": entity_table.write,
 }
 WRITABLE_FORMATS = tuple(_WRITERS)
+# These are reported, but cost no label. A format of tags always has some of them.
+_NO_LABELS = {f"lost_{what}" for what in ("ids", "spacing", "meta", "tokens", "scores", "empty")}
 
 
 def write_corpus(
@@ -52,7 +54,7 @@ def write_corpus(
 
     `style` and `units` matter to the formats that have a tag per token. `predicted` says that
     no record is a person's finished work, not even one without a scored entity. With
-    `strict`, a loss is an error, and nothing is written.
+    `strict`, a lost label is an error, and nothing is written.
     """
     if format not in _WRITERS:
         advice = f"Use one of {', '.join(WRITABLE_FORMATS)}."
@@ -71,7 +73,7 @@ def write_corpus(
 
 
 def _refuse_losses(notes: list[Note]) -> None:
-    losses = [note for note in notes if not note.informative]
+    losses = [note for note in notes if not note.informative and note.kind not in _NO_LABELS]
     if losses:
         cause = "refused by --strict: " + "; ".join(note.message for note in losses)
         raise InputError(cause, losses[0].advice, *losses[0].places[0])

@@ -26,7 +26,7 @@ def document_arrays(
     # Clinical text repeats itself, and equal windows give equal scores: each is run once.
     uses: dict[tuple[tuple[int, ...], ...], list[tuple[Window, dict[str, np.ndarray]]]] = {}
     for split, scores in zip(documents, arrays):
-        for window in split.prediction_windows():
+        for window in split.prediction_windows:
             key = (tuple(window.input_ids), tuple(window.first_pieces))
             uses.setdefault(key, []).append((window, scores))
     groups = sorted(uses.values(), key=lambda group: -len(group[0][0].input_ids))

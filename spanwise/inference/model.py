@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import os
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from spanwise.errors import InputError
 from spanwise.inference.arrays import Backend, document_arrays
 from spanwise.inference.backends import load_backend
-from spanwise.steps import Step, chunks
+from spanwise.inference.parts import find_in_parts
+from spanwise.steps import CHUNK_CHARACTERS, Step, chunks
 from spanwise.store.model_folder import ModelFolder, ModelInfo
 from spanwise.tasks import task_of
 from spanwise.tasks.task import Task, UnitScores
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.text.windows import SplitDocument
+
+_MOST_SCORES = 1_200_000  # Held at once. Decoding takes about 60 bytes for each.
 
 
 class Model(Step):
@@ -33,33 +37,54 @@ class Model(Step):
             raise InputError(f"the batch size is {batch_size}", "It must be at least 1.")
         self.info, self.task, self.types, self.backend = info, task, task.types, backend
         self._piece_map, self._run, self._batch_size = piece_map, run, batch_size
+        self._characters = min(_MOST_SCORES // sum(info.arrays.values()), CHUNK_CHARACTERS)
+        self._digest = ""
         self._origin: tuple[Any, ...] = ()
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], backend: str | None = None, batch_size: int = 32
+        cls,
+        path: str | os.PathLike[str],
+        backend: str | None = None,
+        batch_size: int = 32,
+        **rules: Any,
     ) -> Model:
+        """`rules` override the folder's `TextRules`."""
         folder = ModelFolder.open(path)
         task = task_of(folder)
         backend, run = load_backend(folder, backend)
-        model = cls(folder.info, task, folder.piece_map(), run, batch_size, backend)
-        model._origin = (folder.path.resolve(), backend, batch_size, *folder.own_files().values())
+        model = cls(folder.info, task, folder.piece_map(**rules), run, batch_size, backend)
+        model._digest = folder.digest()
+        model._origin = (folder.path.resolve(), backend, batch_size, tuple(rules.items()))
         return model
 
     def score_units(self, documents: Iterable[Document]) -> Iterator[list[UnitScores]]:
         """Lazily, a chunk of documents at a time."""
-        info = self.info
-        for chunk in chunks(documents):
-            splits = [
-                SplitDocument(document, self._piece_map, info.units, info.max_seq_length)
-                for document in chunk
-            ]
-            arrays = document_arrays(splits, self._run, info.arrays, self._batch_size)
-            yield [UnitScores(each.document, each.units, own) for each, own in zip(splits, arrays)]
+        for chunk in chunks(documents, self._characters):
+            yield self._scored(list(map(self._split, chunk)))
 
     def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
-        annotate = self.task.annotate
-        return [each for chunk in self.score_units(documents) for each in annotate(chunk, lowest)]
+        def find(part: SplitDocument) -> Document:
+            return self.task.annotate(self._scored([part]), lowest)[0]
+
+        def is_long(document: Document) -> bool:
+            return bool(self.types) and len(document.text) > self._characters
+
+        scored = self.score_units(filterfalse(is_long, documents))
+        short = (each for chunk in scored for each in self.task.annotate(chunk, lowest))
+        return [
+            find_in_parts(each, self._characters, self._split, find)
+            if is_long(each)
+            else next(short)
+            for each in documents
+        ]
+
+    def _split(self, document: Document) -> SplitDocument:
+        return SplitDocument(document, self._piece_map, self.info.units, self.info.max_seq_length)
+
+    def _scored(self, splits: Sequence[SplitDocument]) -> list[UnitScores]:
+        arrays = document_arrays(splits, self._run, self.info.arrays, self._batch_size)
+        return [UnitScores(each.document, each.units, own) for each, own in zip(splits, arrays)]
 
     def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
         return self.task.thresholds(min_score, min_precision)
@@ -69,7 +94,9 @@ class Model(Step):
         return {
             "kind": "model",
             "task": info.task,
+            "digest": self._digest,
             "units": info.units,
+            "line_breaks": self._piece_map.rules.line_breaks,
             "backend": self.backend,
             "backbone": info.backbone.get("model_type"),
             "layers": info.backbone.get("num_hidden_layers"),
@@ -81,7 +108,7 @@ class Model(Step):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be copied, so the other process loads the same folder."""
-        return _unpickled, self._origin
+        return _unpickled, (self._digest, *self._origin)
 
 
 def _unpickled(*origin: Any) -> Model:
@@ -89,9 +116,11 @@ def _unpickled(*origin: Any) -> Model:
 
 
 @lru_cache(maxsize=4)
-def _load_once(process: int, path: Path, backend: str, batch_size: int, *digests: str) -> Model:
+def _load_once(
+    process: int, digest: str, path: Path, backend: str, batch: int, rules: Any
+) -> Model:
     """A pool pickles with every job. A forked process cannot use its parent's sessions."""
-    if tuple(ModelFolder.open(path).own_files().values()) != digests:
+    if ModelFolder.open(path).digest() != digest:
         cause = "this model has changed since it was loaded and pickled"
         raise InputError(cause, "Load it again.", path)
-    return Model.load(path, backend, batch_size)
+    return Model.load(path, backend, batch, **dict(rules))

@@ -16,6 +16,7 @@ from spanwise.inference.model import Model
 from spanwise.rules.terms import TermStep
 from spanwise.steps import Step, chunks
 from spanwise.text.document import Document
+from spanwise.text.rules import LINE_BREAK_RULES
 from spanwise.text.units import infer_units_of_tokens, join_tokens
 
 # Raw text, a list of tokens, a document, or a table's missing cell.
@@ -40,6 +41,7 @@ class Tagger:
         *,
         batch_size: int = 32,
         then: Iterable[StepName] = (),
+        line_breaks: str | None = None,
     ) -> Tagger:
         """Loads a step: a model folder, the run folder that holds one, or `terms:FILE`.
 
@@ -47,12 +49,14 @@ class Tagger:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
             batch_size: the most windows that are run at once.
             then: further steps. Each keeps what those before it found, and adds to it.
+            line_breaks: `end` or `ignore`: whether one ends an entity. By default each model does
+                as it learnt to, and a term list ignores them.
 
         Raises:
             InputError: a step is missing, damaged, or from a newer Spanwise.
         """
         later = [then] if isinstance(then, (str, os.PathLike)) else then
-        return cls(load_steps([path, *later], backend, batch_size))
+        return cls(load_steps([path, *later], backend, batch_size, line_breaks))
 
     @property
     def backend(self) -> str | None:
@@ -144,15 +148,22 @@ class Tagger:
 
 
 def load_steps(
-    names: Iterable[StepName], backend: str | None, batch_size: int, strict: bool = False
+    names: Iterable[StepName],
+    backend: str | None,
+    batch_size: int,
+    line_breaks: str | None,
+    strict: bool = False,
 ) -> list[Step]:
+    if line_breaks not in (None, *LINE_BREAK_RULES):
+        raise InputError(f"line_breaks is {line_breaks!r}", "Give `end` or `ignore`.")
+    rules = {"line_breaks": line_breaks} if line_breaks else {}
     steps: list[Step] = []
     for name in names:
         rule = re.fullmatch(r"([a-z]{2,}):(.*)", name) if isinstance(name, str) else None
         if not rule or Path(name).is_dir():
-            steps.append(Model.load(name, backend, batch_size))
+            steps.append(Model.load(name, backend, batch_size, **rules))
         elif rule[1] in _RULES and rule[2]:
-            steps.append(_RULES[rule[1]](rule[2], ReadOptions(strict=strict)))
+            steps.append(_RULES[rule[1]](rule[2], ReadOptions(strict=strict), **rules))
         else:
             known = ", ".join(f"{key}:FILE" for key in _RULES)
             raise InputError(f"there is no step {name!r}", f"Give a model folder, or {known}.")

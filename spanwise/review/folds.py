@@ -50,7 +50,11 @@ def recipe_flags(model: ModelFolder, overrides: Sequence[str]) -> list[str]:
     }
     for name in (name for name in had if had[name] and name not in f"{list(origin)} {changed}"):
         warn(f"the folds lack this model's --{name}. Add --train_flag=--{name}=PATH.")
-    outcome = {**info.shape(), **info.head, "head": info.head["name"]}
+    rules = model.text_rules()
+    outcome = {**info.shape(), "line_breaks": rules.line_breaks, "fold_text": rules.cuts_tokens}
+    if rules.folding and not info.do_lower_case:  # Naming it would also stop the folding of case.
+        outcome["do_lower_case"] = origin.get("do_lower_case")
+    outcome = {**outcome, **info.head, "head": info.head["name"]}
     recipe = {**origin, **outcome, **info.training, "tag_scheme": LabelSet(info.labels).scheme}
     recipe["backbone"] = origin.get("backbone")
     # A model folder may come from anyone, so it gets to set these flags and no other.

@@ -11,18 +11,24 @@ from spanwise.formats.reading import require_source
 from spanwise.formats.terms import TermList
 from spanwise.steps import Step
 from spanwise.text.document import Document
+from spanwise.text.rules import IGNORE
 
 
 class TermStep(Step):
-    def __init__(self, path: str, options: ReadOptions) -> None:
+    def __init__(self, path: str, options: ReadOptions, line_breaks: str = IGNORE) -> None:
         file = Path(path).expanduser()
         require_source(file)
         self._terms = TermList(file, options)
         print_notes(self._terms.notes)
-        self.types = self._terms.types
+        self.types, self._line_breaks = self._terms.types, line_breaks
 
     def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
-        return [self._terms.annotate(document) for document in documents]
+        return [self._terms.annotate(document, self._line_breaks) for document in documents]
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": "terms", "terms": len(self._terms.entries)}
+        return {
+            "kind": "terms",
+            "digest": self._terms.digest(),
+            "line_breaks": self._line_breaks,
+            "terms": len(self._terms.entries),
+        }

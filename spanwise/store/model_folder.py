@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import shutil
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator, TypeVar
 
 from tokenizers import Tokenizer
 
 from spanwise.errors import InputError
 from spanwise.files import atomic_path, file_digest, write_json
 from spanwise.text.pieces import PieceMap
+from spanwise.text.rules import TextRules
 from spanwise.text.schemes import SCHEMES, TagStyle
 from spanwise.text.terms import Terms
 from spanwise.text.units import UNIT_KINDS
@@ -24,6 +27,7 @@ FORMAT_VERSION = 3
 MANIFEST = "spanwise.json"
 TOKENIZER = "tokenizer.json"
 TERMS = "terms.json"
+TEXT_RULES = "text_rules.json"
 SAVED_MODEL = "saved_model"
 WEIGHTS = f"{SAVED_MODEL}/variables/variables"  # A TensorFlow checkpoint's prefix.
 # The graph's inputs, each int32 [batch, length]. `unit_mask` is 1 at each unit's first piece.
@@ -32,6 +36,7 @@ EMISSIONS = "emissions"  # Its first output, float32 [batch, length, labels].
 
 DAMAGE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)  # Of a manifest.
 _COPY_AGAIN = "Copy the whole model folder again from where it was trained."
+_Parsed = TypeVar("_Parsed")
 
 
 @dataclass(frozen=True)
@@ -104,8 +109,12 @@ class ModelFolder:
 
     def own_files(self) -> dict[str, str]:
         """The digests of the model itself, which exporting it does not change."""
-        own = (f"{SAVED_MODEL}/", TOKENIZER, TERMS)
+        own = (f"{SAVED_MODEL}/", TOKENIZER, TERMS, TEXT_RULES)
         return {name: digest for name, digest in self.files.items() if name.startswith(own)}
+
+    def digest(self) -> str:
+        own = [self.own_files(), self.info.shape(), self.info.state]
+        return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()
 
     def verified(self, name: str) -> Path:
         """The path of a file or subfolder, once its content is known to be as it was written."""
@@ -120,22 +129,31 @@ class ModelFolder:
                 )
         return self.path / name
 
-    def piece_map(self) -> PieceMap:
-        path, terms = self.verified(TOKENIZER), self.terms()
+    def piece_map(self, **changes: Any) -> PieceMap:
+        """`changes` are to its text rules."""
+        path, terms, rules = self.verified(TOKENIZER), self.terms(), self.text_rules()
         try:
-            return PieceMap(Tokenizer.from_file(str(path)), terms)
+            return PieceMap(Tokenizer.from_file(str(path)), terms, replace(rules, **changes))
         except Exception as error:  # The library raises nothing narrower.
             advice = "Upgrade the `tokenizers` package."
             raise InputError(f"the tokenizer cannot be loaded ({error})", advice, path) from None
 
+    def text_rules(self) -> TextRules:
+        return (
+            self._read(TEXT_RULES, TextRules.from_json) if TEXT_RULES in self.files else TextRules()
+        )
+
     def terms(self) -> Terms | None:
         if not self.info.has_terms:
             return None
-        path = self.verified(TERMS)
+        return self._read(TERMS, partial(Terms, folding=self.text_rules().folding))
+
+    def _read(self, name: str, parse: Callable[[Any], _Parsed]) -> _Parsed:
+        path = self.verified(name)
         try:
-            return Terms(json.loads(path.read_bytes()))
+            return parse(json.loads(path.read_bytes()))
         except DAMAGE:
-            raise InputError("the term list is damaged", _COPY_AGAIN, path) from None
+            raise InputError("this file of the model is damaged", _COPY_AGAIN, path) from None
 
     def with_files(self, names: Iterable[str]) -> ModelFolder:
         """Lists newly written files or subfolders in the manifest."""
@@ -174,6 +192,7 @@ def replacing_model(path: Path, info: ModelInfo, pieces: PieceMap | None = None)
         scratch.mkdir()
         if pieces:
             (scratch / TOKENIZER).write_bytes(pieces.tokenizer.to_str().encode())
+            write_json(scratch / TEXT_RULES, pieces.rules.to_json())
         if pieces and pieces.terms:
             write_json(scratch / TERMS, pieces.terms.entries)
         yield scratch

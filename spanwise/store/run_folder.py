@@ -14,7 +14,8 @@ from spanwise.files import remove_partial_writes, sole_writer, write_json
 from spanwise.store.model_folder import finish_replacement
 
 FORMAT_VERSION = 1
-_UNRECORDED = {"task": "entities"}  # What a run had, if it is older than the setting.
+# What a run had, if it is older than the setting.
+_UNRECORDED = {"task": "entities", "fold_text": False, "line_breaks": "ignore"}
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class RunFolder:
 
     def settings(self) -> dict[str, Any]:
         return {**_UNRECORDED, **self._read_manifest()["settings"]}
+
+    def resumed_settings(self) -> dict[str, Any]:
+        """Empty if training would start anew here."""
+        return self.settings() if self.manifest.is_file() and self._has_weights() else {}
 
     def origin(self) -> dict[str, Any]:
         """`corpus_digest`, of the training set as read, and the `flags` that led to `settings`."""

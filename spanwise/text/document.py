@@ -141,5 +141,21 @@ class Document:
             record["meta"] = dict(self.meta)
         return record
 
+    @classmethod
+    def from_record(
+        cls, record: Mapping[str, Any], path: str | None = None, line: int | None = None
+    ) -> Document:
+        """Undoes `to_record`. For anyone else's JSON, `spanwise.read` has the checks."""
+        spans = [
+            Span(**{**each, "codes": tuple(each.get("codes", ()))}) for each in record["entities"]
+        ]
+        relations = tuple(
+            Relation(**{**each, "head": spans[each["head"]], "tail": spans[each["tail"]]})
+            for each in record.get("relations", ())
+        )
+        tokens = tuple(map(tuple, record["tokens"])) if "tokens" in record else None
+        meta = record.get("meta", {})
+        return cls(record["text"], tuple(spans), record["id"], tokens, meta, path, line, relations)
+
     def _repr_html_(self) -> str:
         return draw_record(self.to_record())

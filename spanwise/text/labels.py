@@ -48,6 +48,7 @@ class LabelSet:
                 self.names.append(marker)
                 self.tags.append(None)
         self.start_id, self.stop_id, self.padding_id = map(self.names.index, MARKERS)
+        self.outside_id = self.tags.index(OUTSIDE)
         self._ids = {tag: index for index, tag in enumerate(self.tags) if tag}
 
     @classmethod

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from spanwise.errors import InputError
 from spanwise.text.document import Offsets
+from spanwise.text.rules import TextRules
 from spanwise.text.terms import Terms
 
 Pieces = Tuple[int, ...]
@@ -24,25 +25,31 @@ class PieceMap:
     windows, records and back ends carry the marks without knowing of them.
     """
 
-    def __init__(self, tokenizer: Tokenizer, terms: Terms | None = None) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, terms: Terms | None = None, rules: TextRules | None = None
+    ) -> None:
         self.tokenizer = tokenizer
         self.terms = terms
+        self.rules = rules or TextRules()
+        words = tokenizer.get_vocab() if self.rules.respells_words else {}
+        self._known, self._respelt = words, {word.lower(): word for word in sorted(words)}
         self._size = int(tokenizer.get_vocab_size())
         self.cls_id = self._id_of("[CLS]")
         self.sep_id = self._id_of("[SEP]")
         self.unk_id = self._id_of("[UNK]", "<unk>")
         self._cached_pieces = lru_cache(maxsize=_CACHED_UNITS)(self._pieces)
 
-    def split(self, text: str, units: Sequence[Offsets]) -> list[Pieces]:
+    def split(self, text: str, units: Sequence[Offsets], kind: str) -> list[Pieces]:
         """At least one piece for each unit."""
         cached, uncached = self._cached_pieces, self._pieces
+        folded = self.rules.fold(text, kind)
         split = [
-            (cached if end - start <= _LONGEST_CACHED_UNIT else uncached)(text[start:end])
+            (cached if end - start <= _LONGEST_CACHED_UNIT else uncached)(folded[start:end])
             for start, end in units
         ]
         if self.terms is None:
             return split
-        marked = zip(split, self.terms.marks(text, units))
+        marked = zip(split, self.terms.marks(text, units, self.rules.line_breaks))
         return [(pieces[0] + mark * self._size, *pieces[1:]) for pieces, mark in marked]
 
     def unmarked(self, ids: Sequence[int]) -> Sequence[int]:
@@ -57,4 +64,6 @@ class PieceMap:
     def _pieces(self, unit: str) -> Pieces:
         # JSON can hold half a surrogate pair, which the tokenizer refuses.
         unit = unit.encode("utf-8", "surrogatepass").decode("utf-8", "replace")
+        if unit not in self._known:
+            unit = self._respelt.get(unit.lower(), unit)
         return tuple(self.tokenizer.encode(unit, add_special_tokens=False).ids) or (self.unk_id,)

@@ -1,4 +1,4 @@
-"""Units: the stretches of text that get one tag each. White space is never one."""
+"""Units: the stretches of text that get one tag each. White space is none."""
 
 from __future__ import annotations
 
@@ -33,6 +33,30 @@ def find_units(document: Document, kind: str) -> list[Offsets]:
         return [(start, end) for start, end in document.tokens if not text[start:end].isspace()]
     pattern = _CHARACTER if kind == "char" else _word_pattern()
     return [match.span() for match in pattern.finditer(text)]
+
+
+def cut_tokens(document: Document, kind: str) -> list[Offsets]:
+    """As `find_units`, but given tokens are cut where raw text would be.
+
+    By word, only Chinese ones are: elsewhere a corpus's own `7.2%` stays one unit.
+    """
+    text = document.text
+    if document.tokens is None:
+        return find_units(document, kind)
+    pattern = _CHARACTER if kind == "char" else _word_pattern()
+    units: list[Offsets] = []
+    for start, end in find_units(document, kind):
+        if end - start > 1 and (kind == "char" or _UNSPACED_CHARACTER.search(text, start, end)):
+            units += (match.span() for match in pattern.finditer(text, start, end))
+        else:
+            units.append((start, end))
+    return units
+
+
+def is_segmented_chinese(documents: Sequence[Document]) -> bool:
+    """Whether tokens that were taken for words are mostly Han, which raw text does not part."""
+    tokens = [each.text[start:end] for each in documents for start, end in each.tokens or ()]
+    return 2 * sum(bool(_UNSPACED_CHARACTER.search(token)) for token in tokens) > len(tokens)
 
 
 def infer_units_of_tokens(tokens: Iterable[str]) -> str:

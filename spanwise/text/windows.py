@@ -9,8 +9,8 @@ from typing import Sequence
 
 from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.pieces import PieceMap, Pieces
+from spanwise.text.rules import break_units
 from spanwise.text.sentences import CLAUSE_END, SENTENCE_END
-from spanwise.text.units import find_units
 
 MIN_SEQ_LENGTH = 4
 _CONTEXT_SHARE = 8  # At prediction, an eighth of the window on each side is only context.
@@ -36,16 +36,17 @@ class SplitDocument:
         self, document: Document, piece_map: PieceMap, unit_kind: str, max_seq_length: int
     ) -> None:
         self.document = document
-        self.units: list[Offsets] = find_units(document, unit_kind)
+        self.units: list[Offsets] = piece_map.rules.units(document, unit_kind)
         self._piece_map = piece_map
         self._capacity = max_seq_length - 2  # Less [CLS] and [SEP].
-        whole = piece_map.split(document.text, self.units)
+        whole = piece_map.split(document.text, self.units, unit_kind)
         # A unit wider than the window keeps its tag, and is read by its first pieces.
         self.oversized_units = sum(len(pieces) > self._capacity for pieces in whole)
         self.pieces: list[Pieces] = (
             [pieces[: self._capacity] for pieces in whole] if self.oversized_units else whole
         )
         self._pieces_before = [0, *accumulate(map(len, self.pieces))]  # [units + 1]
+        self._overlapping: list[Window] = []
 
     @property
     def piece_count(self) -> int:
@@ -55,8 +56,13 @@ class SplitDocument:
         """Windows that share no unit, and cut none of `spans` that fits in one."""
         return [self._window(part, part) for part in self._cut(self._capacity, spans)]
 
+    @property
     def prediction_windows(self) -> list[Window]:
         """Overlapping windows whose `kept` ranges cover each unit once, with context around."""
+        self._overlapping = self._overlapping or self._overlapping_windows()
+        return self._overlapping
+
+    def _overlapping_windows(self) -> list[Window]:
         if self.piece_count <= self._capacity:
             return self.training_windows()
         margin = self._capacity // _CONTEXT_SHARE
@@ -92,6 +98,8 @@ class SplitDocument:
     def _cut_quality(self, spans: Sequence[Span]) -> bytearray:
         quality = bytearray([_ANYWHERE]) * (len(self.units) + 1)
         starts = [start for start, _ in self.units]
+        for index in break_units(self.document.text, self.units):
+            quality[index + 1] = _AFTER_CLAUSE
         for pattern, grade in ((CLAUSE_END, _AFTER_CLAUSE), (SENTENCE_END, _AFTER_SENTENCE)):
             for match in pattern.finditer(self.document.text):
                 quality[bisect_left(starts, match.end())] = grade

@@ -35,7 +35,7 @@ class EarlierModel(Backbone):
         self.config = dict(folder.info.backbone)
         self.vocab_file = folder.verified(TOKENIZER)
         self.do_lower_case = folder.info.do_lower_case
-        self.terms = folder.terms()
+        self.terms, self.rules = folder.terms(), folder.text_rules()
         folder.verified(SAVED_MODEL)
         self._folder = folder
         self._reader = open_weights(folder)

@@ -22,11 +22,14 @@ from spanwise.store.model_folder import ModelInfo
 from spanwise.tasks import find_task
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
+from spanwise.text.rules import TextRules
 from spanwise.text.schemes import TagStyle
+from spanwise.text.terms import Terms
 from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.data import TrainingData, prepare_data
 from spanwise.training.earlier import EarlierModel
 from spanwise.training.teacher import Teacher
+from spanwise.training.text_rules import choose_rules
 
 DEFAULT_PIECE_BUDGET = 2048  # BERT-base then fits 8 GB at any length; see docs/results.md.
 
@@ -37,6 +40,7 @@ class Job:
     data: TrainingData
     task: Task
     backbone: Backbone
+    rules: TextRules
     teacher: Teacher | None
     info: ModelInfo  # Of the model to be.
 
@@ -46,6 +50,7 @@ class Job:
         return {
             **info.shape(),
             **info.training,
+            "line_breaks": self.rules.line_breaks,
             "training_data_digest": self.task.digest(self.data.train.documents),
             "initial_weights_digest": self.backbone.digest(),
             "vocabulary_digest": digest_files([self.backbone.vocab_file]),
@@ -62,7 +67,7 @@ class Job:
         flags = {
             name: str(value.absolute()) if isinstance(value, Path) else value
             for name, value in flags.items()
-            if value is not None and value is not False
+            if value is not None and (value is not False or name == "do_lower_case")
         }
         return {"corpus_digest": self.task.digest(self.data.as_read), "flags": flags}
 
@@ -95,14 +100,17 @@ def prepare_job(
     encoder, kind = settings.encoder, find_task(settings.data.learn)
     data = prepare_data(kind, train, dev, settings.training.seed)
     unlabelled = _read_unlabelled(settings, train.units)
-    teacher = Teacher(settings, unlabelled) if settings.training.teacher else None
+    rules = choose_rules(settings, data.train, earlier)
+    teacher = Teacher(settings, unlabelled, rules) if settings.training.teacher else None
     others = {
         role: each.task for role, each in (("earlier", earlier), ("teacher", teacher)) if each
     }
     task = kind.for_corpus(data.train, settings, listed_labels, others)
     if teacher:
         teacher.check(task, data)
-    backbone = earlier.for_task(task) if earlier else _choose_backbone(settings, data, unlabelled)
+    backbone = (
+        earlier.for_task(task) if earlier else _choose_backbone(settings, data, unlabelled, rules)
+    )
     head = _choose_head(settings, earlier)
     vocabulary = read_vocabulary(backbone.vocab_file)
     _check_model(settings, backbone.config, head, len(vocabulary.pieces))
@@ -121,7 +129,7 @@ def prepare_job(
         further_arrays=dict(task.further_arrays),
         state=task.state,
     )
-    return Job(settings, data, task, backbone, teacher, info)
+    return Job(settings, data, task, backbone, rules, teacher, info)
 
 
 def _read_unlabelled(settings: Settings, units: str) -> list[Document]:
@@ -137,7 +145,7 @@ def _read_unlabelled(settings: Settings, units: str) -> list[Document]:
 
 
 def _choose_backbone(
-    settings: Settings, data: TrainingData, unlabelled: Sequence[Document]
+    settings: Settings, data: TrainingData, unlabelled: Sequence[Document], rules: TextRules
 ) -> Backbone:
     encoder = settings.encoder
     config, vocabulary = encoder.bert_config_file, encoder.vocab_file
@@ -155,11 +163,13 @@ def _choose_backbone(
             options = ReadOptions(
                 encoding=settings.reading.encoding, strict=settings.reading.strict
             )
-            terms = TermList(encoder.term_file, options)
-            print_notes(terms.notes)
+            listed = TermList(encoder.term_file, options)
+            print_notes(listed.notes)
+            terms = Terms(listed.entries, rules.folding)
         return Word2VecBackbone(
             [*data.train.documents, *unlabelled],
             data.train.units,
+            rules,
             vector_file=encoder.word2vec_file,
             size=encoder.embedding_size,
             epochs=encoder.word2vec_epochs,

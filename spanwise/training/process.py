@@ -24,11 +24,14 @@ _PROGRAM = (
 
 
 def as_flags(values: Mapping[str, Any]) -> list[str]:
-    return [
-        f"--{name}={','.join(map(str, value)) if isinstance(value, (list, tuple)) else value}"
-        for name, value in values.items()
-        if value is not None
-    ]
+    flags = []
+    for name, value in values.items():
+        if isinstance(value, (list, tuple)):
+            value = value if name == "text_column" else [",".join(map(str, value))]
+        else:
+            value = [] if value is None else [value]
+        flags += [f"--{name}={each}" for each in value]
+    return flags
 
 
 def run_recipe(flags: Sequence[str], documents: Mapping[str, Sequence[Document]]) -> None:

@@ -21,7 +21,7 @@ from spanwise.store.run_folder import RunFolder
 from spanwise.tasks import task_of
 from spanwise.tasks.task import Task, Teaching, UnitScores
 from spanwise.text.document import Document
-from spanwise.text.units import find_units
+from spanwise.text.rules import TextRules
 from spanwise.training.data import TrainingData
 
 _CHARACTERS_PER_FILE = 10_000  # A kill costs BERT-base under a minute of a CPU's work.
@@ -29,8 +29,11 @@ _SECONDS_BETWEEN_REPORTS = 30
 
 
 class Teacher:
-    def __init__(self, settings: Settings, unlabelled: Sequence[Document]) -> None:
-        self._settings = settings
+    def __init__(
+        self, settings: Settings, unlabelled: Sequence[Document], rules: TextRules
+    ) -> None:
+        """It reads by the student's `rules` where those decide the units."""
+        self._settings, self._rules = settings, rules
         self._folder = folder = ModelFolder.open(settings.training.teacher or "")
         RunFolder(settings.actions.output_dir).require_apart(folder.path, "its teacher")
         self.task = task_of(folder)
@@ -84,14 +87,17 @@ class Teacher:
         total = sum(len(document.text) for document in documents)
         edges = np.cumsum(list(info.arrays.values()))
         for chunk in chunks(documents, _CHARACTERS_PER_FILE):
-            units = [find_units(each, info.units) for each in chunk]
+            units = [self._rules.units(each, info.units) for each in chunk]
             ends = np.cumsum(list(map(len, units)))
             file = store / f"{self._digest[:16]}-{self.task.digest(chunk)[:16]}.npy"
             scores = _stored(file, (ends[-1], edges[-1]))
             if scores is None:
                 if model is None:
                     batch_size = self._settings.actions.predict_batch_size
-                    model = Model.load(self._folder.path, batch_size=batch_size)
+                    cuts = {
+                        name: getattr(self._rules, name) for name in ("line_breaks", "cuts_tokens")
+                    }
+                    model = Model.load(self._folder.path, None, batch_size, **cuts)
                     say(f"The teacher reads {total - done:,} characters, on {model.backend}.")
                 parts = model.score_units(chunk)
                 scores = np.block([list(each.arrays.values()) for part in parts for each in part])

@@ -42,11 +42,13 @@ print(json.dumps(answers))
 
 def windows_of(folder):
     splits = (SplitDocument(Document(t), folder.piece_map(), folder.info.units, 128) for t in TEXTS)
-    return [split.prediction_windows()[0] for split in splits]
+    return [split.prediction_windows[0] for split in splits]
 
 
 def with_info(folder, **changes):
-    return replace(folder, info=replace(folder.info, **changes)).with_files([])
+    manifest = folder.path / "spanwise.json"
+    manifest.write_text(json.dumps({**read_json(manifest), **changes}))
+    return ModelFolder.open(folder.path)
 
 
 def exported_config(folder):

@@ -11,7 +11,9 @@ from spanwise import Tagger
 STORED = Path(__file__).resolve().parent.parent / "fixtures" / "stored_models"
 
 
-@pytest.mark.parametrize("name", ["version-1-tf1", "version-1-tf2", "version-2-tf1"])
+@pytest.mark.parametrize(
+    "name", ["version-1-tf1", "version-1-tf2", "version-2-tf1", "version-3-tf1"]
+)
 def test_a_stored_model_tags_as_it_did(name, tmp_path):
     with zipfile.ZipFile(STORED / f"{name}.zip") as archive:
         archive.extractall(tmp_path)

@@ -44,6 +44,21 @@ def test_offsets_are_exact_and_a_result_is_its_own(tagger, texts):
             assert 0 <= span.score <= 1
 
 
+@pytest.mark.parametrize("gap", ["", "\n", " " * 900], ids=["none", "break", "spaces"])
+@pytest.mark.parametrize("line_breaks", ["end", "ignore"])
+def test_a_long_document_in_parts_has_the_entities_of_the_whole(model, gap, line_breaks):
+    random, tagger = np.random.RandomState(0), Tagger.load(model, line_breaks=line_breaks)
+    lines = ("".join(random.choice(list("左膝疼痛无咳嗽，复查CT"), 230)) for _ in range(12))
+    text = gap.join(lines)
+    [whole] = tagger.tag([text])
+    tagger._model._characters = 400
+    short, parts, _ = tagger.tag(["腹痛", text, ""])
+    assert (short.text, parts.text) == ("腹痛", text)
+    assert parts.entities == whole.entities != ()
+    scores = ([span.score for span in each.entities] for each in (parts, whole))
+    np.testing.assert_allclose(*scores, atol=1e-3)
+
+
 def test_tokens_and_documents_are_inputs_too(tagger):
     note = Document("左膝疼痛", id="n1", meta={"patient": 7})
     text, tokens, document = tagger.tag(["左膝疼痛", list("左膝疼痛"), note])

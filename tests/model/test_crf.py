@@ -2,6 +2,7 @@
 
 import itertools
 from functools import lru_cache
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -107,6 +108,21 @@ def test_the_best_path_and_span_probabilities_equal_brute_force(
         for span in spans:
             holds = [span in labels.decode(path) for path in paths]
             assert span.score == pytest.approx(np.exp(log_p[holds]).sum(), abs=1e-9)
+
+
+@settings(max_examples=40)
+@given(st.sampled_from(sorted(LABELS)), st.sampled_from([0.01, 1, 30]), st.integers(0, 99))
+def test_walking_from_many_places_equals_walking_from_one(scheme, scale, seed):
+    labels, random = LABELS[scheme], np.random.RandomState(seed)
+    documents = [random.randn(length, len(labels)) * scale for length in (90, 0, 7, 41)]
+    sticky = np.eye(len(labels)) * random.choice([0, 20])  # So that a start is long remembered.
+    decoder = Decoder(labels, random.randn(len(labels), len(labels)) + sticky)
+    plain = decoder.decode(documents)
+    with mock.patch.multiple("spanwise.tasks.entities.decoder", _WALK=4, _CELLS_AT_ONCE=200):
+        walked = decoder.decode(documents)
+    assert walked == plain
+    for ours, theirs in zip(walked, plain):
+        assert [span.score for span in ours] == pytest.approx([span.score for span in theirs])
 
 
 @pytest.mark.parametrize("scheme", sorted(LABELS))

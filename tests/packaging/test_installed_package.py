@@ -91,6 +91,16 @@ def test_the_installed_command_finds_its_own_copy_of_a_config(trainers, extra):
     assert "nothing to do" in result.stderr
 
 
+def test_the_installed_package_trains_from_python(trainers):
+    program = (
+        "import spanwise; dev = spanwise.read('data/dev');"
+        "run = spanwise.train('output/python', 'student', dev, dev, num_train_epochs=1);"
+        "print(spanwise.score(dev, spanwise.Tagger.load(run.model).tag(dev)).records, len(dev))"
+    )
+    scored, given = trainers[EXTRAS[0]].run("python", "-c", program).stdout.split()
+    assert scored == given
+
+
 def test_an_export_tags_alike_without_tensorflow(deployment, models):
     assert {model: tag(deployment, model) for model in models} == models
 

@@ -8,6 +8,8 @@ import pytest
 from pydantic import TypeAdapter
 from serving import PATIENCE, GatedTag, reply_of, running, table_tagger
 
+from spanwise.formats import ReadOptions
+from spanwise.rules.terms import TermStep
 from spanwise.server import schema
 from spanwise.server.batching import Batcher
 from spanwise.text.document import Document, Relation, Span
@@ -157,10 +159,19 @@ def test_excess_requests_get_429_while_health_answers():
         assert client.tag(None).status == 422 and client.tag("痛").status == 200
 
 
+def test_a_further_step_adds_to_the_answer_and_is_described(tmp_path):
+    (tmp_path / "terms.tsv").write_text("左膝\tOTHER\n發熱\tFEVER\n", encoding="utf-8")
+    with running(then=[TermStep(str(tmp_path / "terms.tsv"), ReadOptions())]) as client:
+        [document] = client.tag("左膝发热").json["documents"]
+        steps = client.send("GET", "/model").json["steps"]
+    assert [entity["type"] for entity in document["entities"]] == ["BODY", "FEVER"]
+    assert [step["kind"] for step in steps] == ["model", "terms"]
+
+
 def test_the_work_of_a_client_that_left_is_cancelled():
     work, submitted, ended = Future(), threading.Event(), threading.Event()
     work.add_done_callback(lambda _: ended.set())
-    batcher = SimpleNamespace(submit=lambda _: submitted.set() or work, close=lambda _: True)
+    batcher = SimpleNamespace(submit=lambda _, **__: submitted.set() or work, close=lambda _: True)
     with running(batcher) as client:
         with client.connect() as connection:
             connection.request("POST", "/tag", b'{"texts": ["a"]}')

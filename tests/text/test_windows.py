@@ -26,7 +26,7 @@ def piece_map(tmp_path_factory):
 def test_windows_fit_and_answer_for_each_unit_once(piece_map, text, kind, length):
     split = SplitDocument(Document(text), piece_map, kind, length)
     assert "".join(text[start:end] for start, end in split.units) == "".join(text.split())
-    for windows in (split.training_windows(), split.prediction_windows()):
+    for windows in (split.training_windows(), split.prediction_windows):
         assert [unit for window in windows for unit in window.kept] == [*range(len(split.units))]
         for window in windows:
             assert len(window.input_ids) <= length
@@ -48,7 +48,7 @@ def test_cuts_prefer_sentence_ends_and_prediction_windows_overlap(piece_map):
     text = "胸痛，无咳嗽。" * 6
     split = SplitDocument(Document(text), piece_map, "char", 20)
     assert [len(window.units) for window in split.training_windows()] == [14, 14, 14]
-    first, second, _ = split.prediction_windows()
+    first, second, _ = split.prediction_windows
     assert first.units.stop > first.kept.stop == second.kept.start > second.units.start
 
 
@@ -68,7 +68,7 @@ def test_a_marker_in_the_text_is_ordinary_text(piece_map):
 def test_a_word_wider_than_the_window_keeps_its_tag_and_is_counted(piece_map):
     split = SplitDocument(Document("a " + "b" * 20 + " c"), piece_map, "word", 16)
     assert split.oversized_units == 1
-    assert sum(len(window.kept) for window in split.prediction_windows()) == 3
+    assert sum(len(window.kept) for window in split.prediction_windows) == 3
 
 
 def test_words_of_raw_text():

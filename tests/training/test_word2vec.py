@@ -8,6 +8,7 @@ from gensim.models import KeyedVectors
 from spanwise import Document, InputError
 from spanwise.encoders.word2vec import EMBEDDINGS, Word2VecBackbone
 from spanwise.formats.vectors import read_vectors
+from spanwise.text.rules import TextRules
 from tokenization import FullTokenizer
 
 WORDS = ["rash", "痛", "\u3000", "fever"]
@@ -23,7 +24,13 @@ def write(path, binary=False):
 
 
 def backbone(vector_file=None, size=None):
-    options = {"vector_file": vector_file, "size": size, "epochs": 2, "seed": 0}
+    options = {
+        "vector_file": vector_file,
+        "size": size,
+        "epochs": 2,
+        "seed": 0,
+        "rules": TextRules(),
+    }
     return Word2VecBackbone([Document(TEXT)], "word", do_lower_case=False, **options)
 
 

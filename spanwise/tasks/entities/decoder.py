@@ -6,7 +6,7 @@ without their three markers).
 
 from __future__ import annotations
 
-from typing import Any, Callable, Iterator, NamedTuple, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from spanwise.text.labels import LabelSet
 
 # Keeps every legal step's weight above zero in float64, however far apart the scores are.
 _LOWEST_EXPONENT = -150.0
+_CELLS_AT_ONCE = 2**17  # Of [rows, K, K], so that many types take neither memory nor the cache.
+_WALK = 200  # Rows between two places from which a long document is stepped through.
+_TOLERANCE = 1e-10
 
 
 class ExpectedCounts(NamedTuple):
@@ -115,13 +118,20 @@ class Decoder:
         return scores
 
     def _viterbi(self, scores: np.ndarray, layout: _Layout) -> np.ndarray:
-        best = scores.copy()  # [N, K]: the best score of a path that ends here with this tag.
         into = np.ascontiguousarray(self._next.T)  # [to, from]
-        for rows in layout.forward():
-            best[rows] += (best[rows - 1][:, None, :] + into).max(axis=2)
-        path: np.ndarray = best.argmax(axis=1)  # Right for last rows; the loop mends the others.
-        for rows in layout.backward():
-            path[rows - 1] = (best[rows - 1] + into[path[rows]]).argmax(axis=1)
+        # [N, K]: the best score of a path that ends here with this tag, less the row's highest.
+        best = scores.copy()
+        at_once = max(_CELLS_AT_ONCE // into.size, 1)
+
+        def extend(rows: np.ndarray) -> np.ndarray:
+            totals, before = scores[rows], best[rows - 1][:, None, :]
+            for start in range(0, len(rows), at_once):
+                totals[start : start + at_once] += (before[start : start + at_once] + into).max(2)
+            return np.asarray(totals - totals.max(axis=1, keepdims=True))
+
+        layout.scan(best, extend, 1)
+        path: np.ndarray = best.argmax(axis=1)  # Right for last rows; the scan mends the others.
+        layout.scan(path, lambda rows: (best[rows] + into[path[rows + 1]]).argmax(axis=1), -1)
         return path
 
     def _forward_backward(
@@ -132,14 +142,12 @@ class Decoder:
         steps = self._steps
         # Rows are normalised, so only ratios within a row mean anything.
         before = _normalised(weights)  # [N, K]: all paths up to and including this unit.
-        for rows in layout.forward():
-            before[rows] = _normalised((before[rows - 1] @ steps) * weights[rows])
-        after = weights.copy()  # [N, K]: all paths from this unit, included, to the end.
-        beyond = np.ones_like(weights)  # [N, K]: the same without this unit's own weight.
-        for rows in layout.backward():
-            beyond[rows - 1] = _normalised(after[rows] @ steps.T)
-            after[rows - 1] = weights[rows - 1] * beyond[rows - 1]
-        return _normalised(before * beyond), after
+        layout.scan(before, lambda rows: _normalised((before[rows - 1] @ steps) * weights[rows]), 1)
+        beyond = np.ones_like(weights)  # [N, K]: all paths from after this unit to the end.
+        layout.scan(
+            beyond, lambda rows: _normalised((beyond[rows + 1] * weights[rows + 1]) @ steps.T), -1
+        )
+        return _normalised(before * beyond), weights * beyond
 
     def _span_probabilities(
         self, scores: np.ndarray, layout: _Layout, path: np.ndarray, documents: list[list[Span]]
@@ -172,21 +180,29 @@ class _Layout:
         stops = np.cumsum(sizes)
         self.total = int(sizes.sum())
         self.bounds = list(zip((stops - sizes).tolist(), stops.tolist()))
-        longest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        self.first_rows = (stops - sizes)[longest_first]
-        self.last_rows = stops[longest_first] - 1
-        # For each position, how many documents reach it.
-        positions = np.arange(sizes.max(initial=0))
-        self._reaching = np.searchsorted(-sizes[longest_first], -positions, side="left").tolist()
+        self.first_rows, self.last_rows = (stops - sizes)[sizes > 0], stops[sizes > 0] - 1
+        self._long = (stops - sizes)[sizes > 2 * _WALK], stops[sizes > 2 * _WALK] - 1
 
-    def forward(self) -> Iterator[np.ndarray]:
-        """The rows at position 1 of every document that has one, then at 2, and so on."""
-        for position in range(1, len(self._reaching)):
-            yield self.first_rows[: self._reaching[position]] + position
+    def scan(self, values: np.ndarray, step: Callable[[np.ndarray], np.ndarray], way: int) -> None:
+        """Sets each row to what `step` makes of the one before it (`way` 1) or after it (-1).
 
-    def backward(self) -> Iterator[np.ndarray]:
-        for position in range(len(self._reaching) - 1, 0, -1):
-            yield self.first_rows[: self._reaching[position]] + position
+        A long document is stepped through from many places at once, each with a wrong start. Each
+        walk goes on over the next one's rows until it changes nothing: a start is soon forgotten.
+        """
+        starts, ends = (self.first_rows, self.last_rows)[::way]
+        is_end, is_done, is_start = np.zeros((3, self.total), bool)
+        is_end[ends] = is_start[starts] = True
+        for first, last in zip(*self._long):
+            is_start[first + _WALK : last - _WALK // 2 : _WALK] = True
+        rows = np.flatnonzero(is_start & ~is_end) + way
+        while len(rows):
+            new, goes_on = step(rows), ~is_end[rows]
+            again = np.flatnonzero(is_done[rows])
+            if len(again):
+                same = np.isclose(new[again], values[rows[again]], _TOLERANCE, 0)
+                goes_on[again] &= ~(same if same.ndim == 1 else same.all(axis=1))
+            values[rows], is_done[rows] = new, True
+            rows = rows[goes_on] + way
 
 
 def _weights(scores: np.ndarray) -> np.ndarray:

@@ -10,11 +10,10 @@ import numpy as np
 from spanwise.formats import Corpus
 from spanwise.scoring.calibration import Calibration, fit_calibration
 from spanwise.settings import HeadConfig, Settings
-from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.entities import teaching
 from spanwise.tasks.entities.decoder import Decoder
 from spanwise.tasks.entities.labelling import choose_labels, require_known_types
-from spanwise.tasks.entities.transitions import TRANSITIONS
+from spanwise.tasks.entities.transitions import TRANSITIONS, legal_emissions
 from spanwise.tasks.task import Batch, Lesson, Task, Teaching, Tensor, UnitScores
 from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.labels import LabelSet
@@ -93,7 +92,7 @@ class Entities(Task):
         return loss_by_piece(batch, self.label_set) if HEADS[head.name].crf else None
 
     def lattices(self, scored: Sequence[UnitScores]) -> list[Lattice]:
-        emissions = [each.arrays[EMISSIONS] for each in scored]
+        emissions = [legal_emissions(each, self.label_set.outside_id) for each in scored]
         best = self.decoder.decode(emissions, calibrate=self._calibration.apply)
         return [
             Lattice(each.document, each.units, scores, spans, self.decoder)

@@ -7,8 +7,8 @@ from typing import Sequence
 import numpy as np
 
 from spanwise.errors import InputError
-from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.entities.decoder import Decoder, ExpectedCounts
+from spanwise.tasks.entities.transitions import legal_emissions
 from spanwise.tasks.task import Task, Teaching, UnitScores
 from spanwise.text.labels import LabelSet
 from spanwise.text.units import to_characters
@@ -39,7 +39,8 @@ def teach(
     columns = list(map(teacher.label_keys().index, labels.keys()))  # Into the student's order.
     transitions = teacher.state.get("transitions")
     decoder = Decoder(labels, transitions and np.array(transitions)[np.ix_(columns, columns)])
-    emissions = [each.arrays[EMISSIONS][:, columns] for each in scored]
+    outside = columns[labels.outside_id]
+    emissions = [legal_emissions(each, outside)[:, columns] for each in scored]
     # The teacher's entities tell where unlabelled text may be cut into windows.
     best = decoder.decode(emissions[labelled:], with_scores=False)
     documents = [each.document for each in scored[:labelled]] + [

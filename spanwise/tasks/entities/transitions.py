@@ -1,13 +1,17 @@
-"""Which label may follow which. The CRF's loss and the decoder both use this table."""
+"""Which label may follow which, for the CRF's loss and the decoder; and where none but `O` may."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from spanwise.store.model_folder import EMISSIONS
+from spanwise.tasks.task import UnitScores
 from spanwise.text.labels import LabelSet
+from spanwise.text.rules import break_units
 from spanwise.text.schemes import OUTSIDE, Tag
 
 TRANSITIONS = "crf/transitions"  # The variable in which a CRF learns a score for each.
+_RULED_OUT = -1e4
 
 
 def legal_transitions(labels: LabelSet) -> np.ndarray:
@@ -17,6 +21,16 @@ def legal_transitions(labels: LabelSet) -> np.ndarray:
     return np.array(
         [[_may_follow(source, target, labels.scheme) for target in targets] for source in sources]
     )
+
+
+def legal_emissions(scored: UnitScores, outside: int) -> np.ndarray:
+    """A line break that is a unit is in no entity. `outside` is the label id of `O`."""
+    emissions, breaks = scored.arrays[EMISSIONS], break_units(scored.document.text, scored.units)
+    if breaks:
+        emissions = emissions.copy()
+        emissions[breaks] = _RULED_OUT
+        emissions[breaks, outside] = 0
+    return emissions
 
 
 def _may_follow(source: Tag | None, target: Tag | None, scheme: str) -> bool:
