@@ -162,8 +162,8 @@ def test_excess_requests_get_429_while_health_answers():
 def test_a_further_step_adds_to_the_answer_and_is_described(tmp_path):
     (tmp_path / "terms.tsv").write_text("左膝\tOTHER\n發熱\tFEVER\n", encoding="utf-8")
     with running(then=[TermStep(str(tmp_path / "terms.tsv"), ReadOptions())]) as client:
-        [document] = client.tag("左膝发热").json["documents"]
-        steps = client.send("GET", "/model").json["steps"]
+        [document] = client.tag("左膝发热").json()["documents"]
+        steps = client.send("GET", "/model").json()["steps"]
     assert [entity["type"] for entity in document["entities"]] == ["BODY", "FEVER"]
     assert [step["kind"] for step in steps] == ["model", "terms"]
 
