@@ -20,7 +20,7 @@ from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
 from spanwise.formats.notes import print_notes
-from spanwise.formats.reading import require_source
+from spanwise.formats.reading import NoRecordsError, require_source
 from spanwise.progress import with_progress
 from spanwise.steps import chunks
 from spanwise.text.document import Document
@@ -231,13 +231,22 @@ def _tag_all(
             if skipped < len(chunk):
                 yield from islice(tag(chunk), skipped, None)
 
+    empty = []
     for path in paths:
-        stream = stream_corpus(_standard_input() if path == _STANDARD else path, options)
-        for document in _tag_live(stream, tag) if _is_pipe(path) else tag_rest(stream):
-            if len(paths) > 1:  # Ids start again in each input, so they cannot tell which it was.
-                document = replace(document, meta={"source": str(path), **document.meta})
-            yield document
-        print_notes(stream.notes)
+        try:
+            stream = stream_corpus(_standard_input() if path == _STANDARD else path, options)
+            for document in _tag_live(stream, tag) if _is_pipe(path) else tag_rest(stream):
+                if len(paths) > 1:  # Ids start again in each input, so they cannot tell which.
+                    document = replace(document, meta={"source": str(path), **document.meta})
+                yield document
+            print_notes(stream.notes)
+        except NoRecordsError as error:
+            # As for any filter, an empty pipe gives nothing, unless records were passed over.
+            empty += [error] if path != _STANDARD or options.skip_bad else []
+    if len(empty) == len(paths):
+        raise empty[0]
+    for each in empty:
+        warn(each)
 
 
 def _tag_live(documents: Iterable[Document], tag: _Tag) -> Iterator[Document]:
@@ -262,7 +271,10 @@ def _own_style(path: Path, options: ReadOptions) -> TagStyle | None:
     """How the input spells its tags, if it has any."""
     if _is_pipe(path):
         return None
-    stream = stream_corpus(path, options)
-    first = next(stream, None)
-    has_tags = first is not None and stream.labelled and stream.format in _TAGGED_FORMATS
+    try:
+        stream = stream_corpus(path, options)
+        next(stream)
+    except NoRecordsError:
+        return None
+    has_tags = stream.labelled and stream.format in _TAGGED_FORMATS
     return read_corpus(path, options).style if has_tags else None

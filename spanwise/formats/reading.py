@@ -26,6 +26,11 @@ __all__ = ["READABLE_FORMATS", "CorpusStream", "read_conlleval", "read_corpus", 
 # A path, an open file, or for standard input, None or "-".
 Origin = Union[str, "os.PathLike[str]", IO[Any], None]
 
+
+class NoRecordsError(InputError):
+    """An input is empty, or all of it was passed over."""
+
+
 _DETECT = ReadOptions()
 _AS_TEXT = Note(
     "plain_text",
@@ -150,7 +155,7 @@ def _documents(
     if document is None:
         passed = (note for note in reading.log.gathered() if note.kind in _PASSED_OVER)
         cause = "; ".join(["there are no records", *(f"{n.message} ({n.count:,})" for n in passed)])
-        raise InputError(cause, "Check that this is the right input.", _path_of(origin))
+        raise NoRecordsError(cause, "Check that this is the right input.", _path_of(origin))
 
 
 def _with_tags_read(records: Iterator[Record], reading: Reading) -> Iterator[Document]:

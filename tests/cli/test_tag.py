@@ -90,9 +90,15 @@ def test_every_line_of_standard_input_gives_a_record_in_order(tag):
     assert [(each["id"], each["text"]) for each in records(out)] == list(zip("0123", lines))
 
 
-def test_empty_input_is_an_error(tag):
-    code, out, err = tag()
-    assert (code, out, "no records" in err) == (2, "", True)
+def test_empty_standard_input_gives_nothing(tag):
+    assert tag() == (0, "", "")
+
+
+def test_an_empty_file_is_an_error_alone_and_a_warning_among_others(tag, notes):
+    empty = write(notes.with_name("empty.txt"), "")
+    for others, expected in (([], (2, 0)), ([notes], (0, 3))):
+        code, out, err = tag(empty, *others, "--to", "doccano")
+        assert (code, len(records(out))) == expected and "empty.txt: there are no records" in err
 
 
 def test_ids_meta_and_tokens_are_carried_and_old_entities_are_not(tag):
