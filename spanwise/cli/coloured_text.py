@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from contextlib import ExitStack
-from itertools import cycle
 from pathlib import Path
 from typing import Iterable, Mapping, Sequence
 
@@ -14,7 +13,9 @@ import click
 
 from spanwise.formats.output import Writing
 from spanwise.scoring.terminal import printable
-from spanwise.text.document import Document
+from spanwise.text.document import Document, Span
+from spanwise.text.facts import remarks
+from spanwise.text.nesting import brackets
 
 _HUES = ("cyan", "yellow", "magenta", "green", "red", "blue")
 _COLOURS = (*_HUES, *(f"bright_{hue}" for hue in _HUES))
@@ -26,24 +27,44 @@ def write_coloured(
     documents: Iterable[Document], destination: Path | None, types: Sequence[str]
 ) -> None:
     """Writes to a file or (for None) standard output. Without colour, the brackets remain."""
-    colours = dict(zip(types, cycle(_COLOURS))) if _wants_colour(destination) else {}
+    colours: dict[str, str] = {}
+    wanted = _wants_colour(destination)
     with ExitStack() as pending, Writing(destination, "text", None, None, pending).open() as write:
         for document in documents:
+            if wanted:  # The input's own entities may have types that no step finds.
+                for name in (*types, *(span.type for span in document.entities)):
+                    colours.setdefault(name, _COLOURS[len(colours) % len(_COLOURS)])
             write(marked_text(document, colours) + "\n")
 
 
 def marked_text(document: Document, colours: Mapping[str, str]) -> str:
-    """The document's entities must not overlap, and a model's never do."""
-    parts, position = [], 0
-    for span in document.entities:
-        score = "" if span.score is None else f" {span.score:.2f}"
-        mention, label = f"[{_harmless(span.text)}", f" {printable(span.type)}{score}]"
-        if span.type in colours:
-            mention = click.style(mention, fg=colours[span.type], bold=True)
-            label = click.style(label, fg=colours[span.type])
-        parts += [_harmless(document.text[position : span.start]), mention, label]
-        position = span.end
+    """Brackets nest as entities do. Those of entities that cross are numbered."""
+    spans, parts, position = document.entities, [], 0
+    inside: list[int] = []
+
+    def styled(text: str, span: Span, is_mention: bool) -> str:
+        if not text or span.type not in colours:
+            return text
+        is_struck = is_mention and span.attributes.get("status") == "negated"
+        colour = colours[span.type]
+        return click.style(text, colour, bold=is_mention or None, strikethrough=is_struck or None)
+
+    opening = ""
+    for at, entity, opens, number in brackets([(span.start, span.end) for span in spans]):
+        stretch = opening + _harmless(document.text[position:at])
+        parts.append(styled(stretch, spans[inside[-1]], True) if inside else stretch)
+        position, opening = at, f"[{number}" if opens else ""
+        if opens:
+            inside.append(entity)
+        else:
+            inside.remove(entity)
+            parts.append(styled(f" {_label(spans[entity])}]{number}", spans[entity], False))
     return "".join([*parts, _harmless(document.text[position:])])
+
+
+def _label(span: Span) -> str:
+    score = [] if span.score is None else [f"{span.score:.2f}"]
+    return printable(" ".join([span.type, *score, *remarks(span.attributes, span.evidence)]))
 
 
 def _harmless(text: str) -> str:

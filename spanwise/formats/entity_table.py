@@ -2,54 +2,57 @@
 
 from __future__ import annotations
 
-import csv
-import unicodedata
 from itertools import islice
-from types import SimpleNamespace
-from typing import Any, Iterable
+from typing import Any, Iterable, Sequence
 
-from spanwise.formats.json_values import plain_value, to_json
-from spanwise.formats.notes import Note
+from spanwise.formats.json_values import plain_value
+from spanwise.formats.notes import Note, Place
 from spanwise.formats.output import Writing
-from spanwise.formats.source import BOM
-from spanwise.text.document import Document
+from spanwise.formats.spreadsheets import csv_rows
+from spanwise.text.document import Document, Span
+from spanwise.text.facts import cue_of
+from spanwise.text.nesting import overlaps
 
 _COLUMNS = ("id", "start", "end", "type", "text", "score")
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _MENTIONS_ONLY = Note(
     "lost_text",
     "the csv format cannot hold the text around entities: left out",
     "The jsonl format keeps everything.",
     informative=True,  # It is what the table is for.
 )
-_ESCAPED = Note(
-    "formula_escaped",
-    "a cell that a spreadsheet would run as a formula got an apostrophe in front",
-    "The jsonl format has the exact text.",
-)
 
 
 def entity_rows(documents: Iterable[Document]) -> tuple[list[str], list[list[Any]]]:
     """The header, and a row of raw values for each entity, with None where it has no value."""
     documents = list(documents)
-    spans = [span for document in documents for span in document.entities]
-    names = list({name: None for span in spans for name in span.attributes})
+    placed = [(document, span) for document in documents for span in document.entities]
+    names = list({name: None for _, span in placed for name in span.attributes})
     keys = list({key: None for document in documents for key in document.meta})
-    has_codes = any(span.codes for span in spans)
-    others = [*["codes"] * has_codes, *(f"meta.{key}" for key in keys)]
-    taken = {*_COLUMNS, "codes", *others}
+    optional: dict[str, list[Any]] = {
+        "cues": [list_cues(span) for _, span in placed],
+        "overlaps": [each for document in documents for each in _list_overlaps(document.entities)],
+        "codes": [list(span.codes) for _, span in placed],
+    }
+    used = {name: values for name, values in optional.items() if any(values)}
+    others = [*used, *(f"meta.{key}" for key in keys)]
+    taken = {*_COLUMNS, *optional, *others}
     attributes = [f"attributes.{name}" if name in taken else name for name in names]
     rows = [
         [
             *(document.id, span.start, span.end, span.type, span.text, span.score),
             *map(span.attributes.get, names),
-            *[list(span.codes)] * has_codes,
+            *(values[number] for values in used.values()),
             *map(document.meta.get, keys),
         ]
-        for document in documents
-        for span in document.entities
+        for number, (document, span) in enumerate(placed)
     ]
     return [*_COLUMNS, *attributes, *others], rows
+
+
+def list_cues(span: Span) -> str | None:
+    """Such as `status: 否认; subject: 母亲`."""
+    cues = ((name, cue_of(span.evidence, name)) for name in span.attributes)
+    return "; ".join(f"{name}: {cue}" for name, cue in cues if cue) or None
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:
@@ -60,26 +63,31 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
         for row in rows:
             row[column] = "|".join(row[column])
     remaining = iter(rows)
-    with writing.open() as write_text:
-        write_text(BOM)  # Without it, Excel reads the system's code page.
-        table = csv.writer(SimpleNamespace(write=write_text))
-        table.writerow([_cell(name, Document(""), writing) for name in header])
+    with csv_rows(writing) as write_row:
+        write_row(header, Place(None))
         for document in documents:
             writing.log.add(_MENTIONS_ONLY, document.path, document.line)
-            writing.leave_out(document, "comments", "evidence", "relations")
+            writing.leave_out(document, "comments", "relations")
+            if not all(map(_has_only_cues, document.entities)):
+                writing.leave_out(document, "evidence")
             if not document.entities:
                 writing.lose("empty", "a record with no entities", "left out", document)
             for row in islice(remaining, len(document.entities)):
-                table.writerow([_cell(plain_value(value), document, writing) for value in row])
+                write_row(map(plain_value, row), Place(document.path, document.line))
 
 
-def _cell(value: Any, document: Document, writing: Writing) -> Any:
-    if isinstance(value, (dict, list, bool)):
-        return to_json(value)
-    if not isinstance(value, str):
-        return value
-    first = unicodedata.normalize("NFKC", value.lstrip()[:1])  # Excel also runs a full-width =.
-    if first.startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r", "\n")):
-        writing.log.add(_ESCAPED, document.path, document.line)
-        return f"'{value}"
-    return value
+def _has_only_cues(span: Span) -> bool:
+    return all(name in span.attributes and cue_of(span.evidence, name) for name in span.evidence)
+
+
+def _list_overlaps(spans: Sequence[Span]) -> list[str | None]:
+    """For each entity, such as `inside SIGN 0-4; crosses BODY 1-6`."""
+    found: list[list[str]] = [[] for _ in spans]
+    for pair in overlaps([(span.start, span.end) for span in spans]):
+        first, later = (spans[each] for each in pair)
+        verbs = ("crosses", "crosses") if first.end < later.end else ("contains", "inside")
+        if (first.start, first.end) == (later.start, later.end):
+            verbs = ("same as", "same as")
+        for each, verb, other in zip(pair, verbs, (later, first)):
+            found[each].append(f"{verb} {other.type} {other.start}-{other.end}")
+    return ["; ".join(each) or None for each in found]

@@ -6,7 +6,15 @@ import zlib
 from html import escape
 from typing import Any, Iterator, Mapping, Sequence
 
+from spanwise.text.facts import remarks
+from spanwise.text.nesting import brackets, overlaps
+
 _LABEL = '<small style="font-weight:600;margin:0 .3em">{}</small>'
+_BRACKET = '<small style="font-weight:600;font-size:1.2em">{}</small>'
+_LINES = {
+    "negated": ";text-decoration:line-through",
+    "uncertain": ";text-decoration:underline wavy",
+}
 
 
 def draw_record(record: Mapping[str, Any]) -> str:
@@ -24,27 +32,35 @@ def draw_record(record: Mapping[str, Any]) -> str:
 
 
 def _parts(text: str, entities: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """The text is cut at every entity's edge, so that entities may nest or cross."""
-    edges: dict[int, list[Mapping[str, Any]]] = {len(text): []}
-    for entity in entities:
-        for edge in (entity["start"], entity["end"]):
-            edges.setdefault(edge, []).append(entity)
+    """The text is cut at every entity's edge. Entities that nest or cross get brackets."""
+    offsets = [(entity["start"], entity["end"]) for entity in entities]
+    bracketed = {each for pair in overlaps(offsets) for each in pair}
     position = 0
-    covering: list[Mapping[str, Any]] = []
-    for edge, here in sorted(edges.items()):
-        stretch = escape(text[position:edge])
-        for entity in reversed(covering):
-            stretch = _marked(stretch, entity["type"])
+    inside: list[int] = []
+    for at, each, opens, number in brackets(offsets):
+        stretch = escape(text[position:at])
+        for outer in reversed(inside if stretch else ()):
+            status = entities[outer].get("attributes", {}).get("status")
+            stretch = _marked(stretch, entities[outer]["type"], _LINES.get(status, ""))
         yield stretch
-        for entity in reversed(here):
-            if entity["end"] == edge:
-                facts = [f"{name}={value}" for name, value in entity.get("attributes", {}).items()]
-                label = " ".join([entity["type"], *facts, *entity.get("codes", ())])
-                yield _marked(_LABEL.format(escape(label)), entity["type"])
-        position, covering = edge, [each for each in (*covering, *here) if each["end"] > edge]
+        position, entity = at, entities[each]
+        label = ""
+        if opens:
+            inside.append(each)
+        else:
+            inside.remove(each)
+            facts = remarks(entity.get("attributes", {}), entity.get("evidence", {}))
+            label = _LABEL.format(
+                escape(" ".join([entity["type"], *facts, *entity.get("codes", ())]))
+            )
+        if each in bracketed:
+            label += _BRACKET.format(("[" if opens else "]") + number)
+        if label:
+            yield _marked(label, entity["type"])
+    yield escape(text[position:])
 
 
-def _marked(content: str, entity_type: str) -> str:
+def _marked(content: str, entity_type: str, line: str = "") -> str:
     hue = zlib.crc32(entity_type.encode("utf-8", "replace")) % 360
-    style = f"background:hsla({hue},80%,60%,.3);color:inherit;padding:.2em 0"
+    style = f"background:hsla({hue},80%,60%,.3);color:inherit;padding:.2em 0{line}"
     return f'<mark style="{style}">{content}</mark>'

@@ -181,6 +181,18 @@ def test_marked_text_keeps_layout_and_markup_as_they_are():
     assert marked_text(document, {}) == "[red][左膝 BODY 0.99]\u3000痛\n👩\u200d⚕\t\\r"
 
 
+def test_marked_text_shows_facts_and_nesting_without_colour():
+    attributes = {"status": "negated", "subject": "other", "time": "current", "side": "\x1b"}
+    evidence = {"status": {"cue": "无"}, "subject": 0.9, "side": ["左"]}
+    outer = Span(1, 5, "SIGN", attributes=attributes, evidence=evidence)
+    nested = Document("无左膝疼痛", (Span(1, 3, "BODY"), outer))
+    plain = "无[[左膝 BODY]疼痛 SIGN ✗negated(无) subject=other side=\\x1b]"
+    assert marked_text(nested, {}) == plain
+    assert re.sub(r"\x1b\[\d+m", "", marked_text(nested, {"SIGN": "red", "BODY": "blue"})) == plain
+    crossing = Document("abcd", (Span(0, 2, "X"), Span(1, 3, "Y"), Span(3, 4, "Z")))
+    assert marked_text(crossing, {}) == "[¹a[²b X]¹c Y]²[d Z]"
+
+
 @pytest.mark.parametrize(
     "arguments, cause",
     [

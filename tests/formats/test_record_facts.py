@@ -95,6 +95,22 @@ def test_the_rows_of_entities(tmp_path):
     assert [row[-3:] for row in written[:2]] == [["'=s", "codes", "meta.age"], ["y", "1|2", ""]]
 
 
+def test_the_rows_of_entities_show_cues_and_overlaps(tmp_path):
+    denied = Span(1, 5, "A", attributes={"status": "negated"}, evidence={"status": {"cue": "无"}})
+    spans = (Span(1, 3, "B"), denied, Span(4, 6, "C"), Span(4, 6, "D"), Span(6, 7, "E"))
+    notes = write_corpus([Document("无左膝疼痛加重", spans)], tmp_path / "a.csv", "csv")
+    written = csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
+    assert [row[6:] for row in written] == [
+        ["status", "cues", "overlaps"],
+        ["", "", "inside A 1-5"],
+        ["negated", "status: 无", "contains B 1-3; crosses C 4-6; crosses D 4-6"],
+        ["", "", "crosses A 1-5; same as D 4-6"],
+        ["", "", "crosses A 1-5; same as C 4-6"],
+        ["", "", ""],
+    ]
+    assert [note.kind for note in notes] == ["lost_text"]
+
+
 def test_the_values_of_a_data_frame_become_json():
     pandas = pytest.importorskip("pandas")
     missing = [float("nan"), np.float32("nan"), pandas.NA, pandas.NaT, np.datetime64("NaT")]

@@ -5,6 +5,9 @@ import pytest
 from chromium import BROWSER, DRIVER, start_chromium
 from serving import PATIENCE, running
 
+from spanwise import Span
+from spanwise.steps import Step
+
 if sys.version_info[:2] == (3, 7):
     pytest.skip("the page is the same everywhere, so only tf2 opens it", allow_module_level=True)
 pytest.importorskip("selenium", reason="the page is tested where selenium is installed")
@@ -83,6 +86,40 @@ def test_the_keyboard_moves_the_threshold_and_copies_what_is_shown(page, client)
     page["note"].send_keys(Keys.CONTROL, "v")
     pasted = json.loads(page["note"].get_property("value"))
     assert [pasted] == client.tag(NOTE, min_score=0.8).json()["documents"]
+
+
+class Facts(Step):
+    """Adds to 无左膝疼痛加重: one entity around the model's two, and one across its end."""
+
+    def apply(self, documents, lowest):
+        attributes = {"status": "negated", "subject": "other", "time": "current", "<b>": "<i>"}
+        evidence = {"status": {"cue": "<img>"}, "subject": 0.9, "<b>": None}
+        outer = Span(1, 5, "SIGNS", attributes=attributes, evidence=evidence)
+        across = Span(4, 7, "BODY", attributes={"status": "uncertain"}, evidence={"status": "?"})
+        return [each.with_entities([*each.entities, outer, across]) for each in documents]
+
+    def describe(self):
+        return {"kind": "facts"}
+
+
+def test_status_and_nesting_show_without_colour(browser):
+    with running(then=[Facts()]) as client:
+        page = Page(browser, client)
+        page.submit("无左膝疼痛加重。")
+        page.wait_for("status", "4 entities")
+    marks = [each for each in page.marks() if each.tag_name != "span"]
+    assert [(mark.text, mark.get_attribute("data-label")) for mark in marks] == [
+        ("左膝疼痛", "SIGNS ✗negated(<img>) subject=other <b>=<i>"),
+        ("左膝", "BODY 1.00"),
+        ("痛", "BODY…"),
+        ("痛", "SIGNS 0.69"),
+        ("加重", "BODY ?uncertain(?)"),
+    ]
+    assert page["tagged"].get_property("textContent") == "无左膝疼痛加重。"
+    lines = {each.text: each.value_of_css_property("text-decoration-line") for each in page.marks()}
+    assert (lines["疼"], lines["加重"]) == ("line-through", "underline")
+    assert {mark.value_of_css_property("border-top-style") for mark in marks} == {"solid"}
+    assert browser.get_log("browser") == []
 
 
 def test_a_refusal_is_shown_in_place_of_the_old_result(page):

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 from dataclasses import asdict, replace
 from html.parser import HTMLParser
 
@@ -48,7 +49,8 @@ def test_spans_share_no_attributes():
 
 def test_a_picture_shows_all_text_as_text():
     markup = '<img src=x onerror="go()">&amp;'
-    nested = [Span(0, 9, markup, attributes={markup: markup}), Span(2, 4, "B"), Span(3, 12, "C")]
+    facts = {"attributes": {markup: markup}, "evidence": {markup: {"cue": markup}}}
+    nested = [Span(0, 9, markup, **facts), Span(2, 4, "B"), Span(3, 12, "C")]
     note = Document(markup, nested, relations=[Relation(nested[0], nested[1], markup)])
     tags, shown = [], []
 
@@ -66,3 +68,11 @@ def test_a_picture_shows_all_text_as_text():
     Page().feed(note._repr_html_())
     assert {tag.strip("/") for tag in tags} == {"div", "mark", "small", "ul", "li"}
     assert "".join(shown) == markup
+
+
+def test_a_picture_shows_status_and_nesting_without_colour():
+    attributes = {"status": "negated", "subject": "patient", "time": "past"}
+    outer = Span(1, 5, "SIGN", attributes=attributes, evidence={"status": "无", "time": [1]})
+    picture = Document("无左膝疼痛，咳", (outer, Span(1, 3, "BODY"), Span(6, 7, "S")))._repr_html_()
+    assert re.sub("<.*?>", "", picture) == "无[[左膝BODY]疼痛SIGN ✗negated(无) time=past]，咳S"
+    assert 'line-through">疼痛' in picture

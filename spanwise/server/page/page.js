@@ -2,6 +2,8 @@
 "use strict";
 
 const HUES = [210, 28, 140, 335, 268, 52, 180, 0, 90, 300];
+const SIGNS = new Map([["affirmed", "✓"], ["negated", "✗"], ["uncertain", "?"]]);
+const UNSAID = new Map([["subject", "patient"], ["time", "current"]]);
 const byId = (id) => document.getElementById(id);
 
 let token = "";
@@ -70,20 +72,59 @@ function coloured(tagName, type, text) {
   return element;
 }
 
+// Such as "✗negated(否认)" and "subject=other(母亲)". Evidence may be any JSON.
+function remarks({ attributes = {}, evidence = {} }) {
+  const said = Object.entries(attributes).filter(([name, value]) => UNSAID.get(name) !== value);
+  return said.map(([name, value]) => {
+    const lead = (name === "status" && SIGNS.get(value)) || `${name}=`;
+    const cue = evidence[name]?.cue ?? evidence[name];
+    return lead + value + (cue && typeof cue === "string" ? `(${cue})` : "");
+  });
+}
+
+function markOf(entity) {
+  const { start, end, type, score, attributes } = entity;
+  const mark = coloured("mark", type, "");
+  const isScored = score !== undefined; // A listed term has no score.
+  const facts = remarks(entity);
+  mark.dataset.label = [isScored ? `${type} ${score.toFixed(2)}` : type, ...facts].join(" ");
+  if (isScored) facts.unshift(`score ${score}`);
+  mark.title = [type, ...facts, `characters ${start} to ${end}`].join(", ");
+  if (attributes) mark.dataset.status = attributes.status ?? "";
+  return mark;
+}
+
+// Marks nest as entities do. One that runs on past the end of another is drawn in two parts.
 function markedText({ text, entities }) {
   const points = Array.from(text); // Offsets count code points; string indices count UTF-16 units.
-  const slice = (start, end) => points.slice(start, end).join("");
+  const waiting = [...entities].sort((a, b) => a.start - b.start || b.end - a.end).reverse();
   const fragment = document.createDocumentFragment();
+  const open = [{ entity: { end: Infinity }, mark: fragment }];
+  const edges = new Set([...entities.flatMap(({ start, end }) => [start, end]), points.length]);
   let position = 0;
-  for (const { start, end, type, score } of entities) {
-    const mark = coloured("mark", type, slice(start, end));
-    const isScored = score !== undefined; // A listed term has no score.
-    mark.dataset.label = isScored ? `${type} ${score.toFixed(2)}` : type;
-    mark.title = `${type}, ${isScored ? `score ${score}, ` : ""}characters ${start} to ${end}`;
-    fragment.append(slice(position, start), mark);
-    position = end;
+  for (const edge of [...edges].sort((a, b) => a - b)) {
+    const { mark: innermost } = open.at(-1);
+    // A line through the mark itself would run through its label too.
+    const holder = innermost.dataset?.status && innermost.appendChild(document.createElement("span"));
+    (holder || innermost).append(points.slice(position, edge).join(""));
+    position = edge;
+    const starting = [];
+    while (open.some(({ entity }) => entity.end === edge)) {
+      const { entity, mark } = open.pop();
+      if (entity.end === edge) continue;
+      mark.dataset.label = `${entity.type}…`;
+      mark.classList.add("goes-on");
+      starting.unshift(entity);
+    }
+    while (waiting.at(-1)?.start === edge) starting.push(waiting.pop());
+    for (const entity of starting.sort((a, b) => b.end - a.end)) {
+      const mark = markOf(entity);
+      if (entity.start < edge) mark.classList.add("went-on");
+      if (open.length > 1) open.at(-1).mark.classList.add("outer");
+      open.at(-1).mark.append(mark);
+      open.push({ entity, mark });
+    }
   }
-  fragment.append(slice(position));
   return fragment;
 }
 

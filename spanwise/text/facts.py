@@ -1,0 +1,32 @@
+"""What `status`, `subject` and `time` may be, and how an entity's attributes read in a label."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+VALUES = {
+    "status": ("affirmed", "negated", "uncertain"),
+    "subject": ("patient", "other"),
+    "time": ("current", "past", "hypothetical"),
+}
+# The server's page has the same two tables.
+_SIGNS = {"affirmed": "✓", "negated": "✗", "uncertain": "?"}
+_UNSAID = {"subject": "patient", "time": "current"}
+
+
+def cue_of(evidence: Mapping[str, Any], name: str) -> str:
+    """The words that decided an attribute, if its evidence has any. Evidence may be any JSON."""
+    found = evidence.get(name)
+    cue = found.get("cue") if isinstance(found, Mapping) else found
+    return " ".join(cue.split()) if isinstance(cue, str) else ""
+
+
+def remarks(attributes: Mapping[str, str], evidence: Mapping[str, Any]) -> list[str]:
+    """Such as `✗negated(否认)` and `subject=other(母亲)`. What goes without saying is left out."""
+    said = []
+    for name, value in attributes.items():
+        if _UNSAID.get(name) != value:
+            lead = (name == "status" and _SIGNS.get(value)) or f"{name}="
+            cue = cue_of(evidence, name)
+            said.append(f"{lead}{value}({cue})" if cue else f"{lead}{value}")
+    return said
