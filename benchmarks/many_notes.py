@@ -36,7 +36,7 @@ def write_notes(path: Path, source: str, count: int) -> None:
 
 
 def peak_megabytes(*arguments: object) -> float:
-    command = [sys.executable, "-c", "from spanwise.cli.main import main; main()", "tag"]
+    command = [sys.executable, "-c", "from spanwise.cli.main import main; main()"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     process = subprocess.Popen([*command, *map(str, arguments)], env=environment)
     _, status, usage = os.wait4(process.pid, 0)
@@ -58,7 +58,7 @@ def main() -> int:
             notes, output = Path(folder, "notes.jsonl"), Path(folder, "tagged.jsonl")
             write_notes(notes, source, count)
             started = time.perf_counter()
-            peaks.append(peak_megabytes(flags.step, notes, "--output", output, "--resume"))
+            peaks.append(peak_megabytes("tag", flags.step, notes, "--output", output, "--resume"))
             print(f"{count:10,} notes{time.perf_counter() - started:8.0f} s{peaks[-1]:8.0f} MB")
     return 0 if peaks[1] <= MOST_GROWTH * peaks[0] else 1
 

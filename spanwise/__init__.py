@@ -12,7 +12,7 @@ from spanwise.errors import InputError, RunError
 from spanwise.text.document import Document, Relation, Span
 
 if TYPE_CHECKING:
-    from spanwise.api import Run, read, score, to_frame, train, write
+    from spanwise.api import Run, read, score, to_frame, to_table, train, write
     from spanwise.inference.tagger import Tagger
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "read",
     "score",
     "to_frame",
+    "to_table",
     "train",
     "write",
 ]

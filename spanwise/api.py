@@ -17,6 +17,7 @@ from spanwise.scoring import Scores, score_documents
 from spanwise.scoring.pairing import pair_documents
 from spanwise.store.model_folder import ModelFolder
 from spanwise.store.run_folder import RunFolder
+from spanwise.table.findings import Findings, read_tagged
 from spanwise.text.document import Document
 from spanwise.training.process import as_flags, run_recipe
 
@@ -113,12 +114,44 @@ def score(gold: Documents, predicted: Documents, train: Documents | None = None)
 
 def to_frame(documents: Iterable[Document]) -> pandas.DataFrame:
     """A row for each entity, with its document's `id` and `meta`."""
+    frame = _frame_class("to_frame")
+    header, rows = entity_rows(list(_checked(documents)))
+    return frame(rows, columns=header).astype({"start": int, "end": int, "score": float})
+
+
+def to_table(
+    tagged: Documents,
+    by: str,
+    *,
+    types: str | Iterable[str] = (),
+    min_count: int = 0,
+    mapping: str | Iterable[str] = (),
+) -> pandas.DataFrame:
+    """A row for each patient or visit, and a column for each finding, as `spanwise table` has.
+
+    Args:
+        tagged: documents with entities, or a path. Neither is held in memory.
+        by: a key of `meta`, or "id".
+        mapping: rules such as "assertion=absent:negated", as `--map` takes them.
+    """
+    frame = _frame_class("to_table")
+    types, mapping = ([each] if isinstance(each, str) else each for each in (types, mapping))
+    findings = Findings(by, types, min_count, mapping)
+    if isinstance(tagged, (str, os.PathLike)):
+        tagged = read_tagged(Path(tagged).expanduser(), ReadOptions())
+    with _paths_checked():
+        for document in _checked(tagged):
+            findings.add(document)
+    table = findings.sheet()
+    return frame(list(table.rows), columns=table.header, dtype=object)
+
+
+def _frame_class(function: str) -> Any:
     try:
         import pandas
     except ImportError:
-        raise InputError("to_frame needs pandas", "Install Spanwise's `pandas` extra.") from None
-    header, rows = entity_rows(list(_checked(documents)))
-    return pandas.DataFrame(rows, columns=header).astype({"start": int, "end": int, "score": float})
+        raise InputError(f"{function} needs pandas", "Install Spanwise's `pandas` extra.") from None
+    return pandas.DataFrame
 
 
 def _listed(documents: Documents) -> list[Document]:

@@ -15,7 +15,18 @@ from spanwise import __version__
 from spanwise.console import say, use_utf8
 from spanwise.errors import InputError, RunError, from_os_error
 
-COMMANDS = ("check", "compare", "convert", "report", "review", "score", "serve", "split", "tag")
+COMMANDS = (
+    "check",
+    "compare",
+    "convert",
+    "report",
+    "review",
+    "score",
+    "serve",
+    "split",
+    "table",
+    "tag",
+)
 
 _BROKEN_PIPE_EXIT_CODE = 141  # What a shell reports for a process that SIGPIPE ends.
 

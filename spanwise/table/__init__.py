@@ -1,0 +1,1 @@
+"""A row for each patient or visit, and a column for each finding. See docs/table.md."""

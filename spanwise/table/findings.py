@@ -1,0 +1,145 @@
+"""The table itself. It keeps a few bits for each cell that has a mention, and none of the notes."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterable, Iterator, NamedTuple, Sequence
+
+from spanwise.console import warn
+from spanwise.errors import InputError
+from spanwise.formats import ReadOptions, stream_corpus
+from spanwise.formats.notes import NoteLog, print_notes
+from spanwise.formats.spreadsheets import Sheet
+from spanwise.table.keys import Keys
+from spanwise.table.standing import Standing, Standings
+from spanwise.text.document import Document, Span
+from spanwise.text.folding import standard_table
+
+_AFFIRMED, _NEGATED, _UNCERTAIN, _NO_STATUS = 1, 2, 4, 8
+_BITS: dict[str | None, int] = {"affirmed": _AFFIRMED, "negated": _NEGATED, "uncertain": _UNCERTAIN}
+# A cell has the first word whose bits it has.
+_WORDS = (
+    ("conflict", _AFFIRMED | _NEGATED),
+    ("yes", _AFFIRMED),
+    ("no", _NEGATED),
+    ("uncertain", _UNCERTAIN),
+    ("mentioned", _NO_STATUS),
+)
+_HAN = "[\u3400-\u9fff\U00020000-\U0003ffff]"
+_SPACE_BESIDE_HAN = re.compile(f"(?<={_HAN}) | (?={_HAN})")
+
+
+class Mention(NamedTuple):
+    key: str
+    column: str
+    span: Span
+    standing: Standing
+
+
+class Findings:
+    """Give it every document, and then ask for its `sheet`."""
+
+    def __init__(
+        self,
+        by: str,
+        types: Iterable[str] = (),
+        min_count: int = 0,
+        mapping: Iterable[str] = (),
+        strict: bool = False,
+    ) -> None:
+        self.by = by
+        self._types, self._min_count = {name.casefold(): name for name in types}, min_count
+        self._log = NoteLog(strict)
+        self._keys, self._standings = Keys(by, self._log), Standings(mapping, self._log)
+        self._rows: dict[str, dict[str, int]] = {}
+        self._type_of_column: dict[str, str] = {}
+        self._seen_types: set[str] = set()
+        self._seen_attributes: set[str] = set()
+        self._has_status = False
+
+    def add(self, document: Document) -> list[Mention]:
+        """Returns its mentions of the chosen types: one for each code of an entity with codes."""
+        key = self._keys.of(document)
+        row = self._rows.setdefault(key, {})
+        mentions = []
+        for span in document.entities:
+            self._seen_types.add(span.type)
+            if self._types and span.type.casefold() not in self._types:
+                continue
+            standing = self._standings.of(span, document)
+            self._seen_attributes.update(span.attributes)
+            self._has_status |= standing.status in _BITS
+            for name in dict.fromkeys(span.codes) or [_folded(span.text)]:
+                column = sys.intern(f"{span.type}:{name}")  # One string for all rows.
+                self._type_of_column[column] = span.type
+                if standing.counts:
+                    row[column] = row.get(column, 0) | _BITS.get(standing.status, _NO_STATUS)
+                mentions.append(Mention(key, column, span, standing))
+        return mentions
+
+    def sheet(self) -> Sheet:
+        """Reports what was odd. The columns are by type, and then the fullest first."""
+        self._keys.require_some()
+        self._require_types()
+        print_notes(self._log.gathered())
+        filled = Counter(column for row in self._rows.values() for column in row)
+        columns = sorted(
+            (column for column in self._type_of_column if filled[column] >= self._min_count),
+            key=lambda column: (self._type_of_column[column], -filled[column], column),
+        )
+        self._warn(columns)
+        return Sheet("table", [self.by, *columns], self._cells(columns), len(self._rows))
+
+    def _cells(self, columns: Sequence[str]) -> Iterator[list[str | None]]:
+        position = {column: number for number, column in enumerate(columns, 1)}
+        for key, row in self._rows.items():
+            cells: list[str | None] = [key, *[None] * len(columns)]
+            for column, bits in row.items():
+                if column in position:
+                    cells[position[column]] = next(w for w, has in _WORDS if bits & has == has)
+            yield cells
+
+    def _require_types(self) -> None:
+        seen = set(map(str.casefold, self._seen_types))
+        absent = [name for folded, name in self._types.items() if folded not in seen]
+        cause = f"no entity has the type {', '.join(absent)}"
+        advice = f"The types are: {', '.join(sorted(self._seen_types)) or 'none'}."
+        if absent and len(absent) == len(self._types):
+            raise InputError(cause, advice)
+        if absent:
+            warn(f"{cause}. {advice}")
+
+    def _warn(self, columns: Sequence[str]) -> None:
+        if not self._type_of_column:
+            warn("there are no entities, so the table has no findings.")
+            return
+        if not columns:
+            warn(f"no finding fills {self._min_count:,} rows. Lower --min_count.")
+        for pair in self._standings.unused():
+            warn(f"no entity has {pair}, which --map names.")
+        if not self._has_status:
+            names = ", ".join(sorted(self._seen_attributes))
+            warn(
+                "no entity has a status, so `mentioned` includes what the notes deny. Tag with "
+                "--then rules:status" + (f", or --map an attribute: {names}." if names else ".")
+            )
+
+
+def read_tagged(path: Path, options: ReadOptions) -> Iterator[Document]:
+    """Every record, one by one. An empty note still gives its patient a row."""
+    stream = stream_corpus(path, replace(options, keep_blank=True))
+    yield from stream
+    if not stream.labelled:
+        cause = "these notes have not been tagged"
+        raise InputError(cause, "Run `spanwise tag` on them, and give its output.", path)
+    print_notes(stream.notes)
+
+
+def _folded(mention: str) -> str:
+    """A line that wraps inside a mention makes no other finding of it."""
+    words = mention.translate(standard_table()).casefold().split()
+    return _SPACE_BESIDE_HAN.sub("", " ".join(words))

@@ -1,0 +1,86 @@
+"""Which row a note belongs in: its value of KEY, as text."""
+
+from __future__ import annotations
+
+import re
+
+from spanwise.errors import InputError
+from spanwise.formats.cells import cell_text, plain_name
+from spanwise.formats.json_values import plain_value
+from spanwise.formats.notes import Note, NoteLog
+from spanwise.text.document import Document
+from spanwise.text.folding import standard_table
+
+# A stand-in for a missing value, or a long number as a spreadsheet rounds it.
+_NO_NAME = re.compile(r"nan|none|null|#?n/a|<?na>?|unknown|[-?/]+|无|未知|不详|\d(\.\d+)?e\+\d+")
+_LARGEST_EXACT = 2**53
+_MOST_LISTED = 20
+
+_MISSING = Note(
+    "key_missing",
+    "a record has no value for --by, so it is in the row whose first cell is empty",
+    "That row may mix patients: give each record a value.",
+)
+_ODD = Note(
+    "key_odd",
+    "a value for --by is a list, an object, a rounded number or a stand-in such as NULL",
+    "Its row may mix patients: write each value as plain text.",
+)
+_ALIKE = Note(
+    "key_alike",
+    "a value for --by differs from an earlier one only in case, width, spaces or leading zeros",
+    "Each has a row of its own. If they are one patient, spell them alike.",
+)
+_REPEATED = Note(
+    "id_repeated", "records with the same id share a row", "If they differ, give each its own id."
+)
+_STRIPPED = Note("key_stripped", "white space around a value for --by was ignored", "", True)
+
+
+class Keys:
+    def __init__(self, name: str, log: NoteLog) -> None:
+        self._name, self._log = name, log
+        self._is_id = name.lower() == "id"
+        self._spellings: dict[str, str] = {}  # The first value that had each loose form.
+        self._known: set[str] = set()
+        self._other_names: dict[str, None] = {}
+
+    def of(self, document: Document) -> str:
+        """Empty if the record has none. So 7, 7.0 and "7" are one row, and "007" another."""
+        value = plain_value(document.id if self._is_id else self._look_up(document))
+        given = cell_text(value)
+        key = given.strip()
+        folded = key.translate(standard_table()).casefold()
+        is_rounded = isinstance(value, float) and abs(value) > _LARGEST_EXACT
+        is_alike = False
+        if key not in self._known:
+            loose = "".join(folded.split()).lstrip("0")
+            is_alike = bool(key) and self._spellings.setdefault(loose, key) != key
+        for note, applies in (
+            (_MISSING, not key),
+            (_STRIPPED, key and key != given),
+            (_ODD, isinstance(value, (list, dict)) or is_rounded or _NO_NAME.fullmatch(folded)),
+            (_ALIKE, is_alike),
+            (_REPEATED, key and self._is_id and key in self._known),
+        ):
+            if applies:
+                self._log.add(note, document.path, document.line)
+        self._known.add(key)
+        return key
+
+    def require_some(self) -> None:
+        if self._known == {""}:
+            names = ", ".join(["id", *self._other_names])
+            advice = f"Give --by one of: {names}. A column that was read as the id is called id."
+            raise InputError(f"no record has a value for {self._name!r}", advice)
+
+    def _look_up(self, document: Document) -> object:
+        if self._name in document.meta:
+            return document.meta[self._name]
+        wanted = plain_name(self._name)
+        found = [name for name in document.meta if wanted and plain_name(str(name)) == wanted]
+        if len(found) == 1:
+            return document.meta[found[0]]
+        if len(self._other_names) < _MOST_LISTED:
+            self._other_names.update(dict.fromkeys(map(str, document.meta)))
+        return None

@@ -1,0 +1,89 @@
+"""A mention's status, subject and time: from those attributes, or mapped from others."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterable, NamedTuple
+
+from spanwise.errors import InputError
+from spanwise.formats.notes import Note, NoteLog
+from spanwise.text.document import Document, Span
+from spanwise.text.facts import VALUES
+
+_ATTRIBUTE_OF = {value: name for name, values in VALUES.items() for value in values}
+_RULE = re.compile(r"([^=]+)=(.*):([^:]*)")
+_MOST_NAMED = 20  # Unknown values. An attribute may hold free text.
+
+
+class Standing(NamedTuple):
+    status: str | None = None
+    subject: str | None = None
+    time: str | None = None
+
+    @property
+    def counts(self) -> bool:
+        return self.subject in (None, "patient") and self.time != "hypothetical"
+
+
+class Standings:
+    """Names and values are read in any letter case."""
+
+    def __init__(self, mapping: Iterable[str], log: NoteLog) -> None:
+        """Each rule of `mapping` is such as `assertion=absent:negated`."""
+        self._log = log
+        self._meanings: dict[tuple[str, str], dict[str, str]] = {}
+        for rule in mapping:
+            parts = _RULE.fullmatch(rule)
+            name, value, meaning = map(_plain, parts.groups() if parts else ("", "", ""))
+            if meaning not in _ATTRIBUTE_OF:
+                advice = (
+                    "Write ATTRIBUTE=VALUE:MEANING, such as assertion=absent:negated. "
+                    f"A meaning is one of {', '.join(_ATTRIBUTE_OF)}."
+                )
+                raise InputError(f"--map {rule!r} is not understood", advice)
+            meanings = self._meanings.setdefault((name, value), {})
+            if meanings.setdefault(_ATTRIBUTE_OF[meaning], meaning) != meaning:
+                cause = f"--map gives {name}={value} more than one {_ATTRIBUTE_OF[meaning]}"
+                raise InputError(cause, "Keep one.")
+        self._mapped = list({name: None for name, _ in self._meanings})
+        self._unused = set(self._meanings)
+        self._unknown: set[str] = set()
+
+    def of(self, span: Span, document: Document) -> Standing:
+        given = {_plain(name): _plain(value) for name, value in span.attributes.items()}
+        found = {
+            name: given[name]
+            for name in VALUES
+            if given.get(name) and (name, given[name]) not in self._meanings
+        }
+        for name, value in found.items():
+            if value not in VALUES[name]:
+                self._note_unknown(name, value, document)
+        for name in self._mapped:
+            pair = (name, given.get(name, ""))
+            self._unused.discard(pair)
+            found.update(self._meanings.get(pair, {}))
+            if pair[1] and pair not in self._meanings and name not in VALUES:
+                self._note_unknown(*pair, document)
+        return Standing(**found)
+
+    def unused(self) -> list[str]:
+        return sorted(map("=".join, self._unused))
+
+    def _note_unknown(self, name: str, value: str, document: Document) -> None:
+        pair = f"{name}={value[:40]}"
+        if len(self._unknown) < _MOST_NAMED:
+            self._unknown.add(pair)
+        pair = pair if pair in self._unknown else f"{name}=…"
+        outcome = (
+            "so its mention is not taken for the patient's"
+            if name == "subject"
+            else "and was ignored"
+        )
+        message = f"{pair} has no known meaning, {outcome}"
+        note = Note("unknown_value", message, f"Give it one with --map {pair}:MEANING.")
+        self._log.add(note, document.path, document.line)
+
+
+def _plain(text: str) -> str:
+    return str(text).strip().casefold()
