@@ -24,7 +24,7 @@ _OTHER_FORMS = (
     range(0xF900, 0xFB00),
 )
 _HAN = range(0x3400, 0xA000)
-_LETTERS = re.compile("[A-Za-z]+")
+_LETTERS, _SPACED_LETTERS = re.compile("[A-Za-z]+"), re.compile("[A-Za-z]( ?[A-Za-z])*")
 _TELLING_SHARE = 0.005  # Of the entities: those that only letter case sets apart.
 _FEWEST_TELLING = 3
 
@@ -66,8 +66,9 @@ def case_tells(documents: Sequence[Document]) -> bool:
     types: dict[str, Counter[str]] = defaultdict(Counter)
     for document in documents:
         inside = {at: span.type for span in document.entities for at in range(span.start, span.end)}
-        for word in _LETTERS.finditer(document.text.translate(standard_table())):
-            types[word[0]][inside.get(word.start(), "")] += 1
+        letters = _SPACED_LETTERS if document.tokens else _LETTERS  # Tokens' spaces are not text.
+        for word in letters.finditer(document.text.translate(standard_table())):
+            types[word[0].replace(" ", "")][inside.get(word.start(), "")] += 1
     blind: dict[str, Counter[str]] = defaultdict(Counter)
     for spelling, counts in types.items():
         blind[spelling.lower()] += counts

@@ -45,6 +45,8 @@ def test_case_is_folded_only_where_the_labels_never_need_it():
     idle = [labelled("患者确诊为ALL，病情稳定", "ALL")] * 5
     assert folds(idle) and not folds(idle, keep_case=True)
     assert not folds([*idle, *[labelled("患者对all药物均不过敏")] * 5])
+    text, tokens = join_tokens(["患者确诊", "A", "L", "L", "服用两片", "l", "g", "药物"], "word")
+    assert folds([Document(text, (Span(5, 10, "X"),), tokens=tokens)] * 5)
     assert not folds([labelled("He has ALL", "ALL")], "word")
     assert folds([labelled("he has all", "all")], "word")
 
