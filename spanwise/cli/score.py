@@ -16,7 +16,8 @@ from spanwise.errors import InputError
 from spanwise.formats import READABLE_FORMATS, Corpus, ReadOptions, read_conlleval, read_corpus
 from spanwise.formats.notes import print_notes
 from spanwise.scoring import Scores, print_scores, score_documents
-from spanwise.scoring.pairing import pair_documents
+from spanwise.scoring.attributes import attribute_names
+from spanwise.scoring.pairing import Pairing, pair_documents
 from spanwise.scoring.predictions import read_predictions
 
 _RULES = {
@@ -53,7 +54,7 @@ def command(
     as_json: bool,
     options: ReadOptions,
 ) -> None:
-    """Score predicted entities against gold ones.
+    """Score predicted entities, and their attributes, against gold ones.
 
     GOLD and PREDICTED may be in different formats. Alone, GOLD is conlleval's input: a token per
     line, with the gold and the predicted tag in the last two columns.
@@ -80,7 +81,7 @@ def command(
     if pairing.remark:
         say(f"note: {pairing.remark}")
     scores = score_documents(pairing.gold, pairing.predicted, train.documents if train else None)
-    for warning in _doubts(scores):
+    for warning in (*_doubts(scores), *_attribute_doubts(scores, pairing)):
         warn(warning)
     if as_json:
         result = {**scores.to_dict(), "repair": options.repair}
@@ -118,3 +119,27 @@ def _doubts(scores: Scores) -> Iterator[str]:
             )
         if scores.errors["boundary"] > max(10 * micro.correct, micro.gold / 2, 4):
             yield "Nearly every match has a wrong boundary. Check for offsets that are off by one."
+
+
+def _attribute_doubts(scores: Scores, pairing: Pairing) -> Iterator[str]:
+    wanted, found = attribute_names(pairing.gold), attribute_names(pairing.predicted)
+    if wanted and found and not scores.attributes:
+        yield (
+            f"No attribute is scored: the gold has {min(wanted)!r}, and the predictions have "
+            f"{min(found)!r}. Check that both sides name them alike."
+        )
+    every = [row for each in scores.attributes.values() for row in each.end_to_end.values()]
+    has_evidence = any(span.evidence for each in pairing.predicted for span in each.entities)
+    if every and all(row.f1 == 1 for row in every) and not has_evidence:
+        yield (
+            "Every attribute agrees with the gold. A step keeps the attributes that its input has, "
+            "so check that the gold's were removed before tagging."
+        )
+    for name, attribute in scores.attributes.items():
+        rows = attribute.matched
+        only_gold = [value for value, counts in rows.items() if counts.gold and not counts.found]
+        if only_gold and not any(counts.gold and counts.found for counts in rows.values()):
+            yield (
+                f"No gold value of {name!r}, such as {only_gold[0]!r}, is ever predicted. "
+                "Check that both sides spell them alike."
+            )

@@ -11,10 +11,12 @@ import numpy as np
 from spanwise.audit.grouping import Groups, link_documents, link_duplicates
 from spanwise.reports.groups import Group
 from spanwise.reports.runs import ScoredRun
+from spanwise.scoring import Scores
 from spanwise.scoring.bootstrap import CONFIDENCE, RESAMPLES, Resampled, estimate, holm, resample
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet
 
+_ATTRIBUTE_KEYS = ("matched_f1", "end_to_end_f1")
 _FEW_DOCUMENTS = 30
 
 
@@ -69,7 +71,22 @@ def _summary(group: Group, system: Resampled) -> dict[str, Any]:
         "f1_deviation": statistics.stdev(each.f1 for each in scores) if len(scores) > 1 else None,
         "f1_interval": [f1.low, f1.high] if system.shifts.any() else None,
         "unseen_sentences_f1": statistics.mean(each.f1 for each in unseen) if has_unseen else None,
+        **({"attributes": _attributes(scores)} if any(each.attributes for each in scores) else {}),
     }
+
+
+def _attributes(scores: Sequence[Scores]) -> dict[str, dict[str, dict[str, float]]]:
+    """Each value's mean F1 over the seeds. A seed that lacks the value scores 0."""
+    means: dict[str, dict[str, dict[str, float]]] = {}
+    for each in scores:
+        for name, attribute in each.attributes.items():
+            for value, counts in attribute.end_to_end.items():
+                row = means.setdefault(name, {}).setdefault(
+                    value, dict.fromkeys(_ATTRIBUTE_KEYS, 0)
+                )
+                for key, f1 in zip(_ATTRIBUTE_KEYS, (attribute.matched[value].f1, counts.f1)):
+                    row[key] += f1 / len(scores)
+    return means
 
 
 def _comparisons(groups: Sequence[Group], systems: Sequence[Resampled]) -> list[dict[str, Any]]:

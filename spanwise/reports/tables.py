@@ -54,6 +54,12 @@ def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
         for group in comparison["groups"]
         if group["settings"]
     ]
+    attributes = [
+        [group["letter"], name, value, percent(row["matched_f1"]), percent(row["end_to_end_f1"])]
+        for group in comparison["groups"]
+        for name, rows in sorted(group.get("attributes", {}).items())
+        for value, row in sorted(rows.items())
+    ]
     columns = ["Model", "Seeds", "Precision", "Recall", "F1", "Seed SD", interval, "Unseen F1"]
     tables = [
         Table(columns, scores, (0,)),
@@ -61,6 +67,9 @@ def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
             ["Pair", "F1 gap", interval, "Corrected p" if len(gaps) > 1 else "p", "Verdict"],
             gaps,
             (0, 4),
+        ),
+        Table(
+            ["Model", "Attribute", "Value", "Matched F1", "End-to-end F1"], attributes, (0, 1, 2)
         ),
         Table(["Model", "Settings that differ"], settings, (0, 1)),
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Collection
 
 
 @dataclass
@@ -39,3 +40,12 @@ class Counts:
             "found": self.found,
             "correct": self.correct,
         }
+
+
+def total(rows: Collection[Counts]) -> Counts:
+    """Its ratios are the micro means."""
+    return Counts(
+        sum(row.gold for row in rows),
+        sum(row.found for row in rows),
+        sum(row.correct for row in rows),
+    )

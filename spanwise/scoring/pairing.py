@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple, Sequence
 
@@ -70,7 +71,7 @@ def _recut(predicted: Sequence[Document], given: list[str], wanted: list[str]) -
                     "Predict on the records as the gold has them.",
                 )
             shift = offset - starts[index]
-            entities[index].append(Span(span.start + shift, span.end + shift, span.type))
+            entities[index].append(replace(span, start=span.start + shift, end=span.end + shift))
         offset += len(text)
     return [Document(text, tuple(spans)) for text, spans in zip(wanted, entities)]
 

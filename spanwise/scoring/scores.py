@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Sequence
 
 from spanwise.errors import InputError
-from spanwise.scoring.counts import Counts
+from spanwise.scoring.attributes import AttributeScores, score_attributes
+from spanwise.scoring.counts import Counts, total
 from spanwise.scoring.matching import CORRECT, ERROR_KINDS, count_unreachable, match_entities
 from spanwise.scoring.respacing import respace
 from spanwise.scoring.seen import SeenIndex, Unseen, score_unseen, seen_index
@@ -29,15 +30,11 @@ class Scores:
     unreachable: int  # Gold entities that any flat tagger misses, as they overlap others.
     repeated: int  # Entities listed again with the same span and type; each counts once.
     unseen: Unseen | None = None
+    attributes: dict[str, AttributeScores] = field(default_factory=dict)  # Those on both sides.
 
     @property
     def micro(self) -> Counts:
-        rows = self.per_type.values()
-        return Counts(
-            sum(row.gold for row in rows),
-            sum(row.found for row in rows),
-            sum(row.correct for row in rows),
-        )
+        return total(self.per_type.values())
 
     @property
     def precision(self) -> float:
@@ -76,6 +73,7 @@ class Scores:
             if gold is not None and found is not None
         ):
             paired[gold][found] = count
+        attributes = {name: scores.to_dict() for name, scores in self.attributes.items()}
         return {
             **self.micro.to_dict(),
             "records": self.records,
@@ -91,6 +89,7 @@ class Scores:
             "unreachable_gold": self.unreachable,
             "repeated_entities": self.repeated,
             **(self.unseen.to_dict() if self.unseen else {}),
+            **({"attributes": attributes} if attributes else {}),
         }
 
 
@@ -132,4 +131,5 @@ def score_documents(
         unreachable=sum(count_unreachable(document.entities) for document in gold),
         repeated=repeated,
         unseen=None if index is None else score_unseen(gold, predicted, index),
+        attributes=score_attributes(gold, predicted),
     )

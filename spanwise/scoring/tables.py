@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import IO
 
-from spanwise.scoring.counts import Counts
+from spanwise.scoring.attributes import AttributeScores
+from spanwise.scoring.counts import Counts, total
 from spanwise.scoring.scores import Scores
 from spanwise.scoring.terminal import Terminal
 
@@ -16,7 +17,8 @@ _MEANINGS = {
     "spurious": "a prediction with no gold entity of its own",
 }
 _MOST_TYPES_IN_A_GRID = 16
-_LISTED_CONFUSIONS = 20
+_LISTED_CONFUSIONS = _LISTED_VALUES = 20
+_COLUMNS = ("Precision", "Recall", "F1", "Gold", "Found", "Correct")
 
 
 def print_scores(scores: Scores, file: IO[str] | None = None) -> None:
@@ -28,7 +30,7 @@ def print_scores(scores: Scores, file: IO[str] | None = None) -> None:
         others.append(_row("unseen sentences", scores.unseen.sentences))
         others.append(_row("unseen mentions", scores.unseen.mentions))
     terminal.table(
-        ["Type", "Precision", "Recall", "F1", "Gold", "Found", "Correct"],
+        ["Type", *_COLUMNS],
         [_row(name, counts) for name, counts in scores.per_type.items()],
         [_row("micro mean", scores.micro), ["macro mean", *map(_percent, scores.macro.values())]],
         others,
@@ -50,6 +52,31 @@ def print_scores(scores: Scores, file: IO[str] | None = None) -> None:
             _print_confusion_grid(scores, terminal)
         else:
             _print_commonest_confusions(scores, terminal)
+    for name, attribute in scores.attributes.items():
+        _print_attribute(name, attribute, terminal)
+
+
+def _print_attribute(name: str, scores: AttributeScores, terminal: Terminal) -> None:
+    views = {"on the entities that both sides have": scores.matched}
+    if scores.end_to_end == scores.matched:
+        views = {"on matched entities and end to end alike": scores.matched}
+    else:
+        views["end to end, with missed and spurious entities"] = scores.end_to_end
+    for view, rows in views.items():
+        commonest = sorted(rows, key=lambda value: -rows[value].gold)[:_LISTED_VALUES]
+        terminal.line()
+        terminal.line(f"Attribute {name}, {view}", "bold")
+        terminal.table(
+            ["Value", *_COLUMNS],
+            [_row(value, rows[value]) for value in sorted(commonest)],
+            [_row("micro mean", total(rows.values()))],
+        )
+        if len(commonest) < len(rows):
+            terminal.line(
+                f"The commonest {len(commonest)} of {len(rows):,} values; the JSON has all."
+            )
+    if scores.unlabelled:
+        terminal.line(f"Gold entities with no {name}, which are left out: {scores.unlabelled:,}.")
 
 
 def _percent(ratio: float) -> str:
