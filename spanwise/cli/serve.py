@@ -65,7 +65,7 @@ def command(
 ) -> None:
     """Serve a trained model or a term list over HTTP.
 
-    A STEP is a model folder, a run folder or terms:FILE.
+    A STEP is a model folder, a run folder, terms:FILE or rules:status[:FILE].
 
     POST /tag with {"texts": [...]} gives {"documents": [...]}. At / is a page for trying the model,
     and /openapi.json describes the rest. No text is logged.

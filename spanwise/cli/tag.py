@@ -42,7 +42,7 @@ def step_options(function: Callable[..., Any]) -> Callable[..., Any]:
     function = click.option(
         "--line_breaks",
         type=click.Choice(LINE_BREAK_RULES),
-        help="Whether a line break ends an entity. By default as each model learnt.",
+        help="Whether a line break ends an entity or a cue's reach. By default a step decides.",
     )(backend_options(function))
     function = click.option(
         "--then",
@@ -133,9 +133,9 @@ def command(
 ) -> None:
     """Find the entities in text, with a trained model or a term list.
 
-    A STEP is a model folder, a run folder or terms:FILE. Each PATH is a file or a folder in any
-    format. With no PATH, each line of standard input is a text. Every input record gives one
-    record, in order.
+    A STEP is a model folder, a run folder, terms:FILE or rules:status[:FILE]. Each PATH is a file
+    or a folder in any format. With no PATH, each line of standard input is a text. Every input
+    record gives one record, in order.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
     from spanwise.inference.tagger import Tagger, first_model, load_steps

@@ -6,13 +6,14 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any, Iterable, Iterator, Sequence, Union
+from typing import Any, Callable, Iterable, Iterator, Sequence, Union
 
 import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions
 from spanwise.inference.model import Model
+from spanwise.rules.status.step import StatusStep
 from spanwise.rules.terms import TermStep
 from spanwise.steps import Step, chunks
 from spanwise.text.document import Document
@@ -23,7 +24,11 @@ from spanwise.text.units import infer_units_of_tokens, join_tokens
 Input = Union[str, Sequence[str], Document, float, None]
 StepName = Union[str, "os.PathLike[str]"]
 
-_RULES = {"terms": TermStep}  # Each is named `KEY:ARGUMENT`, and made of that argument.
+# By how each is named. It is made of its FILE, which is empty where brackets let it be left out.
+_RULES: dict[str, Callable[..., Step]] = {
+    "terms:FILE": TermStep,
+    "rules:status[:FILE]": StatusStep,
+}
 
 
 class Tagger:
@@ -43,14 +48,14 @@ class Tagger:
         then: Iterable[StepName] = (),
         line_breaks: str | None = None,
     ) -> Tagger:
-        """Loads a step: a model folder, the run folder that holds one, or `terms:FILE`.
+        """Loads a step: a model folder, its run folder, `terms:FILE` or `rules:status[:FILE]`.
 
         Args:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
             batch_size: the most windows that are run at once.
             then: further steps. Each keeps what those before it found, and adds to it.
             line_breaks: `end` or `ignore`: whether one ends an entity. By default each model does
-                as it learnt to, and a term list ignores them.
+                as it learnt to, a term list ignores them, and `rules:status` judges each one.
 
         Raises:
             InputError: a step is missing, damaged, or from a newer Spanwise.
@@ -159,15 +164,21 @@ def load_steps(
     rules = {"line_breaks": line_breaks} if line_breaks else {}
     steps: list[Step] = []
     for name in names:
-        rule = re.fullmatch(r"([a-z]{2,}):(.*)", name) if isinstance(name, str) else None
-        if not rule or Path(name).is_dir():
-            steps.append(Model.load(name, backend, batch_size, **rules))
-        elif rule[1] in _RULES and rule[2]:
-            steps.append(_RULES[rule[1]](rule[2], ReadOptions(strict=strict), **rules))
+        if isinstance(name, str) and re.match("[a-z]{2,}:", name) and not Path(name).is_dir():
+            make, file = _find_rule(name)
+            steps.append(make(file, ReadOptions(strict=strict), **rules))
         else:
-            known = ", ".join(f"{key}:FILE" for key in _RULES)
-            raise InputError(f"there is no step {name!r}", f"Give a model folder, or {known}.")
+            steps.append(Model.load(name, backend, batch_size, **rules))
     return steps
+
+
+def _find_rule(name: str) -> tuple[Callable[..., Step], str]:
+    for usage, make in _RULES.items():
+        pattern = usage.replace("[", "(?:").replace("]", ")?").replace("FILE", "(.+)")
+        found = re.fullmatch(pattern, name)
+        if found:
+            return make, "".join(found.groups(""))
+    raise InputError(f"there is no step {name!r}", f"Give a model folder, or {', '.join(_RULES)}.")
 
 
 def first_model(steps: Iterable[Step]) -> Model | None:
