@@ -1,5 +1,6 @@
 """scripts/demo.sh as a new user runs it, with real weights from the hub."""
 
+import csv
 import re
 import subprocess
 
@@ -35,10 +36,11 @@ def test_it_predicts_every_test_sentence(demo):
     assert texts == [line.replace(" ", "") for line in lines]
 
 
-def test_it_tags_three_new_sentences_and_says_where_the_model_is(demo):
+def test_it_turns_new_notes_into_a_table_and_says_where_the_model_is(demo):
     run, printed = demo
-    tagged = printed.split("Three new sentences:\n")[1].splitlines()
-    for line, entity in zip(tagged, ("[恶心 SIGNS ", "[高血压 DISEASE ", "[血常规 CHECK ")):
-        assert entity in line
-    assert tagged[4].startswith(f"The model is in {run}/model.")
+    _, notes, table, last = re.split("Four new notes:\n|Their patients:\n|\nThe model is", printed)
+    assert re.search(r"\[发热 SIGNS \S+ ✗negated", notes)
+    rows = csv.DictReader(table.lstrip("\ufeff").splitlines())
+    assert [row["SIGNS:发热"] for row in rows] == ["no", "", "yes"]
+    assert last.startswith(f" in {run}/model.")
     assert (run / "model/spanwise.json").is_file()
