@@ -5,18 +5,54 @@ from __future__ import annotations
 import datetime
 import json
 import re
-from typing import Any, Container, NamedTuple, Sequence
+from typing import Any, Container, Iterable, Iterator, NamedTuple, Sequence
 
 from spanwise.errors import InputError
+from spanwise.formats.notes import Note, NoteLog
 
 MAX_TITLE_LINES = 5
 DELIMITERS = ("\t", ",", ";", "|")
 SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE)  # Excel's optional first line.
+NUMBER = re.compile(r"[\d.,]*\d([eE][-+]?\d+)?%?")
+
+_TOTAL = re.compile("(grand|sub)?totals?|sum|[合总總小共][计計]|总数")
+_BRACKETED = re.compile(r"[(（].{1,20}[)）]")
+_NO_DATA = Note("no_data", "a row of totals or units was skipped", "Remove it, or correct it.")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+def data_rows(
+    rows: Iterable[Row], sample: Sequence[list[str]], log: NoteLog, path: str
+) -> Iterator[Row]:
+    """Leaves out totals, and units right below the header. `sample` starts as `rows` do."""
+    for index, row in enumerate(rows):
+        if _is_total(row.cells) or (index == 0 and _are_units(row.cells, sample[1:])):
+            log.add(_NO_DATA, path, row.line)
+        else:
+            yield row
+
+
+def _is_total(cells: list[str]) -> bool:
+    """It has a gap where the text or the type would be, which a list's word `total` has not."""
+    label, *numbers = [cell.strip() for cell in cells if cell.strip()] or [""]
+    is_bare = len(numbers) < len(cells) - 1 and all(map(NUMBER.fullmatch, numbers))
+    return is_bare and bool(_TOTAL.fullmatch(plain_name(label)))
+
+
+def _are_units(cells: list[str], below: Sequence[list[str]]) -> bool:
+    """Words above columns of numbers, and nothing else but remarks in brackets."""
+    filled = {index: cell.strip() for index, cell in enumerate(cells) if cell.strip()}
+    units = [
+        index
+        for index, cell in filled.items()
+        for column in [[each.strip() for row in below for each in row[index:][:1] if each.strip()]]
+        if column and all(map(NUMBER.fullmatch, column)) and not any(map(str.isdigit, cell))
+    ]
+    return bool(units) and all(i in units or _BRACKETED.fullmatch(filled[i]) for i in filled)
 
 
 def cell_text(value: Any) -> str:

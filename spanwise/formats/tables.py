@@ -16,6 +16,7 @@ from spanwise.formats.cells import (
     MAX_TITLE_LINES,
     SEPARATOR_HINT,
     Row,
+    data_rows,
     find_chosen,
     find_named,
     plain_name,
@@ -73,7 +74,11 @@ class Table:
         for line, cells in islice(rows, self.titles):
             if not SEPARATOR_HINT.match(self.delimiter.join(cells)):
                 reading.log.add(TITLE, source.name, line)
-        return islice(rows, bool(self.header), None)
+        if not self.header:
+            return rows
+        rows = islice(rows, 1, None)
+        is_typed = source.kind == "parquet"
+        return rows if is_typed else data_rows(rows, self.sample, reading.log, source.name)
 
     def cells(self, row: Row, needed: int = 0) -> list[str]:
         """A cell for each column. A line of text may leave out the last, after column `needed`."""

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Iterator, Pattern, Sequence
 
-from spanwise.formats.cells import DELIMITERS, MAX_TITLE_LINES, Row, plain_name
+from spanwise.formats.cells import DELIMITERS, MAX_TITLE_LINES, NUMBER, Row, data_rows, plain_name
 from spanwise.formats.column_layout import bare
 from spanwise.formats.corpus import Reading, ReadOptions
 from spanwise.formats.notes import TITLE, Note
@@ -24,7 +24,6 @@ _TYPE_NAME = re.compile(
     "(entity|semantic)?(type|label|category|tag|class)|.{0,4}([类類][型别別]|分[类類]|标签|標籤|词性)"
 )
 _COUNT_NAME = re.compile("freq(uency)?|count|weight|[词詞][频頻]|[频頻][次率数]|次数|权重")
-_NUMBER = re.compile(r"[\d.,]*\d([eE][-+]?\d+)?%?")
 _CHINESE = re.compile("[\u3400-\u9fff]")
 _LONGEST_TERM = 200  # Units. The index grows with the square of a term's length.
 _ADVICE = "Write a term, a tab and its type on each line."
@@ -64,7 +63,7 @@ def _entries(source: Source, reading: Reading) -> Iterator[tuple[int, str, str]]
     width = max([len(header), *(len(row.cells) for row in rows)])
     columns = [[cell for row in rows for cell in row.cells[i:][:1] if cell] for i in range(width)]
     # Frequencies and row numbers are neither terms nor types.
-    worded = [i for i in range(width) if not all(map(_NUMBER.fullmatch, columns[i]))] or [0]
+    worded = [i for i in range(width) if not all(map(NUMBER.fullmatch, columns[i]))] or [0]
     if not header and len(worded) > 1 and _are_types(columns[worded[0]], columns[worded[1]]):
         worded[:2] = worded[1], worded[0]
     types = _named(header, _TYPE_NAME)
@@ -145,7 +144,10 @@ def _cut_header(rows: list[Row], source: Source, reading: Reading) -> tuple[list
         if (terms and others) or (is_first and (terms or others)) or source.kind == "parquet":
             for title in rows[:index]:
                 reading.log.add(TITLE, source.name, title.line)
-            return cells, rows[index + 1 :]
+            rows = rows[index + 1 :]
+            return cells, list(
+                data_rows(rows, [row.cells for row in rows], reading.log, source.name)
+            )
     return [], rows
 
 

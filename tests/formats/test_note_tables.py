@@ -120,3 +120,18 @@ def test_several_columns_of_prose(read):
     assert documents[1].meta == {"科室": "内科", "text_column": "现病史", "row": "7"}
     with pytest.raises(InputError, match="only a table of notes"):
         read("a.jsonl", [{"a": "x", "b": "y"}], text_column=("a", "b"))
+
+
+@pytest.mark.parametrize(
+    ("units", "total"),
+    [(",years,", "Total,95,"), ("(no.),(years),(free text)", "合计：,,")],
+)
+def test_rows_of_units_and_totals_are_no_notes(read, units, total):
+    corpus = read("a.csv", f"id,age,text\n{units}\n1,45,a rash\n2,50,\n{total}\n")
+    assert texts(corpus) == ["a rash", ""]
+    assert [(note.kind, note.count) for note in corpus.notes] == [("no_data", 2)]
+
+
+def test_rows_that_only_look_like_units_or_totals_are_notes(read):
+    content = "id,age,text\n1,unknown,(none)\n2,50,total\ntotal,7,a rash\n"
+    assert texts(read("a.csv", content)) == ["(none)", "total", "a rash"]

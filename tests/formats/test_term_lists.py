@@ -85,3 +85,8 @@ def test_lists_without_types_or_with_other_columns(write, content, expected):
     terms = TermList(write("terms.txt", content), ReadOptions())
     assert " ".join(map(":".join, terms.entries)) == expected
     assert ("untyped_term" in kinds(terms)) == ("ENTITY" in expected)
+
+
+def test_rows_of_units_and_totals_are_no_terms(find):
+    assert find("total rash", "term,type,count\n,,(n)\nrash,SIGN,3\nTotal,,3\n") == ["SIGN:rash"]
+    assert find("total rash", "term,count\ntotal,3\n") == ["ENTITY:total"]
