@@ -88,8 +88,8 @@ def _rows(source: Source, reading: Reading) -> list[Row]:
     rows = source.rows()
     if not source.has_rows:
         lines = [(number, line) for number, line in source.lines() if line.strip(' \t,;"\u3000')]
-        uses = {d: sum(d in line for _, line in lines) for d in DELIMITERS}
-        common = (d for d in DELIMITERS if 2 * uses[d] > len(lines))
+        uses = {d: sum(d in line for _, line in lines) for d in (*DELIMITERS, "，")}
+        common = (d for d in uses if 2 * uses[d] > len(lines))
         delimiter = next(common, "\t" * bool(uses["\t"]))
         if not delimiter:
             return _spaced([Row(number, bare(line).split()) for number, line in lines])

@@ -90,3 +90,7 @@ def test_lists_without_types_or_with_other_columns(write, content, expected):
 def test_rows_of_units_and_totals_are_no_terms(find):
     assert find("total rash", "term,type,count\n,,(n)\nrash,SIGN,3\nTotal,,3\n") == ["SIGN:rash"]
     assert find("total rash", "term,count\ntotal,3\n") == ["ENTITY:total"]
+
+
+def test_a_comma_typed_in_chinese_parts_a_term_from_its_type(find):
+    assert find("头痛伴发热", "术语，类别\n头痛，症状\n发热，症状\n") == ["症状:头痛", "症状:发热"]
