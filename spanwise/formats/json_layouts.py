@@ -13,12 +13,14 @@ from spanwise.formats.tag_reading import looks_like_tag
 # Each part's names, the likeliest first, in lower case and without `_`.
 _NAMES = {
     "start": "start startoffset startchar begin startidx startpos startindex startposition "
-    "beginoffset charstart offset",
-    "end": "end endoffset endchar endidx endpos endindex endposition charend",
+    "beginoffset beginidx beginindex beginpos charstart offset from 起始位置 开始位置 起始 开始",
+    "end": "end endoffset endchar endidx endpos endindex endposition charend stop to "
+    "结束位置 终止位置 结束",
     "pair": "charspan span offset offsets position pos loc location range",
     "length": "length",
-    "mention": "text mention entity word name entityname entitytext value span term",
-    "type": "type label entitytype entitygroup tag category labeltype entitylabel class entity",
+    "mention": "text mention entity word name entityname entitytext value span term 实体 实体名称",
+    "type": "type label entitytype entitygroup tag category labeltype entitylabel class "
+    "类型 类别 标签 实体类型 实体类别 entity",
     "score": "score",
     "attributes": "attributes",
     "codes": "codes",

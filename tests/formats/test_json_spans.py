@@ -130,3 +130,13 @@ def test_prodigy(read):
     assert corpus.documents[0].to_record()["relations"] == [{"head": 1, "tail": 0, "type": "by"}]
     counts = {note.kind: note.count for note in corpus.notes}
     assert counts == {"rejected": 2, "ignored": 1, "rejected_span": 1}
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["起始位置 结束位置 类型", "开始 结束 实体类别", "from to type", "beginIndex stop label"],
+)
+def test_an_entitys_parts_have_the_names_that_a_table_may_give_them(read, names):
+    record = {"text": "患者头痛", "结果": [dict(zip(names.split(), [2, 4, "SYM"]))]}
+    [span] = read("a.jsonl", [record]).documents[0].entities
+    assert (span.text, span.type) == ("头痛", "SYM")
