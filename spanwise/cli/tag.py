@@ -231,8 +231,9 @@ def _tag_all(
             if skipped < len(chunk):
                 yield from islice(tag(chunk), skipped, None)
 
-    empty = []
+    empty: list[InputError] = []
     for path in paths:
+        stream = None
         try:
             stream = stream_corpus(_standard_input() if path == _STANDARD else path, options)
             for document in _tag_live(stream, tag) if _is_pipe(path) else tag_rest(stream):
@@ -243,6 +244,10 @@ def _tag_all(
         except NoRecordsError as error:
             # As for any filter, an empty pipe gives nothing, unless records were passed over.
             empty += [error] if path != _STANDARD or options.skip_bad else []
+        except InputError as error:
+            if stream or not options.skip_bad:
+                raise
+            empty.append(error)  # An unreadable file is passed over, as it is in a folder.
     if len(empty) == len(paths):
         raise empty[0]
     for each in empty:
@@ -274,7 +279,7 @@ def _own_style(path: Path, options: ReadOptions) -> TagStyle | None:
     try:
         stream = stream_corpus(path, options)
         next(stream)
-    except NoRecordsError:
+    except InputError:  # Tagging meets it again, and knows what to do.
         return None
     has_tags = stream.labelled and stream.format in _TAGGED_FORMATS
     return read_corpus(path, options).style if has_tags else None

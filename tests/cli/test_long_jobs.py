@@ -113,3 +113,15 @@ def test_control_characters_never_reach_the_terminal(job, tmp_path):
     result = run_command(*job[:2], table, "--text_column=note")
     assert result.code == 2 and "\\x1b" in result.err
     assert not set(result.err) & set("\x1b\x07\x9b")
+
+
+@pytest.mark.parametrize("target", ["jsonl", "columns"])
+def test_an_unreadable_file_among_several_is_passed_over(job, tmp_path, target):
+    scan, note = tmp_path / "scan.txt", tmp_path / "note.txt"
+    scan.write_text("%PDF-1.4")
+    note.write_text("头痛", encoding="utf-8")
+    start = [*job[:2], "--to", target, scan]
+    assert run_command(*start, note).code == run_command(*start, "--skip_bad").code == 2
+    result = run_command(*start, note, "--skip_bad")
+    assert (result.code, "SIGNS" in result.out) == (0, True)
+    assert "scan.txt: the file is a PDF" in result.err
