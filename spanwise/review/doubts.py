@@ -10,6 +10,7 @@ import numpy as np
 from spanwise.scoring.matching import match_entities
 from spanwise.tasks.entities.task import Lattice
 from spanwise.text.document import Document, Span
+from spanwise.text.rules import break_units
 from spanwise.text.units import align_entities, to_characters
 
 # From the labels' point of view, where scoring's kinds are from the model's.
@@ -47,19 +48,21 @@ class Finding:
 
 
 def find_doubts(document: Document, lattice: Lattice) -> list[Finding]:
-    """Strongest first. Entities of a type that the model lacks are not judged, nor their text."""
+    """Strongest first. Entities that the model cannot tag are not judged, nor their text."""
     labels, units = lattice.decoder.labels, lattice.units
     aligned = align_entities(document.entities, units)
     given, nested = aligned.sources, set(aligned.overlapped)
     best = labels.encode(lattice.spans, len(units))
-    findings = []
+    breaks, findings = set(break_units(document.text, units)), []
+
+    def can_tag(span: Span) -> bool:
+        return span.type in labels.types and breaks.isdisjoint(range(span.start, span.end))
+
     for region in _regions(set(given) ^ set(lattice.spans)):
         ours = [span for span in region if span in given]
         theirs = to_characters([span for span in region if span not in given], units)
         # A flat model must choose among nested entities, and either choice is right.
-        if any(span.type not in labels.types for span in ours) or (
-            theirs and set(theirs) <= nested
-        ):
+        if not all(map(can_tag, ours)) or (theirs and set(theirs) <= nested):
             continue
         start, stop = region[0].start, max(span.end for span in region)
         shifted = [Span(span.start - start, span.end - start, span.type) for span in ours]

@@ -10,14 +10,14 @@ from spanwise.review.selection import without_repeats
 from spanwise.tasks.entities.decoder import Decoder
 from spanwise.tasks.entities.task import Lattice
 from spanwise.text.labels import LabelSet
-from spanwise.text.units import find_units
+from spanwise.text.rules import END, TextRules
 
 LABELS = LabelSet(["O", "B-A", "I-A", "B-B", "I-B"])
 
 
 def lattice(document, believed, strength=5.0):
     """A model that favours each tag of the spans over units in `believed` by `strength`."""
-    units, decoder = find_units(document, "char"), Decoder(LABELS)
+    units, decoder = TextRules(END).units(document, "char"), Decoder(LABELS)
     emissions = np.eye(len(LABELS))[LABELS.encode(believed, len(units))] * strength
     return Lattice(document, units, emissions, decoder.decode([emissions])[0], decoder)
 
@@ -69,3 +69,8 @@ def test_unlabelled_text_is_ranked_by_doubt_and_keeps_the_likeliest_of_near_copi
     assert [each.meta["review"]["rank"] for each in ranked] == [1, 2, 3]
     assert without_repeats([note, " ", "查体合作", "头痛"], [f"{note}。等", "查体合作"]) == [3]
     assert without_repeats([]) == []
+
+
+def test_an_entity_that_a_line_break_wraps_raises_no_doubt():
+    document = Document("左膝\n痛", (Span(0, 4, "A"),))
+    assert find_doubts(document, lattice(document, [Span(0, 2, "A")])) == []
