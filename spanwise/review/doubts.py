@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Iterator, Sequence
 
 import numpy as np
@@ -75,9 +75,22 @@ def find_doubts(document: Document, lattice: Lattice) -> list[Finding]:
 
 
 def with_proposals(document: Document, findings: Sequence[Finding]) -> Document:
+    """An entity that is only moved or retyped keeps its attributes, codes and relations."""
     doubted = {span for finding in findings for span in finding.given}
-    proposed = {span for finding in findings for span in finding.proposed}
-    return document.with_entities(proposed | (set(document.entities) - doubted))
+    entities = [span for span in document.entities if span not in doubted]
+    heirs = {}
+    for finding in findings:
+        if len(finding.given) == len(finding.proposed) == 1:
+            [old], [new] = finding.given, finding.proposed
+            heirs[old] = replace(new, attributes=old.attributes, codes=old.codes)
+        else:
+            entities += finding.proposed
+    relations = tuple(
+        replace(each, head=heirs.get(each.head, each.head), tail=heirs.get(each.tail, each.tail))
+        for each in document.relations
+        if all(end in heirs or end not in doubted for end in (each.head, each.tail))
+    )
+    return replace(document, entities=(*entities, *heirs.values()), relations=relations)
 
 
 def _regions(spans: set[Span]) -> Iterator[list[Span]]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from spanwise import Document, Span
+from spanwise import Document, Relation, Span
 from spanwise.review.doubts import find_doubts, with_proposals
 from spanwise.review.ranking import rank_unlabelled
 from spanwise.review.selection import without_repeats
@@ -74,3 +74,14 @@ def test_unlabelled_text_is_ranked_by_doubt_and_keeps_the_likeliest_of_near_copi
 def test_an_entity_that_a_line_break_wraps_raises_no_doubt():
     document = Document("左膝\n痛", (Span(0, 4, "A"),))
     assert find_doubts(document, lattice(document, [Span(0, 2, "A")])) == []
+
+
+def test_a_corrected_entity_keeps_its_facts_and_a_removed_one_takes_its_relations():
+    extra, side = Span(0, 1, "B"), Span(2, 3, "B")
+    pain = Span(3, 4, "A", attributes={"status": "negated"}, codes=("M25",))
+    links = (Relation(side, pain, "side_of"), Relation(extra, pain, "cue_of"))
+    document = Document("无明左膝痛", (extra, side, pain), relations=links)
+    findings = find_doubts(document, lattice(document, [side, Span(3, 5, "A")]))
+    [link] = with_proposals(document, findings).relations
+    assert (link.type, link.head.text, link.tail.text) == ("side_of", "左", "膝痛")
+    assert (link.tail.attributes, link.tail.codes) == ({"status": "negated"}, ("M25",))
