@@ -38,7 +38,7 @@ _AS_TEXT = Note(
     "If it has labels, name its format with --from.",
     informative=True,
 )
-_PASSED_OVER = ("file_skipped", "bad_record")
+_PASSED_OVER = ("file_skipped", "bad_record", "rejected", "ignored", "skipped")
 
 
 class CorpusStream:

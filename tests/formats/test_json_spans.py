@@ -140,3 +140,8 @@ def test_an_entitys_parts_have_the_names_that_a_table_may_give_them(read, names)
     record = {"text": "患者头痛", "结果": [dict(zip(names.split(), [2, 4, "SYM"]))]}
     [span] = read("a.jsonl", [record]).documents[0].entities
     assert (span.text, span.type) == ("头痛", "SYM")
+
+
+def test_a_file_of_only_rejected_records_says_so(read):
+    with pytest.raises(InputError, match=r"no records; .* rejected was left out \(1\)"):
+        read("a.jsonl", [{"text": "a rash", "answer": "reject"}])
