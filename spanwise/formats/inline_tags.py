@@ -45,8 +45,11 @@ def read_inline(document: Document, reading: Reading) -> Document:
     reading.is_inline = reading.labelled = True
     for tag in strays:
         if tag[1] or tag[2] in reading.inline_names or re.fullmatch(USUAL_TYPE, tag[2]):
+            cause = f"the tag {tag[2]} is not both opened and closed"
             advice = "Write each entity as <TYPE>mention</TYPE>, or pass --from=text."
-            raise document.error(f"the tag {tag[2]} is not both opened and closed", advice)
+            if not reading.options.keep_blank:  # Prediction needs no labels.
+                raise document.error(cause, advice)
+            reading.log.add(Note("stray_tag", cause, advice), document.path, document.line)
     parts, offsets, position, length = [], {}, 0, 0
     for start, end in sorted(tag.span() for pair in pairs for tag in pair):
         parts.append(text[position:start])
