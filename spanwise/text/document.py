@@ -95,6 +95,8 @@ class Document:
                 f"{len(self.text)} characters",
                 "Offsets count code points from 0, and the end is exclusive.",
             )
+        if isinstance(span.codes, str):  # It would be written as a code for each character.
+            raise self.error("an entity's codes are one string", 'Write codes=("E14.9",).')
         mention = self.text[span.start : span.end]
         return span if span.text == mention else Span(**{**vars(span), "text": mention})
 

@@ -76,3 +76,8 @@ def test_a_picture_shows_status_and_nesting_without_colour():
     picture = Document("无左膝疼痛，咳", (outer, Span(1, 3, "BODY"), Span(6, 7, "S")))._repr_html_()
     assert re.sub("<.*?>", "", picture) == "无[[左膝BODY]疼痛SIGN ✗negated(无) time=past]，咳S"
     assert 'line-through">疼痛' in picture
+
+
+def test_one_code_is_not_taken_for_its_characters():
+    with pytest.raises(InputError, match="codes are one string"):
+        Document("gout", (Span(0, 4, "DISEASE", codes="M10"),))
