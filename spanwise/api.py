@@ -53,6 +53,10 @@ def read(path: PathName, **options: Any) -> list[Document]:
         options: the reading flags, such as `text_column="note"` or `strict=True`. `--from` is
             `format`, and `--from_scheme` is `scheme`.
     """
+    options = {
+        name: str(each) if type(each) is int and name.endswith("_column") else each
+        for name, each in options.items()
+    }
     with _paths_checked():
         return read_reporting(Path(path).expanduser(), ReadOptions(**options)).documents
 

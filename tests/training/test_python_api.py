@@ -115,3 +115,9 @@ def test_the_example_notebook_runs(tmp_path, monkeypatch):
     assert "<mark" in outputs[1] and "Best dev F1" in outputs[3]
     assert "<table" in outputs[-1] and "高血压" in outputs[-1]
     assert len(spanwise.read(tmp_path / "output/notebook.jsonl")) == 3
+
+
+def test_a_column_may_be_given_as_a_number(tmp_path):
+    (tmp_path / "notes.csv").write_text("7,a rash\n8,a cough\n")
+    notes = spanwise.read(tmp_path / "notes.csv", id_column=1, text_column=2)
+    assert [(each.id, each.text) for each in notes] == [("7", "a rash"), ("8", "a cough")]
