@@ -29,17 +29,18 @@ def data_rows(
     rows: Iterable[Row], sample: Sequence[list[str]], log: NoteLog, path: str
 ) -> Iterator[Row]:
     """Leaves out totals, and units right below the header. `sample` starts as `rows` do."""
+    width = max(map(len, sample), default=0)
     for index, row in enumerate(rows):
-        if _is_total(row.cells) or (index == 0 and _are_units(row.cells, sample[1:])):
+        if _is_total(row.cells, width) or (index == 0 and _are_units(row.cells, sample[1:])):
             log.add(_NO_DATA, path, row.line)
         else:
             yield row
 
 
-def _is_total(cells: list[str]) -> bool:
+def _is_total(cells: list[str], width: int) -> bool:
     """It has a gap where the text or the type would be, which a list's word `total` has not."""
     label, *numbers = [cell.strip() for cell in cells if cell.strip()] or [""]
-    is_bare = len(numbers) < len(cells) - 1 and all(map(NUMBER.fullmatch, numbers))
+    is_bare = len(numbers) < width - 1 and all(map(NUMBER.fullmatch, numbers))
     return is_bare and bool(_TOTAL.fullmatch(plain_name(label)))
 
 

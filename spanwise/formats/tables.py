@@ -74,11 +74,9 @@ class Table:
         for line, cells in islice(rows, self.titles):
             if not SEPARATOR_HINT.match(self.delimiter.join(cells)):
                 reading.log.add(TITLE, source.name, line)
-        if not self.header:
-            return rows
-        rows = islice(rows, 1, None)
-        is_typed = source.kind == "parquet"
-        return rows if is_typed else data_rows(rows, self.sample, reading.log, source.name)
+        rows = islice(rows, bool(self.header), None)
+        is_sheet = self.header and source.kind != "parquet"
+        return data_rows(rows, self.sample, reading.log, source.name) if is_sheet else rows
 
     def cells(self, row: Row, needed: int = 0) -> list[str]:
         """A cell for each column. A line of text may leave out the last, after column `needed`."""

@@ -124,7 +124,7 @@ def test_several_columns_of_prose(read):
 
 @pytest.mark.parametrize(
     ("units", "total"),
-    [(",years,", "Total,95,"), ("(no.),(years),(free text)", "合计：,,")],
+    [(",years,", "Total,95,"), (",岁", "总计,95"), ("(no.),(years),(free text)", "合计：,,")],
 )
 def test_rows_of_units_and_totals_are_no_notes(read, units, total):
     corpus = read("a.csv", f"id,age,text\n{units}\n1,45,a rash\n2,50,\n{total}\n")
