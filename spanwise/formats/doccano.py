@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import count
+from itertools import chain, count, islice
 from typing import Any, Iterable, Iterator
 
 from spanwise.formats.corpus import Reading, Record
@@ -45,10 +45,15 @@ def read_record(record: JsonRecord) -> Document:
     return read_document(record, text, entities, from_browser=True)
 
 
-def one_for_each_id(records: Iterable[Record], reading: Reading) -> Iterator[Record]:
+def one_for_each_id(
+    records: Iterable[Record], reading: Reading, streamed: bool
+) -> Iterator[Record]:
     """An export has a file for each member, with every text and only that member's labels."""
-    records = list(records)
-    if reading.format != "doccano":
+    # A stream is judged by its first record, so that other folders keep to level memory.
+    rest = iter(records)
+    first = list(islice(rest, 1 if streamed else None))
+    records = chain(first, rest)
+    if reading.format != "doccano" or not any(record.id for record in first):
         yield from records
         return
     copies: dict[object, list[Any]] = {}

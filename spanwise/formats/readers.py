@@ -94,7 +94,7 @@ def open_records(origin: Path | BinaryIO, reading: Reading, streamed: bool) -> I
         for path in filter(is_clutter, listed):
             reading.log.add(_CLUTTER, str(path))
         records = _read_files(folder, files, reading, streamed)
-        records = records if streamed else doccano.one_for_each_id(records, reading)
+        records = doccano.one_for_each_id(records, reading, streamed)
         return _distinct(records, folder, files, reading)
     return _read_file(Source(origin, reading, streamed=streamed), reading)
 

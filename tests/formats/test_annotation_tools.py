@@ -10,7 +10,7 @@ from summaries import kinds, mentions
 from spanwise import Document, InputError, Span
 from spanwise.audit.checks import quick_checks
 from spanwise.cli.main import main
-from spanwise.formats import ReadOptions, read_corpus, write_corpus
+from spanwise.formats import ReadOptions, read_corpus, stream_corpus, write_corpus
 from spanwise.text.document import Relation
 
 TEXT = "无头痛，予药"
@@ -272,3 +272,10 @@ def test_the_checks_know_label_studios_conll_export(read, tokens, is_reported):
     documents = read("a.conll", "-DOCSTART- -X- O\n" + "".join(rows)).documents
     found = [finding.kind for finding in quick_checks({"train": documents})]
     assert found == ["clause_entity"] * is_reported
+
+
+def test_members_files_give_one_record_for_each_id_in_a_stream_too(write):
+    write("export/admin.jsonl", [{"id": 1, "text": "a rash", "label": []}])
+    path = write("export/li.jsonl", [{"id": 1, "text": "a rash", "label": [[2, 6, "SIGN"]]}])
+    [document] = stream_corpus(path.parent)
+    assert [span.text for span in document.entities] == ["rash"]
