@@ -38,22 +38,19 @@ def predict(run: RunFolder, test: Corpus, batch_size: int) -> None:
         warn(f"{test.path} has labels but no entity, so its scores say nothing.")
     # Placeholder labels, all `O`, do not tell how the corpus spells its tags.
     style = test.style if has_gold and test.style else model.info.tag_style
+    if test.format in ("paired", "columns") and any(t.split() != [t] for t in model.types):
+        warn("in the predicted tags, white space in a type is written as _.")
     with written.replacing_predictions(run.predictions) as folder:
         write_corpus(predicted, folder / written.RECORDS, "jsonl")
         if test.format == "paired":
-            if any(name.split() != [name] for name in model.types):
-                warn(f"in {written.TAGS}, white space in a type is written as _.")
             lines = (
                 " ".join("_".join(tag.split()) for tag in token_tags(document, style)) + "\n"
                 for document in predicted
             )
             write_text(folder / written.TAGS, "".join(lines))
         elif test.format == "columns":
-            for note in write_corpus(
-                predicted, folder / written.COLUMNS, "columns", style, test.units
-            ):
-                if note.kind == "type":  # What else columns cannot hold is in the records.
-                    warn(note)
+            # What else columns cannot hold is in the records.
+            write_corpus(predicted, folder / written.COLUMNS, "columns", style, test.units)
         if test.labelled:
             _score(run, model, test, predicted, folder)
     say(f"Wrote predictions for {len(predicted):,} records to {run.predictions}")

@@ -49,6 +49,8 @@ def test_a_type_with_a_space_is_still_one_tag(tmp_path):
     flags.update(data_dir=tmp_path, dev_file=tmp_path / "train.jsonl", output_dir=tmp_path / "run")
     assert "written as _" in run_script("do_train", "do_predict", **flags).err
     assert (tmp_path / "run/predict/label_data.txt").read_text() == "B-Body_Part I-Body_Part O\n"
+    (tmp_path / "new.conll").write_text("左 O\n膝 O\n痛 O\n", encoding="utf-8")
+    assert "written as _" in run_script("do_predict", test_file=tmp_path / "new.conll", **flags).err
 
 
 def test_a_path_that_tensorflow_would_glob_is_refused(toy_flags, tmp_path):
