@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 _STANDARD = Path("-")
 _TAGGED_FORMATS = ("paired", "columns")
 _FOLDER_FORMATS = ("paired", "brat")
+_OTHER_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz")
 
 _Tag = Callable[[Iterable[Document]], Iterator[Document]]
 
@@ -145,6 +146,8 @@ def command(
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
         raise InputError(f"the {target} format has no tags", advice)
     check_places(paths, output, target)
+    if output and target == "jsonl" and output.suffix.lower() in _OTHER_SUFFIXES:
+        warn(f"{output} gets plain JSON Lines, whatever its name. --to chooses the format.")
     is_stored = bool(output and not (output.exists() and _is_pipe(output)))
     if resume and (not is_stored or any(map(_is_pipe, paths))):
         cause = "--resume needs files, as a pipe cannot be read again or taken back"

@@ -1,8 +1,6 @@
 """The library, as a notebook uses it."""
 
 import json
-import os
-import signal
 import sys
 import types
 
@@ -48,7 +46,7 @@ def test_an_error_in_the_data_keeps_its_file_and_line(toy_data, tmp_path):
 def test_an_interrupted_call_saves_before_it_raises(toy_flags, tmp_path, monkeypatch):
     def interrupt_at_first_step(line, **options):
         if "step 1/" in line:
-            os.kill(os.getpid(), signal.SIGINT)
+            raise KeyboardInterrupt
 
     monkeypatch.setattr(process, "print", interrupt_at_first_step, raising=False)
     with pytest.raises(KeyboardInterrupt):

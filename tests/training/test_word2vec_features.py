@@ -103,7 +103,11 @@ def test_folds_are_trained_with_the_same_features(run, flags):
     "content, change, message",
     [
         ("甲乙丙\t药\n", {}, "its term list differed"),
-        ("甲乙丙\t药\n甲\n甲乙\t药\n", {}, "other.tsv:2: the line is not one term and its type"),
+        (
+            "甲乙丙\t药\n甲\n甲乙\t药\n",
+            {"strict": True},
+            "other.tsv:2: refused by --strict: a term has no type",
+        ),
         (
             "甲乙丙\t药\n",
             {"backbone": "bert", "embedding_size": None},
