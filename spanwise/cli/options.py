@@ -84,6 +84,11 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     },
 }
 
+# Only for the commands that stream.
+skip_bad_option = click.option(
+    "--skip_bad", is_flag=True, help="Pass over bad records, and list their lines."
+)
+
 
 def reading_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the reading flags to a command, which receives them as `options: ReadOptions`."""

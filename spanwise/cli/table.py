@@ -10,7 +10,7 @@ from typing import Sequence
 
 import click
 
-from spanwise.cli.options import reading_options
+from spanwise.cli.options import reading_options, skip_bad_option
 from spanwise.cli.tag import check_places
 from spanwise.console import say
 from spanwise.errors import InputError
@@ -65,7 +65,7 @@ _MISLEADING = ("xls", "xlsm", "ods", "tsv", "json", "jsonl", "parquet")  # As a 
     "NAME.mentions.csv beside NAME.csv.",
 )
 @click.option("--no_mentions", is_flag=True, help="Write the table alone.")
-@click.option("--skip_bad", is_flag=True, help="Pass over bad records, and list their lines.")
+@skip_bad_option
 @reading_options
 def command(
     tagged: Path,

@@ -15,7 +15,7 @@ import click
 from spanwise.cli.arrivals import Arrivals
 from spanwise.cli.coloured_text import write_coloured
 from spanwise.cli.journal import digest_inputs, open_journal
-from spanwise.cli.options import reading_options
+from spanwise.cli.options import reading_options, skip_bad_option
 from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
@@ -108,7 +108,7 @@ def backend_options(function: Callable[..., Any]) -> Callable[..., Any]:
     type=click.Choice(["prefix", "suffix"]),
     help="Write B-DRUG or DRUG-B. By default as the input does, or else the model.",
 )
-@click.option("--skip_bad", is_flag=True, help="Pass over bad records, and list their lines.")
+@skip_bad_option
 @click.option(
     "--resume",
     is_flag=True,

@@ -26,13 +26,16 @@ def _word_pattern() -> Pattern[str]:
     return re.compile(rf"(?:[^\W_{_UNSPACED}]|[{marks}])+|\S")
 
 
+def _unit_pattern(kind: str) -> Pattern[str]:
+    return _CHARACTER if kind == "char" else _word_pattern()
+
+
 def find_units(document: Document, kind: str) -> list[Offsets]:
     """The document's own tokens if it has any, else its characters or words."""
     text = document.text
     if document.tokens is not None:
         return [(start, end) for start, end in document.tokens if not text[start:end].isspace()]
-    pattern = _CHARACTER if kind == "char" else _word_pattern()
-    return [match.span() for match in pattern.finditer(text)]
+    return [match.span() for match in _unit_pattern(kind).finditer(text)]
 
 
 def cut_tokens(document: Document, kind: str) -> list[Offsets]:
@@ -43,11 +46,10 @@ def cut_tokens(document: Document, kind: str) -> list[Offsets]:
     text = document.text
     if document.tokens is None:
         return find_units(document, kind)
-    pattern = _CHARACTER if kind == "char" else _word_pattern()
     units: list[Offsets] = []
     for start, end in find_units(document, kind):
         if end - start > 1 and (kind == "char" or _UNSPACED_CHARACTER.search(text, start, end)):
-            units += (match.span() for match in pattern.finditer(text, start, end))
+            units += (match.span() for match in _unit_pattern(kind).finditer(text, start, end))
         else:
             units.append((start, end))
     return units
