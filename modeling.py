@@ -87,6 +87,7 @@ class BertModel:
         add_pooler: whether to build the layer behind `get_pooled_output`.
         recompute: hold only each layer's input for the backward pass, and run the layer again.
         mixed_precision: multiply by the weights in float16. Train with a scaled loss.
+        bfloat16: multiply by them in bfloat16, which has float32's range.
     """
 
     def __init__(
@@ -104,6 +105,7 @@ class BertModel:
         add_pooler: bool = True,
         recompute: bool = False,
         mixed_precision: bool = False,
+        bfloat16: bool = False,
     ) -> None:
         input_ids = tf.convert_to_tensor(input_ids)
         input_mask = tf.ones_like(input_ids) if input_mask is None else tf.identity(input_mask)
@@ -112,7 +114,7 @@ class BertModel:
         self._is_training = is_training
         self._use_one_hot_embeddings = use_one_hot_embeddings
         self._recompute = recompute
-        self._mixed_precision = mixed_precision
+        self._half = tf.float16 if mixed_precision else tf.bfloat16 if bfloat16 else None
         self._dropout = dropout or Dropout(is_training)
         self._initializer = tf.truncated_normal_initializer(stddev=config.initializer_range)
         self._packing = (
@@ -212,7 +214,7 @@ class BertModel:
         return packing.from_heads(tf.matmul(weights, packing.to_heads(value)))
 
     def _dense(self, inputs: tf.Tensor, size: int, name: str) -> tf.Tensor:
-        return dense(inputs, size, name, self._initializer, self._mixed_precision)
+        return dense(inputs, size, name, self._initializer, self._half)
 
     def _norm(self, hidden: tf.Tensor, name: str) -> tf.Tensor:
         return layer_norm(hidden, self._config.layer_norm_eps, name, self._is_training)
@@ -324,6 +326,7 @@ def create_model(
     recompute: bool = False,
     mixed_precision: bool = False,
     targets: Sequence[tf.Tensor] | None = None,
+    bfloat16: bool = False,
 ) -> ModelOutput:
     """Builds a backbone, a head and the loss. Every input tensor is int32 `[B, L]`.
 
@@ -335,7 +338,7 @@ def create_model(
         reference_length: if given, use bert-tensorflow's encoder, padded to this length.
         targets: the task's floats. A student learns them instead of `label_ids`: each label's
             probability at each unit, `[B, L, K]`, and the expected count of each pair, `[B, K, K]`.
-        dropout, static_shapes, recompute, mixed_precision: as for `BertModel`.
+        dropout, static_shapes, recompute, mixed_precision, bfloat16: as for `BertModel`.
     """
     task = Entities(labels.names) if isinstance(labels, LabelSet) else labels
     head_config = head_config or HeadConfig()
@@ -364,6 +367,7 @@ def create_model(
             add_pooler=False,
             recompute=recompute,
             mixed_precision=mixed_precision,
+            bfloat16=bfloat16,
         ).get_sequence_output()
     hidden = dropout(hidden, head_config.dropout)  # [B, L, H]
     layers = task.layers(head_config) if task else None

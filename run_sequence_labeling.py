@@ -22,6 +22,7 @@ import processors
 import tokenization
 from processors.splits import Splits
 from spanwise.compat import shape_of, tf
+from spanwise.devices import has_quick_bfloat16
 from spanwise.encoders.backbones import BACKBONE_SCOPES
 from spanwise.encoders.families import FAMILIES
 from spanwise.errors import InputError
@@ -162,6 +163,7 @@ flags.DEFINE_integer(
 )
 flags.DEFINE_bool("recompute", False, "Run each encoder layer twice, and hold far less of it.")
 flags.DEFINE_bool("mixed_precision", False, "The encoder's products in float16, for a GPU.")
+flags.DEFINE_bool("bfloat16", False, "The encoder's products in bfloat16, if the CPU has it.")
 flags.DEFINE_bool("use_xla", False, "Compile the model with XLA, on batches padded to few lengths.")
 flags.DEFINE_integer("num_devices", 1, "How many of this machine's GPUs share each step.")
 
@@ -192,6 +194,7 @@ def model_fn_builder(
     recompute: bool = False,
     mixed_precision: bool = False,
     use_xla: bool = False,
+    bfloat16: bool = False,
 ) -> Callable[..., tf.estimator.tpu.TPUEstimatorSpec]:
     """Returns a `TPUEstimator`'s `model_fn`.
 
@@ -237,6 +240,7 @@ def model_fn_builder(
                 recompute=recompute and is_training,
                 mixed_precision=mixed_precision and is_training,
                 targets=targets,
+                bfloat16=bfloat16 and is_training,
             )
         if not is_training:
             # Annotations are made and scored over whole documents, outside the graph.
@@ -291,6 +295,7 @@ def build_model_fn(job: Job, plan: BatchPlan | None = None) -> Callable[..., Any
         recompute=devices.recompute,
         mixed_precision=devices.mixed_precision,
         use_xla=devices.use_xla,
+        bfloat16=devices.bfloat16 and has_quick_bfloat16(),
     )
 
 

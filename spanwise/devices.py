@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 from functools import lru_cache
+from pathlib import Path
 
 from spanwise.compat import IS_TF1, tf
 from spanwise.errors import InputError
 
 _FIRST_CAPABILITY_BEYOND_CUDA_10 = 8
+_CPU_INFO = Path("/proc/cpuinfo")
 
 
 def session_config() -> tf.ConfigProto:
@@ -27,6 +29,15 @@ def describe_device(count: int = 1) -> str:
         return " and ".join(_gpu_names()[:count])
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return f"CPU ({cores} cores{f', as {count} virtual devices' if count > 1 else ''})"
+
+
+def has_quick_bfloat16() -> bool:
+    """Only oneDNN, on a CPU with instructions for it, multiplies bfloat16 faster than float32."""
+    if IS_TF1 or gpu_count() or not _CPU_INFO.exists():
+        return False
+    from tensorflow.python.util import _pywrap_util_port
+
+    return bool(_pywrap_util_port.IsMklEnabled()) and "avx512_bf16" in _CPU_INFO.read_text()
 
 
 @lru_cache(maxsize=None)

@@ -51,6 +51,7 @@ _BERT = _Rule(lambda run: run.encoder.backbone in (None, "bert"), "is for BERT a
 _OWN_ENCODER = _Rule(
     lambda run: not run.encoder.reference_encoder, "does not go with --reference_encoder"
 )
+_ONE_HALF = _Rule(lambda run: not run.devices.mixed_precision, "contradicts --mixed_precision")
 _TPU = _Rule(lambda run: run.devices.use_tpu, "contradicts --use_tpu=false")
 _NO_TPU = _Rule(lambda run: not run.devices.use_tpu, "does not go with --use_tpu")
 _NO_TPU_NAME = _Rule(lambda run: not run.devices.tpu_name, "and --tpu_name both name a TPU")
@@ -152,6 +153,7 @@ class DeviceSettings:
     max_batch_pieces: int | None = _setting(None, _COUNT, _NO_TPU)
     recompute: bool = _setting(None, None, _TRANSFORMER, _OWN_ENCODER)
     mixed_precision: bool = _setting(BY_VALUE, None, _TRANSFORMER, _OWN_ENCODER, _NO_TPU)
+    bfloat16: bool = _setting(BY_VALUE, None, _TRANSFORMER, _OWN_ENCODER, _NO_TPU, _ONE_HALF)
     use_xla: bool = _setting(None, None, _NO_TPU)
     num_devices: int = _setting(None, _SIZE, _NO_TPU, off=1)
     use_tpu: bool = _setting(BY_VALUE)

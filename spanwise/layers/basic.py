@@ -8,20 +8,19 @@ from spanwise.compat import shape_of, tf
 
 
 def dense(
-    inputs: tf.Tensor, size: int, name: str, initializer: Any = None, in_float16: bool = False
+    inputs: tf.Tensor, size: int, name: str, initializer: Any = None, half: tf.DType | None = None
 ) -> tf.Tensor:
     """`[..., in]` to `[..., size]`. The default initializer is Glorot's.
 
-    With `in_float16`, the product and its gradients are; the weights and the result stay float32.
+    The product and its gradients are in `half`, if given; the weights and the result stay float32.
     """
     *leading, width = shape_of(inputs)
     with tf.variable_scope(name):
         kernel = tf.get_variable("kernel", [width, size], initializer=initializer)
         bias = tf.get_variable("bias", [size], initializer=tf.zeros_initializer())
     rows = inputs if len(leading) == 1 else tf.reshape(inputs, [-1, width])
-    if in_float16:
-        halves = tf.cast(rows, tf.float16), tf.cast(kernel, tf.float16)
-        product = tf.cast(tf.matmul(*halves), tf.float32)
+    if half:
+        product = tf.cast(tf.matmul(tf.cast(rows, half), tf.cast(kernel, half)), tf.float32)
     else:
         product = tf.matmul(rows, kernel)
     outputs = tf.nn.bias_add(product, bias)

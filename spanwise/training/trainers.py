@@ -11,7 +11,7 @@ from typing import Any, Callable, Iterator
 
 from spanwise.compat import tf
 from spanwise.console import say
-from spanwise.devices import describe_device
+from spanwise.devices import describe_device, has_quick_bfloat16
 from spanwise.files import write_json
 from spanwise.formats import write_corpus
 from spanwise.inference.tensorflow_backend import require_plain_path
@@ -87,6 +87,8 @@ def open_trainer(
             f"{'a TPU' if settings.devices.has_tpu else describe_device(cluster.devices)}"
             f"{machines}, with TensorFlow {tf.__version__}."
         )
+        if settings.devices.bfloat16 and not has_quick_bfloat16():
+            say("--bfloat16 needs tf2 and a CPU with AVX512-BF16, so this run is in float32.")
         with run.locked():
             run.claim(identity, job.origin())
             write_json(run.seen_index, seen_index(data.train.documents))
