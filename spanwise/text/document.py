@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Dict, Iterable, Mapping, Tuple
+from typing import Any, Dict, Iterable, Mapping, Sequence, Tuple
 
 from spanwise.errors import InputError
 from spanwise.text.drawing import draw_record
@@ -123,6 +123,16 @@ class Document:
     def with_entities(self, entities: Iterable[Span]) -> Document:
         """A copy with other entities, and the relations between those that remain."""
         return replace(self, entities=tuple(entities))
+
+    def with_facts(self, entities: Sequence[Span]) -> Document:
+        """A copy in which each entity is the one at its place in `entities`, relations and all."""
+        # By identity, as two entities may be equal and have different relations.
+        new = dict(zip(map(id, self.entities), entities))
+        relations = tuple(
+            replace(each, head=new[id(each.head)], tail=new[id(each.tail)])
+            for each in self.relations
+        )
+        return replace(self, entities=tuple(entities), relations=relations)
 
     def to_record(self) -> dict[str, Any]:
         """This document as a JSON Lines record."""

@@ -106,23 +106,28 @@ class Alignment:
     sources: dict[Span, Span]  # For each of `spans`, the entity that it stands for.
 
 
+def unit_ranges(entities: Iterable[Span], units: Sequence[Offsets]) -> list[range]:
+    """The units that each entity touches. An entity of white space alone touches none."""
+    starts, ends = [start for start, _ in units], [end for _, end in units]
+    return [range(bisect_right(ends, e.start), bisect_left(starts, e.end)) for e in entities]
+
+
 def align_entities(entities: Iterable[Span], units: Sequence[Offsets]) -> Alignment:
     """Maps character spans to units, and flattens them.
 
     Of overlapping entities the longest wins, then the leftmost, then the type that sorts first.
     """
-    starts = [start for start, _ in units]
-    ends = [end for _, end in units]
+    ordered = sorted(entities, key=lambda span: (span.start - span.end, span))
     taken = bytearray(len(units))
     sources, overlapped, misaligned = {}, [], []
-    for entity in sorted(entities, key=lambda span: (span.start - span.end, span)):
-        first, stop = bisect_right(ends, entity.start), bisect_left(starts, entity.end)
+    for entity, touched in zip(ordered, unit_ranges(ordered, units)):
+        first, stop = touched.start, touched.stop
         if first >= stop:
             misaligned.append(entity)
         elif any(taken[first:stop]):
             overlapped.append(entity)
         else:
-            if (starts[first], ends[stop - 1]) != (entity.start, entity.end):
+            if (units[first][0], units[stop - 1][1]) != (entity.start, entity.end):
                 misaligned.append(entity)
             taken[first:stop] = b"\1" * (stop - first)
             sources[Span(first, stop, entity.type)] = entity

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -53,15 +52,7 @@ class StatusStep(Step):
         masked = mark_wraps(text, self._masked(fold(text), findings), self._line_breaks)
         verdicts = Sweep(masked, findings, self._cues).run()
         spans = [_with(span, verdicts[i], text) for span, i in zip(document.entities, owners)]
-        if not document.relations:
-            return document.with_entities(spans)
-        # By identity, as two entities may be equal and have different relations.
-        new = dict(zip(map(id, document.entities), spans))
-        relations = tuple(
-            replace(each, head=new[id(each.head)], tail=new[id(each.tail)])
-            for each in document.relations
-        )
-        return replace(document, entities=tuple(spans), relations=relations)
+        return document.with_facts(spans)
 
     def _masked(self, folded: str, findings: Sequence[Offsets]) -> str:
         """A relative stays a cue where it is an entity too, such as a PERSON."""
