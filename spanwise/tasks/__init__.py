@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import sys
+from importlib import import_module
 
 from spanwise.errors import InputError
 from spanwise.store.model_folder import DAMAGE, ModelFolder, damaged_manifest
-from spanwise.tasks.entities.task import Entities
 from spanwise.tasks.task import Task
 
-TASKS: dict[str, type[Task]] = {task.name: task for task in (Entities,)}
+# Each is the class of that name in its folder's task.py, imported when it is first needed.
+TASKS = ("entities", "attributes", "relations", "codes")
 
 
 def find_task(name: str) -> type[Task]:
     """Ours, or one that an installed package offers. A model folder can only name one of these."""
     if name in TASKS:
-        return TASKS[name]
+        ours: type[Task] = getattr(import_module(f"{__name__}.{name}.task"), name.title())
+        return ours
     if sys.version_info >= (3, 10):
         from importlib.metadata import entry_points
     else:
