@@ -15,6 +15,7 @@ class Step(ABC):
     """It must pickle, and may be called from many threads at once."""
 
     types: tuple[str, ...] = ()  # The entity types that it finds; none if it only adds facts.
+    works_on: tuple[str, ...] = ()  # The only types that it adds facts to; none if it takes any.
 
     @abstractmethod
     def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:

@@ -153,7 +153,7 @@ def command(
         cause = "--resume needs files, as a pipe cannot be read again or taken back"
         raise InputError(cause, "Name the input's files, and a file or folder as --output.")
     steps = load_steps([step, *then], backend, batch_size, line_breaks, options.strict)
-    tagger, model = Tagger(steps), first_model(steps)
+    tagger, model = Tagger(steps, [step, *then]), first_model(steps)
     style, units = (model.info.tag_style, model.info.units) if model else (TagStyle(), None)
     _warn_of_unreached(tagger, min_score, min_precision)
     options = replace(options, keep_blank=True, units=units, skip_bad=skip_bad)

@@ -12,6 +12,7 @@ import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions
+from spanwise.inference.chain import ChainCheck
 from spanwise.inference.model import Model
 from spanwise.rules.status.step import StatusStep
 from spanwise.rules.terms import TermStep
@@ -34,8 +35,11 @@ _RULES: dict[str, Callable[..., Step]] = {
 class Tagger:
     """A chain of steps. Make one with `Tagger.load`. Threads may share it, and it pickles."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[Step], names: Sequence[StepName] = ()) -> None:
+        """Messages call the steps by their `names`, or else by their numbers."""
         self._steps = tuple(steps)
+        numbers = [f"step {at + 1}" for at in range(len(steps))]
+        self._check = ChainCheck(steps, list(map(os.fspath, names)) or numbers)
         self._model = first_model(steps)
 
     @classmethod
@@ -58,10 +62,11 @@ class Tagger:
                 as it learnt to, a term list ignores them, and `rules:status` judges each one.
 
         Raises:
-            InputError: a step is missing, damaged, or from a newer Spanwise.
+            InputError: a step is missing, damaged, or from a newer Spanwise, or works on none of
+                the entity types that the steps before it find.
         """
-        later = [then] if isinstance(then, (str, os.PathLike)) else then
-        return cls(load_steps([path, *later], backend, batch_size, line_breaks))
+        names = [path, *([then] if isinstance(then, (str, os.PathLike)) else then)]
+        return cls(load_steps(names, backend, batch_size, line_breaks), names)
 
     @property
     def backend(self) -> str | None:
@@ -132,7 +137,8 @@ class Tagger:
         for chunk in chunks(documents):
             if self._steps[0].types:
                 chunk = [each.with_entities(()) if each.entities else each for each in chunk]
-            for step, lowest in zip(self._steps, thresholds):
+            for at, (step, lowest) in enumerate(zip(self._steps, thresholds)):
+                self._check.see(at, chunk)
                 chunk = step.apply(chunk, lowest)
             yield from chunk
 

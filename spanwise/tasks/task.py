@@ -67,6 +67,7 @@ class Task(ABC):
     fits_transformers: ClassVar[bool] = False  # Whether its labels are a token classifier's tags.
     further_arrays: Mapping[str, int] = {}  # Dense outputs besides `emissions`, with their widths.
     types: tuple[str, ...] = ()  # The entity types that it finds; none if it only adds facts.
+    works_on: tuple[str, ...] = ()  # The only types that it adds facts to; none if it takes any.
 
     def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
         self.labels = list(labels)
