@@ -11,6 +11,7 @@ import argparse
 from pathlib import Path
 
 from spanwise.formats import read_corpus
+from spanwise.scoring.calibration import task_outcomes
 from spanwise.scoring.reliability import calibration_error, reliability_bins
 
 
@@ -24,13 +25,13 @@ def main() -> None:
     )
     if [each.text for each in gold] != [each.text for each in predicted]:
         raise SystemExit("the two files do not hold the same texts")
-    bins = reliability_bins(gold, predicted)
+    bins = reliability_bins(task_outcomes("entities", gold, predicted))
     print("scores from  entities  mean score  right")
     for each in bins:
         print(
-            f"{each.low:11.1f}  {each.entities:8}  {each.mean_score:10.3f}  {each.precision:5.3f}"
+            f"{each.low:11.1f}  {each.predictions:8}  {each.mean_score:10.3f}  {each.precision:5.3f}"
         )
-    total = sum(each.entities for each in bins)
+    total = sum(each.predictions for each in bins)
     print(f"expected calibration error: {calibration_error(bins):.4f}, over {total:,} entities")
 
 

@@ -16,7 +16,7 @@ from spanwise.errors import InputError
 from spanwise.formats import READABLE_FORMATS, Corpus, ReadOptions, read_conlleval, read_corpus
 from spanwise.formats.notes import print_notes
 from spanwise.scoring import Scores, print_scores, score_documents
-from spanwise.scoring.attributes import attribute_names
+from spanwise.scoring.facts import attribute_names
 from spanwise.scoring.pairing import Pairing, pair_documents
 from spanwise.scoring.predictions import read_predictions
 

@@ -60,10 +60,11 @@ def _tag(model: Model, corpus: Corpus, description: str) -> list[Document]:
     stream = Tagger([model]).stream(map(model.task.question, corpus.documents))
     predicted = list(with_progress(stream, description, len(corpus.documents)))
     if not any(map(model.task.answers, predicted)):
+        nothing = "every prediction is O" if model.types else f"no {model.task.name} were predicted"
         warn(
-            "every prediction is O. Likely causes: too few training steps (raise "
+            f"{nothing}. Likely causes: too few training steps (raise "
             "--num_train_epochs or lower --train_batch_size), a learning rate that is too high or "
-            "too low, very few entities in the training set, or text unlike it."
+            "too low, very few examples in the training set, or text unlike it."
         )
     return predicted
 
@@ -89,4 +90,6 @@ def _flattened(results: Mapping[str, Any]) -> dict[str, Any]:
     flat = {key: value for key, value in results.items() if isinstance(value, (int, float))}
     for name, counts in results["per_type"].items():
         flat.update({f"{name}/{key}": counts[key] for key in ("precision", "recall", "f1")})
+    if "inner_entities" in results:
+        flat["inner_recall"] = results["inner_entities"]["recall"]
     return flat

@@ -14,7 +14,7 @@ from spanwise.reports.comparison import compare_groups
 from spanwise.reports.groups import Group
 from spanwise.reports.runs import ScoredRun
 from spanwise.reports.tables import comparison_tables, heading, percent
-from spanwise.scoring.matching import ERROR_KINDS
+from spanwise.scoring.calibration import task_outcomes
 from spanwise.scoring.reliability import calibration_error, reliability_bins
 
 _PAGE = Path(__file__).with_name("page")
@@ -46,14 +46,14 @@ def render_report(groups: Sequence[Group], split: str, with_text: bool) -> bytes
         across_models=plots.f1_across_models(groups),
         runs=[_details(group, run) for group, run in runs],
         types=sorted({name for _, run in runs for name in run.scores.per_type}),
-        kinds=ERROR_KINDS,
+        kinds=list(runs[0][1].scores.errors),
         errors=[list(breakdown.errors_in_context(run)) for _, run in runs] if with_text else None,
     )
     return page.encode("utf-8", "xmlcharrefreplace")
 
 
 def _details(group: Group, run: ScoredRun) -> dict[str, Any]:
-    bins = reliability_bins(run.gold, run.predicted)
+    bins = reliability_bins(task_outcomes("entities", run.gold, run.predicted))
     mistakes = [count for (gold, found), count in run.scores.confusion.items() if gold != found]
     return {
         "title": f"{group.letter}: {group.name}, seed {run.settings.get('seed')}",

@@ -63,7 +63,7 @@ def reliability(bins: Sequence[Bin]) -> str:
     axes.plot([x for x, _ in points], [y for _, y in points], marker="o", color=COLOURS[0])
     for each, point in zip(bins, points):
         placing = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(f"{each.entities:,}", point, fontsize=8, **placing)
+        axes.annotate(f"{each.predictions:,}", point, fontsize=8, **placing)
     axes.set(xlim=(0, 1.05), ylim=(-0.03, 1.1))
     return _data_url(axes)
 

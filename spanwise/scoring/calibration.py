@@ -1,19 +1,22 @@
-"""Makes entity scores match how often such entities were right on the dev set."""
+"""Makes scores match how often such predictions were right on the dev set."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Sequence
+from typing import Iterable, Sequence, Tuple
 
 import numpy as np
 
+from spanwise.scoring.facts import paired_facts
 from spanwise.text.document import Document
 
 _EDGE = 1e-9  # Keeps log-odds finite.
 _PRIOR_WEIGHT = 2.0  # Pulls the fit towards no change, which matters for a tiny dev set.
 _FEWEST_FOR_OWN_THRESHOLD = 30
 ALL_TYPES = ""
+
+Outcome = Tuple[str, float, bool]  # A prediction's type and probability, and whether it is right.
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,21 @@ class Calibration:
         return next((score for score, precision in curve if precision >= min_precision), math.inf)
 
 
-def fit_calibration(gold: Sequence[Document], predicted: Sequence[Document]) -> Calibration:
-    """`predicted` carries the lattice's own probabilities."""
-    outcomes = []  # Type, probability, and whether the entity is right.
-    for truth, guess in zip(gold, predicted):
-        right = set(truth.entities)
-        outcomes += [(span.type, span.score or 0.0, span in right) for span in guess.entities]
+def task_outcomes(
+    task: str, gold: Sequence[Document], predicted: Sequence[Document]
+) -> list[Outcome]:
+    """Of each predicted fact that has a score."""
+    return sorted(
+        (fact.type, fact.score, fact in sides.gold)
+        for sides in paired_facts(task, gold, predicted)
+        for fact in sides.predicted
+        if fact.score is not None
+    )
+
+
+def fit_calibration(given: Iterable[Outcome]) -> Calibration:
+    """The probabilities are the model's own, not yet calibrated."""
+    outcomes = list(given)
     if not outcomes:
         return Calibration()
     scaling = Calibration(*_fit_logistic([(score, right) for _, score, right in outcomes]))

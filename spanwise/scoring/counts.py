@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Collection
+from typing import Dict
 
 
 @dataclass
@@ -42,10 +42,25 @@ class Counts:
         }
 
 
-def total(rows: Collection[Counts]) -> Counts:
-    """Its ratios are the micro means."""
-    return Counts(
-        sum(row.gold for row in rows),
-        sum(row.found for row in rows),
-        sum(row.correct for row in rows),
-    )
+class Rows(Dict[str, Counts]):
+    """Counts by type. Its own ratios are the micro means."""
+
+    @property
+    def micro(self) -> Counts:
+        return Counts(
+            sum(row.gold for row in self.values()),
+            sum(row.found for row in self.values()),
+            sum(row.correct for row in self.values()),
+        )
+
+    @property
+    def precision(self) -> float:
+        return self.micro.precision
+
+    @property
+    def recall(self) -> float:
+        return self.micro.recall
+
+    @property
+    def f1(self) -> float:
+        return self.micro.f1

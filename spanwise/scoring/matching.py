@@ -1,4 +1,4 @@
-"""Pairs one document's gold and predicted entities, one to one, and names each outcome."""
+"""Pairs one document's gold and predicted facts, one to one, and names each outcome."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections import defaultdict
 from heapq import heappop, heappush
 from typing import Callable, Hashable, Iterable, Iterator, NamedTuple
 
+from spanwise.scoring.facts import Fact, Sides
 from spanwise.text.document import Span
 
 CORRECT = "correct"
-ERROR_KINDS = ("boundary", "type", "boundary_and_type", "missed", "spurious")
 
 # In order of preference: an outcome, and what two overlapping entities must share to have it.
 _ROUNDS: tuple[tuple[str, Callable[[Span], Hashable]], ...] = (
@@ -19,10 +19,49 @@ _ROUNDS: tuple[tuple[str, Callable[[Span], Hashable]], ...] = (
 )
 
 
+# For the other tasks: an outcome, and what two facts must share to have it.
+_FACT_ROUNDS: dict[str, tuple[tuple[str, Callable[[Fact], Hashable]], ...]] = {
+    "attributes": (("value", lambda fact: (fact.spans, fact.answer[0])),),
+    "relations": (
+        ("type", lambda fact: fact.spans),
+        ("direction", lambda fact: (frozenset(fact.spans), fact.type)),
+    ),
+    "codes": (("codes", lambda fact: fact.spans),),
+}
+
+
 class Match(NamedTuple):
-    kind: str  # CORRECT, or one of ERROR_KINDS.
+    kind: str  # CORRECT, or a kind of error.
     gold: Span | None
     predicted: Span | None
+
+
+class FactMatch(NamedTuple):
+    kind: str
+    gold: Fact | None
+    predicted: Fact | None
+
+
+def match_facts(task: str, sides: Sides) -> list[FactMatch]:
+    """Puts each fact of either side in exactly one match."""
+    wanted, found = sides.gold - sides.predicted, sides.predicted - sides.gold
+    matches = [FactMatch(CORRECT, fact, fact) for fact in sides.predicted - found]
+    if task == "entities":
+        ours: dict[Span | None, Fact] = {fact.spans[0]: fact for fact in wanted | found}
+        errors = match_entities(*([fact.spans[0] for fact in side] for side in (wanted, found)))
+        return matches + [FactMatch(kind, ours.get(a), ours.get(b)) for kind, a, b in errors]
+    for kind, shared in _FACT_ROUNDS[task]:
+        partners = defaultdict(list)
+        for fact in sorted(found):
+            partners[shared(fact)].append(fact)
+        for fact in sorted(wanted):
+            if partners[shared(fact)]:
+                partner = partners[shared(fact)].pop()
+                matches.append(FactMatch(kind, fact, partner))
+                wanted.remove(fact)
+                found.remove(partner)
+    matches += [FactMatch("missed", fact, None) for fact in sorted(wanted)]
+    return matches + [FactMatch("spurious", None, fact) for fact in sorted(found)]
 
 
 def match_entities(gold: Iterable[Span], predicted: Iterable[Span]) -> list[Match]:
@@ -75,3 +114,14 @@ def count_unreachable(entities: Iterable[Span]) -> int:
         else:
             reached = span.end
     return lost
+
+
+def inner_entities(entities: Iterable[Span]) -> set[Span]:
+    """Those that lie inside a longer one."""
+    inner, outer = set(), (0, 0)
+    for span in sorted(entities, key=lambda span: (span.start, -span.end)):
+        if span.end > outer[1]:
+            outer = span.start, span.end
+        elif (span.start, span.end) != outer:
+            inner.add(span)
+    return inner

@@ -1,17 +1,19 @@
-"""Scores predicted entities against gold ones."""
+"""Scores one task's predicted facts against the gold's."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any, Sequence
 
 from spanwise.errors import InputError
-from spanwise.scoring.attributes import AttributeScores, score_attributes
-from spanwise.scoring.counts import Counts, total
-from spanwise.scoring.matching import CORRECT, ERROR_KINDS, count_unreachable, match_entities
+from spanwise.scoring.counts import Counts, Rows
+from spanwise.scoring.facts import paired_facts
+from spanwise.scoring.matching import count_unreachable, inner_entities, match_facts
 from spanwise.scoring.respacing import respace
 from spanwise.scoring.seen import SeenIndex, Unseen, score_unseen, seen_index
+from spanwise.scoring.views import Views, carried_facts, count_rows, score_views
+from spanwise.scoring.words import WORDS
 from spanwise.text.document import Document
 
 OVERLAP_RULE = (
@@ -23,18 +25,24 @@ OVERLAP_RULE = (
 class Scores:
     """Strict means that span and type are both exact. Ratios run from 0 to 1."""
 
+    task: str
     records: int
-    per_type: dict[str, Counts]  # Strict, for each type on either side, sorted.
+    per_type: Rows  # Strict, for each type on either side, sorted.
     errors: dict[str, int]  # By kind.
-    confusion: dict[tuple[str | None, str | None], int]  # (gold, predicted); None is no entity.
-    unreachable: int  # Gold entities that any flat tagger misses, as they overlap others.
-    repeated: int  # Entities listed again with the same span and type; each counts once.
+    confusion: dict[tuple[str | None, str | None], int]  # (gold, predicted); None is no fact.
     unseen: Unseen | None = None
-    attributes: dict[str, AttributeScores] = field(default_factory=dict)  # Those on both sides.
+    unlabelled: int = 0  # Answers that the gold does not give. Their predictions are left out.
+    # The rest are of entities only.
+    unreachable: int = 0  # Gold entities that any flat tagger misses, as they overlap others.
+    repeated: int = 0  # Entities listed again with the same span and type; each counts once.
+    inner: Counts = field(default_factory=Counts)  # Gold entities inside others: read its recall.
+    attributes: dict[str, Views] = field(default_factory=dict)  # Those on both sides.
+    relations: Views | None = None  # If both sides have some.
+    codes: Views | None = None
 
     @property
     def micro(self) -> Counts:
-        return total(self.per_type.values())
+        return self.per_type.micro
 
     @property
     def precision(self) -> float:
@@ -49,6 +57,31 @@ class Scores:
         return self.micro.f1
 
     @property
+    def accuracy(self) -> float:
+        """The share of the gold's answers that are given exactly: what codes are judged by."""
+        return self.recall
+
+    @property
+    def merit(self) -> float:
+        """What chooses the best model: F1, or for attributes its mean over the gold's values."""
+        if self.task != "attributes":
+            return self.f1
+        rows = [row.f1 for row in self.per_type.values() if row.gold]
+        return sum(rows) / max(len(rows), 1)
+
+    @property
+    def headline(self) -> str:
+        recall = WORDS[self.task].recall.lower()
+        line = f"precision {self.precision:.2%}, {recall} {self.recall:.2%}, F1 {self.f1:.2%}"
+        return f"{line}, mean F1 of values {self.merit:.2%}" if self.task == "attributes" else line
+
+    @property
+    def carried(self) -> list[tuple[str, Views]]:
+        """Each attribute, then relations and codes, under its title."""
+        views = [(f"Attribute {name}", each) for name, each in self.attributes.items()]
+        return views + [(each.task.title(), each) for each in (self.relations, self.codes) if each]
+
+    @property
     def macro(self) -> dict[str, float]:
         """The plain mean over types of precision, of recall and of F1."""
         rows = self.per_type.values()
@@ -61,7 +94,7 @@ class Scores:
     def overlap(self) -> Counts:
         """The micro counts if boundary errors are forgiven."""
         micro = self.micro
-        return Counts(micro.gold, micro.found, micro.correct + self.errors["boundary"])
+        return Counts(micro.gold, micro.found, micro.correct + self.errors.get("boundary", 0))
 
     def to_dict(self) -> dict[str, Any]:
         """The content of eval_results.json."""
@@ -73,24 +106,82 @@ class Scores:
             if gold is not None and found is not None
         ):
             paired[gold][found] = count
-        attributes = {name: scores.to_dict() for name, scores in self.attributes.items()}
         return {
             **self.micro.to_dict(),
             "records": self.records,
             "per_type": {name: counts.to_dict() for name, counts in types.items()},
             "macro": self.macro,
-            "overlap": {"rule": OVERLAP_RULE, **self.overlap.to_dict()},
             "errors": dict(self.errors),
             "confusion": {
                 "gold_to_predicted": paired,
                 "missed": {name: confusion.get((name, None), 0) for name in types},
                 "spurious": {name: confusion.get((None, name), 0) for name in types},
             },
+            **(self._of_entities() if self.task == "entities" else self._of_other_tasks()),
+            **(self.unseen.to_dict() if self.unseen else {}),
+        }
+
+    def _of_entities(self) -> dict[str, Any]:
+        inner = {key: getattr(self.inner, key) for key in ("recall", "gold", "correct")}
+        where_present = {
+            "inner_entities": self.inner.gold and inner,
+            "attributes": {name: views.to_dict() for name, views in self.attributes.items()},
+            "relations": self.relations and self.relations.to_dict(),
+            "codes": self.codes and self.codes.to_dict(),
+        }
+        return {
+            "overlap": {"rule": OVERLAP_RULE, **self.overlap.to_dict()},
             "unreachable_gold": self.unreachable,
             "repeated_entities": self.repeated,
-            **(self.unseen.to_dict() if self.unseen else {}),
-            **({"attributes": attributes} if attributes else {}),
+            **{key: value for key, value in where_present.items() if value},
         }
+
+    def _of_other_tasks(self) -> dict[str, Any]:
+        accuracy = {"accuracy": self.accuracy} if self.task == "codes" else {}
+        return {"task": self.task, "merit": self.merit, **accuracy, "unlabelled": self.unlabelled}
+
+
+def score_task(
+    task: str,
+    gold: Sequence[Document],
+    predicted: Sequence[Document],
+    seen: Sequence[Document] | SeenIndex | None = None,
+) -> Scores:
+    """Scores each prediction against the gold document in the same position.
+
+    Args:
+        task: `entities`, `attributes`, `relations` or `codes`.
+        seen: the training set or its index, for scores on what it does not hold.
+    """
+    if task not in WORDS:
+        raise InputError(f"there is no task {task!r} to score", f"Choose from {', '.join(WORDS)}.")
+    if len(gold) != len(predicted):
+        raise InputError(
+            f"there are {len(gold):,} gold records but {len(predicted):,} predicted ones",
+            "Give one prediction for each gold record, in the same order.",
+        )
+    spaced = list(map(respace, predicted, gold))
+    facts = paired_facts(task, gold, spaced)
+    kinds: Counter[str] = Counter()
+    confusion: Counter[tuple[str | None, str | None]] = Counter()
+    for sides in facts:
+        for kind, wanted, found in match_facts(task, sides):
+            kinds[kind] += 1
+            confusion[wanted.type if wanted else None, found.type if found else None] += 1
+    index = seen if seen is None or isinstance(seen, dict) else seen_index(seen)
+    scores = Scores(
+        task,
+        records=len(gold),
+        per_type=count_rows(facts),
+        errors={kind: kinds[kind] for kind in WORDS[task].errors},
+        confusion=dict(confusion),
+        unseen=None if index is None else score_unseen(gold, facts, index),
+        unlabelled=sum(sides.unlabelled for sides in facts),
+    )
+    if task != "entities":
+        return scores
+    repeated = sum(len(each.entities) - len(set(each.entities)) for each in (*gold, *predicted))
+    return _with_entity_details(replace(scores, repeated=repeated), gold, spaced)
 
 
 def score_documents(
@@ -98,38 +189,24 @@ def score_documents(
     predicted: Sequence[Document],
     train: Sequence[Document] | SeenIndex | None = None,
 ) -> Scores:
-    """Scores each prediction against the gold document in the same position.
+    """Entities, nested ones included, and what both sides say of them."""
+    return score_task("entities", gold, predicted, train)
 
-    All the gold counts, nested entities included. `train` adds scores on what it does not hold.
-    """
-    if len(gold) != len(predicted):
-        raise InputError(
-            f"there are {len(gold):,} gold records but {len(predicted):,} predicted ones",
-            "Give one prediction for each gold record, in the same order.",
-        )
-    repeated = sum(
-        len(document.entities) - len(set(document.entities)) for document in (*gold, *predicted)
-    )
-    predicted = [respace(prediction, document) for document, prediction in zip(gold, predicted)]
-    per_type: dict[str, Counts] = defaultdict(Counts)
-    kinds: Counter[str] = Counter()
-    confusion: Counter[tuple[str | None, str | None]] = Counter()
-    for document, prediction in zip(gold, predicted):
-        for kind, wanted, found in match_entities(document.entities, prediction.entities):
-            kinds[kind] += 1
-            confusion[wanted.type if wanted else None, found.type if found else None] += 1
-            if wanted:
-                per_type[wanted.type].add(in_gold=True, found=kind == CORRECT)
-            if found and kind != CORRECT:
-                per_type[found.type].add(in_gold=False, found=True)
-    index = train if train is None or isinstance(train, dict) else seen_index(train)
-    return Scores(
-        records=len(gold),
-        per_type=dict(sorted(per_type.items())),
-        errors={kind: kinds[kind] for kind in ERROR_KINDS},
-        confusion=dict(confusion),
+
+def _with_entity_details(
+    scores: Scores, gold: Sequence[Document], predicted: Sequence[Document]
+) -> Scores:
+    inner = Counts()
+    for truth, guess in zip(gold, predicted):
+        found = set(guess.entities)
+        for span in inner_entities(truth.entities):
+            inner.add(in_gold=True, found=span in found)
+    views = {(each.task, each.name): score_views(each) for each in carried_facts(gold, predicted)}
+    return replace(
+        scores,
         unreachable=sum(count_unreachable(document.entities) for document in gold),
-        repeated=repeated,
-        unseen=None if index is None else score_unseen(gold, predicted, index),
-        attributes=score_attributes(gold, predicted),
+        inner=inner,
+        attributes={name: each for (task, name), each in views.items() if task == "attributes"},
+        relations=views.get(("relations", "relations")),
+        codes=views.get(("codes", "codes")),
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Container, Dict, Iterable, List, Sequence
 
 from spanwise.scoring.counts import Counts
+from spanwise.scoring.facts import Sides
 from spanwise.scoring.passages import find_passages, squeeze
 from spanwise.text.document import Document
 from spanwise.text.sentences import split_sentences
@@ -43,8 +44,10 @@ def _digest(text: str) -> str:
 class Unseen:
     """Strict scores on the part of the gold that memory alone cannot get right."""
 
-    sentences: Counts = field(default_factory=Counts)  # Entities in sentences not in train.
-    mentions: Counts = field(default_factory=Counts)  # Entities whose text is none in train.
+    sentences: Counts = field(default_factory=Counts)  # Facts that start in sentences not in train.
+    mentions: Counts = field(
+        default_factory=Counts
+    )  # Facts about an entity whose text is none in train.
     sentence_count: int = 0
     unseen_sentence_count: int = 0
 
@@ -59,22 +62,18 @@ class Unseen:
         }
 
 
-def score_unseen(
-    gold: Sequence[Document], predicted: Sequence[Document], index: SeenIndex
-) -> Unseen:
-    """Each pair of documents must have the same text."""
+def score_unseen(gold: Sequence[Document], facts: Sequence[Sides], index: SeenIndex) -> Unseen:
     sentences, mentions = set(index["sentences"]), set(index["mentions"])
     unseen = Unseen()
-    for document, prediction in zip(gold, predicted):
+    for document, (wanted, found, _) in zip(gold, facts):
         passages = find_passages(document)
         ends = [end for _, end in passages[:-1]]
         is_new = [_digest(document.text[start:end]) not in sentences for start, end in passages]
         unseen.sentence_count += len(is_new)
         unseen.unseen_sentence_count += sum(is_new)
-        wanted, found = set(document.entities), set(prediction.entities)
-        for span in wanted | found:
-            if is_new and is_new[bisect_right(ends, span.start)]:
-                unseen.sentences.add(span in wanted, span in found)
-            if _digest(span.text) not in mentions:
-                unseen.mentions.add(span in wanted, span in found)
+        for fact in wanted | found:
+            if is_new and is_new[bisect_right(ends, min(fact.spans).start)]:
+                unseen.sentences.add(fact in wanted, fact in found)
+            if any(_digest(span.text) not in mentions for span in fact.spans):
+                unseen.mentions.add(fact in wanted, fact in found)
     return unseen

@@ -2,81 +2,77 @@
 
 from __future__ import annotations
 
-from typing import IO
+from typing import IO, Sequence
 
-from spanwise.scoring.attributes import AttributeScores
-from spanwise.scoring.counts import Counts, total
+from spanwise.scoring.counts import Counts, Rows
 from spanwise.scoring.scores import Scores
 from spanwise.scoring.terminal import Terminal
+from spanwise.scoring.views import Views
+from spanwise.scoring.words import WORDS
 
-_MEANINGS = {
-    "boundary": "right type, but the span only overlaps",
-    "type": "right span, wrong type",
-    "boundary_and_type": "wrong type, and the span only overlaps",
-    "missed": "a gold entity with no prediction of its own",
-    "spurious": "a prediction with no gold entity of its own",
-}
 _MOST_TYPES_IN_A_GRID = 16
-_LISTED_CONFUSIONS = _LISTED_VALUES = 20
-_COLUMNS = ("Precision", "Recall", "F1", "Gold", "Found", "Correct")
+_LISTED_CONFUSIONS = 20
 
 
 def print_scores(scores: Scores, file: IO[str] | None = None) -> None:
     """Prints to `file`, or to standard output."""
-    terminal = Terminal(file)
-    terminal.line("Strict scores (exact span and type), in percent", "bold")
-    others = [_row("overlap (not strict)", scores.overlap)]
+    terminal, words = Terminal(file), WORDS[scores.task]
+    terminal.line(f"Strict scores ({words.rule}), in percent", "bold")
+    others = [_row("overlap (not strict)", scores.overlap)] if scores.task == "entities" else []
     if scores.unseen:
         others.append(_row("unseen sentences", scores.unseen.sentences))
         others.append(_row("unseen mentions", scores.unseen.mentions))
-    terminal.table(
-        ["Type", *_COLUMNS],
-        [_row(name, counts) for name, counts in scores.per_type.items()],
-        [_row("micro mean", scores.micro), ["macro mean", *map(_percent, scores.macro.values())]],
-        others,
-    )
-    for remark in _remarks(scores):
+    means = [["macro mean", *map(_percent, scores.macro.values())]]
+    _print_rows(scores.task, scores.per_type, terminal, means, others)
+    for remark in remarks(scores):
         terminal.line(remark)
     if any(scores.errors.values()):
         terminal.line()
         terminal.table(
             ["Error", "Count", "Meaning"],
             [
-                [kind.replace("_", " "), f"{count:,}", _MEANINGS[kind]]
+                [kind.replace("_", " "), f"{count:,}", words.errors[kind]]
                 for kind, count in scores.errors.items()
             ],
             left=(0, 2),
         )
-        terminal.line()
-        if len(scores.per_type) <= _MOST_TYPES_IN_A_GRID:
-            _print_confusion_grid(scores, terminal)
-        else:
-            _print_commonest_confusions(scores, terminal)
-    for name, attribute in scores.attributes.items():
-        _print_attribute(name, attribute, terminal)
+        if scores.task != "codes":  # Their rows are the entities' types, which are given.
+            terminal.line()
+            is_small = len(scores.per_type) <= _MOST_TYPES_IN_A_GRID
+            (_print_confusion_grid if is_small else _print_commonest_confusions)(scores, terminal)
+    for title, views in scores.carried:
+        _print_views(title, views, terminal)
 
 
-def _print_attribute(name: str, scores: AttributeScores, terminal: Terminal) -> None:
+def _print_rows(
+    task: str,
+    rows: Rows,
+    terminal: Terminal,
+    means: Sequence[list[str]] = (),
+    others: Sequence[list[str]] = (),
+) -> None:
+    words = WORDS[task]
+    terminal.table(
+        [words.row, "Precision", words.recall, "F1", "Gold", "Found", "Correct"],
+        [_row(name, counts) for name, counts in rows.items()],
+        [_row("micro mean", rows.micro), *means] if len(rows) > 1 or means else [],
+        others,
+    )
+
+
+def _print_views(title: str, scores: Views, terminal: Terminal) -> None:
     views = {"on the entities that both sides have": scores.matched}
     if scores.end_to_end == scores.matched:
         views = {"on matched entities and end to end alike": scores.matched}
     else:
         views["end to end, with missed and spurious entities"] = scores.end_to_end
     for view, rows in views.items():
-        commonest = sorted(rows, key=lambda value: -rows[value].gold)[:_LISTED_VALUES]
         terminal.line()
-        terminal.line(f"Attribute {name}, {view}", "bold")
-        terminal.table(
-            ["Value", *_COLUMNS],
-            [_row(value, rows[value]) for value in sorted(commonest)],
-            [_row("micro mean", total(rows.values()))],
-        )
-        if len(commonest) < len(rows):
-            terminal.line(
-                f"The commonest {len(commonest)} of {len(rows):,} values; the JSON has all."
-            )
+        terminal.line(f"{title}, {view}", "bold")
+        _print_rows(scores.task, rows, terminal)
     if scores.unlabelled:
-        terminal.line(f"Gold entities with no {name}, which are left out: {scores.unlabelled:,}.")
+        lacked = title.partition(" ")[2] or "code"
+        terminal.line(f"Gold entities with no {lacked}, which are left out: {scores.unlabelled:,}.")
 
 
 def _percent(ratio: float) -> str:
@@ -90,22 +86,30 @@ def _row(name: str, counts: Counts) -> list[str]:
     return [name, *ratios, f"{counts.gold:,}", f"{counts.found:,}", f"{counts.correct:,}"]
 
 
-def _remarks(scores: Scores) -> list[str]:
-    remarks = []
+def remarks(scores: Scores) -> list[str]:
+    said = []
     if scores.unseen:
-        remarks.append(
+        said.append(
             f"Sentences not in train: {scores.unseen.unseen_sentence_count:,} of "
             f"{scores.unseen.sentence_count:,}."
         )
+    if scores.inner.gold:
+        said.append(
+            f"Recall of inner entities, which lie inside another gold entity: "
+            f"{_percent(scores.inner.recall)} ({scores.inner.correct:,} of {scores.inner.gold:,})."
+        )
     if scores.unreachable:
         ceiling = _percent(1 - scores.unreachable / scores.micro.gold)
-        remarks.append(
+        said.append(
             f"Gold entities out of a flat tagger's reach, as they overlap: {scores.unreachable:,}. "
-            f"Its recall is at most {ceiling}."
+            f"Its recall is at most {ceiling}; --head=span can find them."
         )
     if scores.repeated:
-        remarks.append(f"Entities listed more than once, and counted once: {scores.repeated:,}.")
-    return remarks
+        said.append(f"Entities listed more than once, and counted once: {scores.repeated:,}.")
+    if scores.unlabelled:
+        lacked = "Gold entities with no code" if scores.task == "codes" else "Values the gold lacks"
+        said.append(f"{lacked}, whose predictions are left out: {scores.unlabelled:,}.")
+    return said
 
 
 def _print_confusion_grid(scores: Scores, terminal: Terminal) -> None:
@@ -113,7 +117,8 @@ def _print_confusion_grid(scores: Scores, terminal: Terminal) -> None:
     types = [*scores.per_type, None]
     numbers = [str(number) for number in range(1, len(types))]
     names = [f"{number:>2} {name}" for number, name in zip(numbers, types)]
-    terminal.line("Confusion of overlapping entities: gold down, predicted across", "bold")
+    paired = "overlapping entities" if scores.task == "entities" else scores.task
+    terminal.line(f"Confusion of {paired}: gold down, predicted across", "bold")
     terminal.table(
         ["", *numbers, "missed"],
         [

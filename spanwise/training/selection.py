@@ -81,8 +81,8 @@ class ModelSelection:
         scores = task.score(self._dev, predicted)
 
         # At F1 0 nothing tells models apart, and the later one has learnt more.
-        best_f1 = self.best.scores["f1"] if self.best else 0.0
-        is_best = scores.f1 > best_f1 or best_f1 == 0
+        to_beat = self.best.scores.get("merit", self.best.scores["f1"]) if self.best else 0.0
+        is_best = scores.merit > to_beat or to_beat == 0
         if is_best:
             self._keep(replace(info, dev_scores=_summary(scores), state={**task.state, **fitted}))
         loss = tally.loss_sum / tally.units if tally.units else None
@@ -93,8 +93,8 @@ class ModelSelection:
         self._history = sorted([*others, entry], key=lambda each: each.step)
         self._run.write_history(self._history)
         say(
-            f"Epoch {epoch:.3g}, step {tally.step}: dev precision {scores.precision:.2%}, recall "
-            f"{scores.recall:.2%}, F1 {scores.f1:.2%}{' (best so far, saved)' if is_best else ''}"
+            f"Epoch {epoch:.3g}, step {tally.step}: dev {scores.headline}"
+            f"{' (best so far, saved)' if is_best else ''}"
         )
         return scores
 
@@ -109,4 +109,5 @@ class ModelSelection:
 
 def _summary(scores: Scores) -> dict[str, object]:
     everything = scores.to_dict()
-    return {key: everything[key] for key in ("precision", "recall", "f1", "per_type")}
+    wanted = ("precision", "recall", "f1", "merit", "accuracy", "per_type")
+    return {key: everything[key] for key in wanted if key in everything}

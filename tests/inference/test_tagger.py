@@ -11,7 +11,7 @@ from support import random_model
 
 from spanwise import Document, InputError, Span, Tagger
 from spanwise.compat import tf
-from spanwise.scoring.calibration import fit_calibration
+from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.store.model_folder import ModelFolder, finish_replacement, replacing_model
 
 NOTES = ["Ⅲ期肺癌", "38℃伴咳嗽 İ [SEP]", "", "\u3000", "𠮷某😷腹痛\r\n三天" * 20, "腹痛"]
@@ -100,7 +100,7 @@ def test_calibration_mends_overconfidence_and_thresholds_keep_their_precision():
     right = random.rand(4000) < truth
     gold = [Document("x", (Span(0, 1, "A"),) * int(is_right)) for is_right in right]
     found = [Document("x", (Span(0, 1, "A", score=score),)) for score in stated]
-    calibration = fit_calibration(gold, found)
+    calibration = fit_calibration(task_outcomes("entities", gold, found))
     scores = np.array([calibration.apply(score) for score in stated])
     assert np.abs(scores - truth).mean() < 0.02 < np.abs(stated - truth).mean()
     threshold = calibration.threshold("A", 0.9)

@@ -8,7 +8,7 @@ from typing import Any, Mapping, NamedTuple, Sequence
 import numpy as np
 
 from spanwise.formats import Corpus
-from spanwise.scoring.calibration import Calibration, fit_calibration
+from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
 from spanwise.settings import HeadConfig, Settings
 from spanwise.tasks.entities import teaching
 from spanwise.tasks.entities.decoder import Decoder
@@ -116,7 +116,7 @@ class Entities(Task):
     def calibrate(
         self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
     ) -> tuple[dict[str, Any], Sequence[Document]]:
-        calibration = fit_calibration(gold, predicted)
+        calibration = fit_calibration(task_outcomes("entities", gold, predicted))
         if not settings.training.drop_doubtful:
             return {"calibration": asdict(calibration)}, predicted
         # An entity raises the expected F1 only if its chance of being right is over F1 / 2.

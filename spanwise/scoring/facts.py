@@ -1,0 +1,107 @@
+"""Each task's answers as hashable facts, so that one mechanism scores and compares them all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Callable, Iterable, Mapping, NamedTuple, Sequence
+
+from spanwise.text.document import Document, Span
+
+ANY_VALUE = "*"  # The one row of an attribute whose values are free text.
+_MEASUREMENT = ("value", "unit")  # Free text, and most entities rightly have none.
+_MOST_VALUES = 50  # An attribute with more gold values is free text too.
+_FLAG = {"true"}  # The one value of an attribute that is either there or not, as in brat.
+
+
+@dataclass(frozen=True, order=True)
+class Fact:
+    spans: tuple[Span, ...]  # The entity that it is about, or a relation's head and tail.
+    type: str  # Its row in a table.
+    answer: tuple[str, ...] = ()  # An attribute's name and value, or a mention's sorted codes.
+    score: float | None = field(default=None, compare=False)
+
+
+class Sides(NamedTuple):
+    """One document's facts."""
+
+    gold: set[Fact]
+    predicted: set[Fact]
+    unlabelled: int = 0  # Answers that the gold does not give. Their predictions are left out.
+
+    def about(self, entities: set[Span]) -> Sides:
+        gold, predicted = ({f for f in side if entities.issuperset(f.spans)} for side in self[:2])
+        return Sides(gold, predicted, self.unlabelled)
+
+
+def paired_facts(task: str, gold: Sequence[Document], predicted: Sequence[Document]) -> list[Sides]:
+    """The documents are paired, and spaced alike."""
+    if task == "attributes":
+        each = [attribute_facts(name, gold, predicted) for name in attribute_names(gold)]
+        return [_joined([sides[index] for sides in each]) for index in range(len(gold))]
+    if task == "codes":
+        return [_answered(_codes, *both) for both in zip(gold, predicted)]
+    facts = {"entities": _entities, "relations": _relations}[task]
+    return [Sides(*map(facts, both)) for both in zip(gold, predicted)]
+
+
+def attribute_names(documents: Iterable[Document]) -> set[str]:
+    return {name for each in documents for span in each.entities for name in span.attributes}
+
+
+def attribute_facts(
+    name: str, gold: Sequence[Document], predicted: Sequence[Document]
+) -> list[Sides]:
+    values = {span.attributes.get(name) for each in gold for span in each.entities} - {None}
+    is_free = name in _MEASUREMENT or len(values) > _MOST_VALUES
+
+    def fact(span: Span) -> Fact | None:
+        value = span.attributes.get(name)
+        if value is None:
+            return None
+        row = f"{name}={ANY_VALUE if is_free else value}"
+        return Fact((span,), row, (name, value), _score_in(span.evidence.get(name)))
+
+    may_lack = name in _MEASUREMENT or values == _FLAG
+    return [_answered(fact, truth, guess, may_lack) for truth, guess in zip(gold, predicted)]
+
+
+def _entities(document: Document) -> set[Fact]:
+    return {Fact((span,), span.type, score=span.score) for span in document.entities}
+
+
+def _relations(document: Document) -> set[Fact]:
+    return {Fact((r.head, r.tail), r.type, score=r.score) for r in document.relations}
+
+
+def _codes(span: Span) -> Fact | None:
+    codes = tuple(sorted(set(span.codes)))
+    return Fact((span,), span.type, codes, _score_in(span.evidence.get("codes"))) if codes else None
+
+
+def _answered(
+    fact: Callable[[Span], Fact | None], gold: Document, predicted: Document, may_lack: bool = False
+) -> Sides:
+    """With `may_lack`, the gold may rightly have none. Of equal entities, the first counts."""
+    wanted, found = (
+        {span: fact(span) for span in side.entities[::-1]} for side in (gold, predicted)
+    )
+    unlabelled = {span for span, answer in wanted.items() if not answer and not may_lack}
+    return Sides(
+        set(filter(None, wanted.values())),
+        {answer for span, answer in found.items() if answer and span not in unlabelled},
+        len(unlabelled),
+    )
+
+
+def _joined(parts: Sequence[Sides]) -> Sides:
+    return Sides(
+        {fact for part in parts for fact in part.gold},
+        {fact for part in parts for fact in part.predicted},
+        sum(part.unlabelled for part in parts),
+    )
+
+
+def _score_in(evidence: Any) -> float | None:
+    """Evidence may be any JSON."""
+    score = evidence.get("score") if isinstance(evidence, Mapping) else None
+    return score if isinstance(score, (int, float)) and 0 <= score <= 1 else None
