@@ -16,6 +16,7 @@ from spanwise.inference.chain import ChainCheck
 from spanwise.inference.model import Model
 from spanwise.rules.status.step import StatusStep
 from spanwise.rules.terms import TermStep
+from spanwise.rules.values.step import ValueStep
 from spanwise.steps import Step, chunks
 from spanwise.text.document import Document
 from spanwise.text.rules import LINE_BREAK_RULES
@@ -29,6 +30,7 @@ StepName = Union[str, "os.PathLike[str]"]
 _RULES: dict[str, Callable[..., Step]] = {
     "terms:FILE": TermStep,
     "rules:status[:FILE]": StatusStep,
+    "rules:values": ValueStep,
 }
 
 

@@ -1,0 +1,1 @@
+"""`rules:values`. See docs/values.md."""

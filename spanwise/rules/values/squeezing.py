@@ -1,0 +1,55 @@
+"""A note in one spelling, with its wraps taken out and one space for many, and the way back."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+
+from spanwise.rules.status.cues import HAN, WRAP, fold
+from spanwise.rules.status.lines import mark_wraps
+from spanwise.text.document import Offsets
+
+_HAN = re.compile(f"[{HAN}]")
+_GAP = re.compile(rf"\s{{2,}}|{WRAP}")
+# PDFs of Chinese give `7. 8`. In English that is a sentence's end.
+_CHINESE_GAP = re.compile(rf"{_GAP.pattern}|(?<=\d\.) (?=\d)")
+_NEAR = 20
+
+
+class Squeezed:
+    """In `text`, a break that is no wrap is a line feed, and a blank line is a full stop."""
+
+    def __init__(self, given: str, line_breaks: str | None) -> None:
+        # Folded, a Chinese comma would pass for the one in 1,000.
+        folded = mark_wraps(given, fold(given.replace("，", ";")), line_breaks)
+        self._given, self._own = [0], [0]  # Where each stretch between gaps starts.
+        parts: list[str] = []
+        for gap in (_CHINESE_GAP if _HAN.search(folded) else _GAP).finditer(folded):
+            part = folded[self._given[-1] : gap.start()] + _stand_in(folded, *gap.span())
+            parts.append(part)
+            self._given.append(gap.end())
+            self._own.append(self._own[-1] + len(part))
+        self.text = "".join(parts) + folded[self._given[-1] :]
+
+    def place(self, given: int) -> int:
+        at = bisect_right(self._given, given)
+        own = self._own[at - 1] + given - self._given[at - 1]
+        return min(own, self._own[at]) if at < len(self._own) else own
+
+    def offsets(self, own: Offsets) -> Offsets:
+        """In the text as given."""
+        return self._back(own[0]), self._back(own[1] - 1) + 1
+
+    def _back(self, own: int) -> int:
+        at = bisect_right(self._own, own) - 1
+        return self._given[at] + own - self._own[at]
+
+
+def _stand_in(folded: str, start: int, end: int) -> str:
+    gap = folded[start:end]
+    if "\n" in gap:
+        return "\n" if gap.count("\n") == 1 else "。"
+    if gap == " ":
+        return ""
+    # Chinese is wrapped anywhere, even inside a number, and English only at a space.
+    return "" if WRAP in gap and _HAN.search(folded, max(start - _NEAR, 0), end + _NEAR) else " "
