@@ -92,6 +92,9 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, str):  # A carriage return is saved as _x000D_.
         return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
-    if type(value) in (int, float) and re.fullmatch("0+", cell.number_format or ""):
-        return cell_text(value).zfill(len(cell.number_format))  # 7, shown as 007.
+    zeros = type(value) in (int, float) and re.fullmatch(r"(0+)(\.0+)?", cell.number_format or "")
+    if zeros and "e" not in str(value):  # 7, shown as 007; or the code 7.21, as 07.2100.
+        whole, point, fraction = cell_text(value).partition(".")
+        places = zeros[2] or ""
+        return whole.zfill(len(zeros[1])) + ((point + fraction) or places).ljust(len(places), "0")
     return cell_text(value)

@@ -14,6 +14,7 @@ from spanwise.errors import InputError
 from spanwise.formats import ReadOptions
 from spanwise.inference.chain import ChainCheck
 from spanwise.inference.model import Model
+from spanwise.rules.codes.step import CodeStep
 from spanwise.rules.status.step import StatusStep
 from spanwise.rules.terms import TermStep
 from spanwise.rules.values.step import ValueStep
@@ -29,6 +30,7 @@ StepName = Union[str, "os.PathLike[str]"]
 # By how each is named. It is made of its FILE, which is empty where brackets let it be left out.
 _RULES: dict[str, Callable[..., Step]] = {
     "terms:FILE": TermStep,
+    "codes:FILE": CodeStep,
     "rules:status[:FILE]": StatusStep,
     "rules:values": ValueStep,
 }

@@ -1,0 +1,1 @@
+"""`codes:FILE`: links entities to a code list, with no training."""

@@ -1,0 +1,152 @@
+"""Finds the names most like a text, by their characters. The cost barely grows with the list.
+
+A text's terms are its Chinese characters and their pairs, and the trigrams of its other words.
+A rarer term weighs more, and likeness is the Dice coefficient: 1 for the same terms, 0 for none.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Iterable, Iterator, NamedTuple, Sequence
+
+import numpy as np
+
+from spanwise.text.folding import standard_table
+
+HAN = "\u3400-\u9fff"
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_GAPS = re.compile(r"(?:[^\w\n]|_)+")
+_WRAPS = re.compile(f"(?<=[{HAN}])\\s+(?=[{HAN}])")
+_SPACE, _BITS = ord(" "), 21  # A code point has 21 bits.
+_PAIR_WEIGHT = 0.1
+_UNKNOWN_RARITY = 0.7  # A term that no name has is as often noise as the point.
+_LEAST_SIZE = 100  # A term is not common for being in all the names of a tiny list.
+# A search reads the names of the text's rarest terms, up to this many in all.
+_MOST_READ = 8_000
+_TIE_BREAK = 1e-14
+_NO_ROWS = np.zeros(0, np.intp)
+
+
+class Hits(NamedTuple):
+    rows: np.ndarray  # Of the names, the likest first.
+    likeness: np.ndarray
+
+
+class _Query(NamedTuple):
+    terms: np.ndarray  # Those that some name has, the rarest first.
+    weights: np.ndarray  # For every term of the index: 0 if the text lacks it.
+    total: float
+
+
+def plain(texts: Sequence[str]) -> list[str]:
+    """Without width, traditional characters, case, accents or punctuation."""
+    lines = "\n".join(" ".join(_WRAPS.sub("", text).split()) for text in texts)
+    lines = unicodedata.normalize("NFKD", lines.translate(standard_table())).casefold()
+    lines = _GAPS.sub(" ", unicodedata.normalize("NFC", _ACCENTS.sub("", lines)))
+    return [line.strip() for line in lines.split("\n")] if texts else []
+
+
+class NameIndex:
+    """Names and texts are given `plain`."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        keys, rows = _terms(names)
+        self._size = len(names)
+        # A last key above all others stands for any term that no name has.
+        self._keys, terms = np.unique(np.append(keys, 2**63 - 1), return_inverse=True)
+        by_name = np.unique(rows * len(self._keys) + terms[:-1])
+        rows, terms = (each.astype(np.int32) for each in np.divmod(by_name, len(self._keys)))
+        self._counts = np.bincount(terms, minlength=len(self._keys))
+        rarity = 1 - np.log(np.maximum(self._counts, 1)) / np.log(self._size + _LEAST_SIZE)
+        self._weights = _weights(self._keys, rarity)
+        self._totals = np.bincount(rows, self._weights[terms], self._size)
+        self._terms, self._term_starts = terms, _starts(np.bincount(rows, minlength=self._size))
+        self._rows, self._row_starts = rows[np.argsort(terms)], _starts(self._counts)
+
+    def search(self, texts: Sequence[str], count: int) -> Iterator[Hits]:
+        """For each text, up to `count` names that share a term with it."""
+        places = np.empty(self._size, np.intp)  # Each call has its own, so threads may share.
+        for query in self._queries(texts):
+            rows = self._shortlist(query, count, places)
+            likeness = self._likeness(query, rows)
+            best = np.lexsort((rows, -likeness))
+            yield Hits(rows[best], likeness[best])
+
+    def compare(self, texts: Sequence[str], rows: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """Each text's likeness to the names at its own `rows`."""
+        return map(self._likeness, self._queries(texts), rows)
+
+    def _queries(self, texts: Sequence[str]) -> Iterator[_Query]:
+        """Each is good until the next is asked for."""
+        keys, owners = _terms(texts)
+        keys, numbers = np.unique(keys, return_inverse=True)
+        owners, numbers = np.divmod(np.unique(owners * len(keys) + numbers), max(len(keys), 1))
+        keys = keys[numbers]
+        known = np.searchsorted(self._keys, keys)
+        is_known = self._keys[known] == keys
+        weights = np.where(is_known, self._weights[known], _weights(keys, _UNKNOWN_RARITY))
+        totals = np.bincount(owners, weights, len(texts))
+        known, owners = known[is_known], owners[is_known]
+        known = known[np.lexsort((self._counts[known], owners))]
+        bounds = _starts(np.bincount(owners, minlength=len(texts))).tolist()
+        held = np.zeros(len(self._keys))
+        for total, first, last in zip(totals, bounds, bounds[1:]):
+            terms = known[first:last]
+            held[terms] = self._weights[terms]
+            yield _Query(terms, held, total)
+            held[terms] = 0
+
+    def _shortlist(self, query: _Query, count: int, places: np.ndarray) -> np.ndarray:
+        """The likest names by the rarest terms alone."""
+        terms = query.terms[: max(1, self._counts[query.terms].cumsum().searchsorted(_MOST_READ))]
+        counts = self._counts[terms]
+        lists = zip(self._row_starts[terms].tolist(), counts.tolist())
+        read = np.concatenate([_NO_ROWS, *(self._rows[at : at + size] for at, size in lists)])
+        places[read] = np.arange(len(read))  # One of a name's places stands for all of them.
+        sums = np.bincount(places[read], self._weights[terms].repeat(counts))
+        kept = np.flatnonzero(sums > 0)
+        rows: np.ndarray = read[kept]
+        if len(rows) > count:
+            rough = sums[kept] / (self._totals[rows] + query.total) - rows * _TIE_BREAK
+            rows = rows[np.argpartition(-rough, count)[:count]]
+        return rows
+
+    def _likeness(self, query: _Query, rows: np.ndarray) -> np.ndarray:
+        starts = self._term_starts[rows]
+        counts = self._term_starts[rows + 1] - starts
+        terms = self._terms[
+            (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
+        ]
+        shared = np.bincount(np.arange(len(rows)).repeat(counts), query.weights[terms], len(rows))
+        likeness: np.ndarray = 2 * shared / (self._totals[rows] + query.total + _TIE_BREAK)
+        return likeness.round(4)  # So that equals tie on any machine.
+
+
+def _terms(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each term's key, which packs its three code points, and the index of its text."""
+    points = np.frombuffer(f" {' '.join(texts)} ".encode("utf-32-le"), "<u4").astype(np.int64)
+    owners = np.repeat(np.arange(len(texts)), [len(text) + 1 for text in texts])[: len(points) - 2]
+    is_han = (points >= ord(HAN[0])) & (points <= ord(HAN[-1]))
+    spelt = np.where(is_han, _SPACE, points)
+    is_letter, is_single = spelt[1:-1] != _SPACE, is_han[1:-1]
+    is_pair = is_single & is_han[2:]
+    keys = [
+        (spelt[:-2] << 2 * _BITS | spelt[1:-1] << _BITS | spelt[2:])[is_letter],
+        points[1:-1][is_single],
+        points[1:-1][is_pair] << _BITS | points[2:][is_pair],
+    ]
+    return np.concatenate(keys), np.concatenate(
+        [owners[k] for k in (is_letter, is_single, is_pair)]
+    )
+
+
+def _weights(keys: np.ndarray, rarity: np.ndarray | float) -> np.ndarray:
+    """A word has many trigrams, so the common ones must weigh less still."""
+    of_han = np.where(keys >> _BITS > 0, _PAIR_WEIGHT, 1.0)
+    return np.where(keys >> 2 * _BITS > 0, rarity * rarity, of_han * rarity)
+
+
+def _starts(counts: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(counts)])

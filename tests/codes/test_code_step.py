@@ -1,0 +1,177 @@
+import math
+import pickle
+import re
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spanwise import Document, InputError, Relation, Span, Tagger
+from spanwise.rules.codes.abbreviations import spelt_out
+from spanwise.rules.codes.index import NameIndex, plain
+from spanwise.rules.codes.wording import parts_of
+
+LIST = """code,name
+I21,心肌梗死
+I21,Myocardial infarction
+E11,2型糖尿病
+E10,1型糖尿病
+M35,Sjögren syndrome
+C50,Breast neoplasm
+C56,Ovarian neoplasm
+07.2100,肾上腺病损切除术
+07.2200,肾上腺切除术
+64.0,包皮环切术
+"""
+
+
+def marked(text, entity_type="D"):
+    """Each «mention» is an entity."""
+    spans = [
+        Span(found.start() - 2 * count, found.end() - 2 * count - 2, entity_type)
+        for count, found in enumerate(re.finditer("«[^»]*»", text))
+    ]
+    return Document(re.sub("[«»]", "", text), tuple(spans))
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("list") / "codes.csv"
+    path.write_text(LIST, encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def tagger(file):
+    return Tagger.load(f"codes:{file}")
+
+
+@pytest.mark.parametrize(
+    ("mention", "codes"),
+    [
+        ("急性心肌梗死", ["I21"]),
+        ("２型糖尿\n病", ["E11"]),
+        ("腎上腺切除術", ["07.2200"]),
+        ("左侧肾上腺肿瘤切除术", ["07.2100"]),
+        ("SJOGREN'S  syndrome", ["M35"]),
+        ("myocardial infarctions", ["I21"]),
+        ("肾上腺切除术＋包皮环切术", ["07.2200", "64.0"]),
+        ("breast or ovarian cancer", ["C50", "C56"]),
+        ("骨折", []),
+        ("headache", []),
+        ("+ -", []),
+        ("心肌梗死" * 300, []),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_the_nearest_name_gives_the_code(tagger, mention, codes):
+    assert list(tagger.tag([marked(f"«{mention}»")])[0].entities[0].codes) == codes
+
+
+def test_the_evidence_has_names_and_scores(tagger):
+    first, second, far = tagger.tag([marked("«myocardial infarction» «2型糖尿病» «皮疹»")])[
+        0
+    ].entities
+    match = {"code": "I21", "name": "Myocardial infarction", "score": 1.0, "preferred": "心肌梗死"}
+    assert first.evidence["codes"]["matches"] == [match]
+    shown = second.evidence["codes"]
+    assert shown["matches"] == [{"code": "E11", "name": "2型糖尿病", "score": 1.0}]
+    assert shown["runners_up"][0]["code"] == "E10" and 0.5 < shown["runners_up"][0]["score"] < 1
+    assert not far.codes and far.evidence["codes"]["matches"] == []
+    assert far.evidence["codes"]["runners_up"][0]["code"] == "64.0"
+
+
+def test_what_a_document_has_is_kept(tagger):
+    coded = Span(0, 4, "D", codes=("X",))
+    other = Span(5, 9, "D", score=0.5, attributes={"a": "b"}, evidence={"a": "cue"})
+    document = Document(
+        "心肌梗死，心肌梗死", (coded, other), relations=(Relation(coded, other, "R"),)
+    )
+    (relation,) = pickle.loads(pickle.dumps(tagger)).tag([document])[0].relations
+    assert (relation.head.codes, relation.head.evidence) == (("X",), {})
+    tail = relation.tail
+    assert (tail.codes, tail.score, tail.attributes) == (("I21",), 0.5, {"a": "b"})
+    assert tail.evidence["a"] == "cue"
+
+
+def test_it_can_be_limited_to_types(file, tmp_path):
+    documents = [marked("«心肌梗死»", name) for name in ("DISEASE", "SIGN", "DRUG")]
+    tagged = Tagger.load(f"codes:{file}:DISEASE,SIGN").tag(documents)
+    assert [each.entities[0].codes for each in tagged] == [("I21",), ("I21",), ()]
+    (tmp_path / "terms.tsv").write_text("心肌梗死\tDRUG\n", encoding="utf-8")
+    with pytest.raises(InputError, match="works on DISEASE, but .* only DRUG"):
+        Tagger.load(f"terms:{tmp_path / 'terms.tsv'}", then=f"codes:{file}:DISEASE")
+    with pytest.raises(InputError, match="none.csv: no such file"):
+        Tagger.load(f"codes:{tmp_path / 'none.csv'}:DISEASE")
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("«Myocardial infarction» («MI») is common. «MI»", "Myocardial infarction"),
+        ("He had a myocardial infarction (MI). An «acute MI»", "acute myocardial infarction"),
+        ("«MI» (myocardial infarction), then two «MIs»", "myocardial infarction"),
+        ("«myotonic dystrophy» (DM; OMIM 160900), «DM-related»", "myotonic dystrophy-related"),
+        ("«2型糖尿病»（type 2 diabetes，T2DM）。«T2DM»", "2型糖尿病"),
+        ("«心肌梗死»【心梗】，«心梗»", "心肌梗死"),
+        ("«获得性免疫缺陷综合征»（以下简称“艾滋病”），«艾滋病»", "获得性免疫缺陷综合征"),
+        ("«股骨骨折»（左侧），«左侧»", "左侧"),
+        ("«fever» (ICU), «ICU»", "ICU"),
+        ("A mild illness. Then (MI) «MI»", "MI"),
+    ],
+)
+def test_abbreviations(text, last):
+    assert spelt_out(marked(text))[-1] == last
+
+
+def test_an_abbreviation_holds_only_in_its_own_document(tagger):
+    tagged = tagger.tag([marked("«心肌梗死»(MI)，«MI»"), marked("«MI»")])
+    assert [each.entities[-1].codes for each in tagged] == [("I21",), ()]
+
+
+@pytest.mark.parametrize(
+    ("mention", "parts"),
+    [
+        ("cleft lip/palate", ["cleft lip", "cleft palate"]),
+        ("hand, foot and/or hip pain", ["hand pain", "foot pain", "hip pain"]),
+        ("甲术(左+右)+乙术", ["甲术(左+右)", "乙术"]),
+        ("HER2+", []),
+    ],
+)
+def test_parts(mention, parts):
+    assert parts_of(mention) == parts
+
+
+def terms_of(text):
+    """Each term, with the power of its rarity and its factor, as docs/codes.md has them."""
+    terms = {}
+    for run in re.findall("[\u3400-\u9fff]+|[a-z]+", text):
+        if run.isascii():
+            terms.update({f" {run} "[at : at + 3]: (2, 1) for at in range(len(run))})
+        else:
+            terms.update(dict.fromkeys(run, (1, 1)))
+            terms.update({run[at : at + 2]: (1, 0.1) for at in range(len(run) - 1)})
+    return terms
+
+
+TEXTS = st.lists(st.text("ab 心肌梗-", max_size=7), min_size=1, max_size=8).map(plain)
+
+
+@given(TEXTS, TEXTS)
+def test_the_index_agrees_with_plain_arithmetic(names, texts):
+    counts = Counter(term for name in names for term in terms_of(name))
+
+    def weight(terms):
+        rarity = {t: 1 - math.log(n) / math.log(len(names) + 100) for t, n in counts.items()}
+        return sum(rarity.get(term, 0.7) ** power * factor for term, (power, factor) in terms)
+
+    for text, hits in zip(texts, NameIndex(names).search(texts, len(names))):
+        own = terms_of(text).items()
+        expected = {
+            row: 2 * weight(own & other) / (weight(own) + weight(other))
+            for row, other in enumerate(terms_of(name).items() for name in names)
+            if own & other
+        }
+        assert dict(zip(*hits)) == pytest.approx(expected, abs=1e-4)
+        assert list(hits.likeness) == sorted(hits.likeness, reverse=True)
