@@ -28,9 +28,8 @@ def main() -> None:
     bins = reliability_bins(task_outcomes("entities", gold, predicted))
     print("scores from  entities  mean score  right")
     for each in bins:
-        print(
-            f"{each.low:11.1f}  {each.predictions:8}  {each.mean_score:10.3f}  {each.precision:5.3f}"
-        )
+        low, count, score, right = each
+        print(f"{low:11.1f}  {count:8}  {score:10.3f}  {right:5.3f}")
     total = sum(each.predictions for each in bins)
     print(f"expected calibration error: {calibration_error(bins):.4f}, over {total:,} entities")
 

@@ -45,7 +45,8 @@ def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Findin
         split,
         overlapping,
         f"entities that overlap another ({counts})",
-        "A tagger gives each unit one tag: training keeps the longest, and scores count them all.",
+        "Train with --head=span to learn them all. The other heads give each unit one tag: "
+        "training keeps the longest, and scores count them all.",
     )
     yield from finding_if_any(
         "repeated_entity",

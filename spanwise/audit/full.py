@@ -8,12 +8,14 @@ from typing import Any, Mapping
 from spanwise.audit.checks import check_labels, training_first
 from spanwise.audit.entities import check_edges
 from spanwise.audit.findings import ERROR, NOTE, WARNING, Finding, Place, gravest_first
-from spanwise.audit.mentions import check_bare_mentions, check_mention_types
+from spanwise.audit.labels import labels_in
+from spanwise.audit.mentions import check_bare_mentions, check_mention_labels
 from spanwise.audit.near_repeats import check_near_repeats
+from spanwise.audit.relations import check_relation_ends
 from spanwise.audit.repeats import check_duplicates, check_leakage
 from spanwise.audit.sentences import cut_sentences, whole_documents
 from spanwise.audit.sizes import Sizes, measure_sizes
-from spanwise.audit.types import check_rare_types, is_training
+from spanwise.audit.types import check_rare, is_training
 from spanwise.audit.vocabulary import Coverage, check_coverage, measure_coverage
 from spanwise.formats import Corpus, Note
 from spanwise.text.pieces import PieceMap
@@ -37,7 +39,7 @@ class Audit:
                 "format": corpus.format,
                 "scheme": corpus.style.scheme if corpus.style else None,
                 "unit_kind": corpus.units,
-                **asdict(self.sizes[name]),
+                **{key: size for key, size in asdict(self.sizes[name]).items() if size is not None},
                 **(self.coverage[name].to_dict() if self.coverage else {}),
             }
         findings = [finding.to_dict(show_text) for finding in self.findings]
@@ -57,15 +59,18 @@ def audit_corpora(corpora: Mapping[str, Corpus], pieces: PieceMap | None = None)
             findings += check_duplicates(name, texts[name], noun)
         findings += check_near_repeats(texts, noun)
 
-    findings += check_labels(splits, sentences)
-    findings += check_mention_types(splits)
-    sizes = {name: measure_sizes(splits[name], corpora[name].units) for name in corpora}
+    kinds = labels_in(splits.values())
+    findings += check_labels(splits, sentences, kinds)
+    findings += check_relation_ends(splits)
+    findings += check_mention_labels(splits)
+    sizes = {name: measure_sizes(splits[name], corpora[name].units, kinds) for name in corpora}
     findings += check_bare_mentions({name: splits[name] for name in splits if sizes[name].entities})
     coverage = {}
     for name, corpus in corpora.items():
         findings += check_edges(name, corpus.documents, corpus.units)
-        if is_training(name) or len(corpora) == 1:
-            findings += check_rare_types(name, corpus.documents)
+        for labels in kinds if is_training(name) or len(corpora) == 1 else ():
+            if labels.are_classes:
+                findings += check_rare(name, corpus.documents, labels)
         if pieces:
             coverage[name] = measure_coverage(corpus.documents, corpus.units, pieces)
             findings += check_coverage(name, coverage[name])

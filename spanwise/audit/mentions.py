@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from typing import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Callable, Iterable, Iterator, Mapping, Sequence
 
 from spanwise.audit.entities import place_of
 from spanwise.audit.findings import NOTE, WARNING, Finding, Place, finding_if_any
 from spanwise.scoring.passages import squeeze
-from spanwise.text.document import Document
+from spanwise.text.document import Document, Span
 
 # A bare occurrence is suspect when the same text is labelled at least this many times as often.
 _LABELLED_PER_BARE = 9
@@ -20,38 +21,45 @@ _STRETCH = re.compile(rb"\0+")
 _INSIDE_WORD = re.compile(r"[0-9A-Za-z\u00c0-\u052f]{2}")  # Latin, Greek and Cyrillic.
 
 
-def check_mention_types(splits: Mapping[str, Sequence[Document]]) -> Iterator[Finding]:
-    """Reports each entity whose type is not the commonest for its text, over all the splits."""
+def check_mention_labels(splits: Mapping[str, Sequence[Document]]) -> Iterator[Finding]:
+    """Reports each entity whose type or codes are not the commonest for its text, in any split."""
+    advice = "Context may justify some. The likeliest slips come first: correct those."
+    kinds: dict[tuple[str, str], Callable[[Span], str]] = {
+        ("conflicting_mention", "another type"): lambda span: span.type,
+        ("conflicting_codes", "other codes"): lambda span: "+".join(sorted({*span.codes})),
+    }
+    for (kind, other), label_of in kinds.items():
+        for split, places in _unusual(splits, label_of):
+            subject = f"entities whose text usually has {other}"
+            yield from finding_if_any(kind, WARNING, split, places, subject, advice)
+
+
+def _unusual(
+    splits: Mapping[str, Sequence[Document]], label_of: Callable[[Span], str]
+) -> Iterator[tuple[str, list[Place]]]:
+    def labelled(documents: Iterable[Document]) -> Iterator[tuple[Document, Span, str, str]]:
+        for document in documents:
+            for span, label in zip(document.entities, map(label_of, document.entities)):
+                if label:
+                    yield document, span, squeeze(span.text), label
+
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     first = {}
-    for documents in splits.values():
-        for document in documents:
-            for span in document.entities:
-                mention = squeeze(span.text)
-                votes[mention][span.type] += 1
-                if (mention, span.type) not in first:
-                    first[mention, span.type] = document, span
-    usual = {text: types.most_common(1)[0] for text, types in votes.items() if len(types) > 1}
-    for split, documents in splits.items():
+    for document, span, mention, label in labelled(chain(*splits.values())):
+        votes[mention][label] += 1
+        if (mention, label) not in first:
+            first[mention, label] = document, span
+    usual = {text: labels.most_common(1)[0] for text, labels in votes.items() if len(labels) > 1}
+    for split, documents in splits.items() if usual else ():
         cases = []
-        for document in documents:
-            for span in document.entities:
-                mention = squeeze(span.text)
-                usual_type, count = usual.get(mention, (span.type, 0))
-                if usual_type != span.type:
-                    own = votes[mention][span.type]
-                    detail = f"{own:,} as {span.type}, {count:,} as {usual_type}"
-                    other = place_of(*first[mention, usual_type])
-                    place = Place.of(document, span.start, span.end, detail, other)
-                    cases.append((own / count, place))
-        yield from finding_if_any(
-            "conflicting_mention",
-            WARNING,
-            split,
-            _likeliest_first(cases),
-            "entities whose text usually has another type",
-            "Context may justify some. The likeliest slips come first: correct those.",
-        )
+        for document, span, mention, label in labelled(documents):
+            usual_label, count = usual.get(mention, (label, 0))
+            if usual_label != label:
+                own = votes[mention][label]
+                detail = f"{own:,} as {label}, {count:,} as {usual_label}"
+                other = place_of(*first[mention, usual_label])
+                cases.append((own / count, Place.of(document, span.start, span.end, detail, other)))
+        yield split, _likeliest_first(cases)
 
 
 def check_bare_mentions(splits: Mapping[str, Sequence[Document]]) -> Iterator[Finding]:

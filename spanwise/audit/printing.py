@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import astuple
 from itertools import groupby
-from typing import Mapping
+from typing import Mapping, Sequence
 
 from spanwise.audit.findings import ERROR, SEVERITIES, WARNING, Finding, Place
 from spanwise.audit.full import Audit
-from spanwise.audit.sizes import Lengths
+from spanwise.audit.sizes import Lengths, Sizes
 from spanwise.scoring.terminal import Terminal
 
 _STYLES = {ERROR: "bold red", WARNING: "bold yellow"}
@@ -27,10 +27,15 @@ def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
     terminal.table(
         ["", *audit.corpora], [[row, *(column[row] for column in columns)] for row in columns[0]]
     )
-    types = type_rows({name: sizes.types for name, sizes in audit.sizes.items()})
-    if types:
-        terminal.line()
-        terminal.table(["Type", *audit.corpora], types)
+    tables = {
+        "Type": [sizes.types for sizes in audit.sizes.values()],
+        "Attribute": [sizes.attributes or {} for sizes in audit.sizes.values()],
+        "Relation: head -> tail": [_type_pairs(sizes) for sizes in audit.sizes.values()],
+    }
+    for title, counts in tables.items():
+        if any(counts):
+            terminal.line()
+            terminal.table([title, *audit.corpora], type_rows(counts))
 
     # One kind of problem is usually in every split: its advice is given once.
     kinds = {finding.kind: None for finding in audit.findings}
@@ -53,10 +58,15 @@ def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
         terminal.line("--show_text quotes each case, and --json lists them all.")
 
 
-def type_rows(counts: Mapping[str, Mapping[str, int]]) -> list[list[str]]:
+def type_rows(counts: Sequence[Mapping[str, int]]) -> list[list[str]]:
     """A row for each type, with its count in each split."""
-    types = sorted({name for split in counts.values() for name in split})
-    return [[name, *(f"{split.get(name, 0):,}" for split in counts.values())] for name in types]
+    types = sorted({name for split in counts for name in split})
+    return [[name, *(f"{split.get(name, 0):,}" for split in counts)] for name in types]
+
+
+def _type_pairs(sizes: Sizes) -> dict[str, int]:
+    types = sizes.relations.type_pairs if sizes.relations else {}
+    return {f"{name}: {pair}": n for name, pairs in types.items() for pair, n in pairs.items()}
 
 
 def _column(audit: Audit, name: str) -> dict[str, str]:
@@ -70,6 +80,14 @@ def _column(audit: Audit, name: str) -> dict[str, str]:
         "Units per record: median / 95% / most": _lengths(sizes.record_units),
         "Characters per entity: median / 95% / most": _lengths(sizes.entity_characters),
     }
+    if sizes.relations:
+        column["Relations"] = f"{sizes.relations.count:,}"
+        column["Relations across a sentence's end"] = f"{sizes.relations.across_sentences:,}"
+        column["Characters between ends: median / 95% / most"] = _lengths(sizes.relations.distance)
+    if sizes.codes:
+        column["Entities with a code"] = f"{sizes.codes.entities:,}"
+        column["Entities with several codes"] = f"{sizes.codes.with_several:,}"
+        column["Distinct codes"] = f"{sizes.codes.distinct:,}"
     if audit.coverage:
         coverage = audit.coverage[name]
         column["Pieces per unit"] = f"{coverage.pieces / max(coverage.units, 1):.2f}"

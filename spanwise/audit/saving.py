@@ -26,6 +26,12 @@ _SUFFIXES = {
 SPLIT_FORMATS = tuple(name for name in _SUFFIXES if name in WRITABLE_FORMATS)
 
 
+def default_format(corpora: Sequence[Corpus]) -> str:
+    """Theirs, or else jsonl. Tags would turn text never labelled into text with no entities."""
+    formats = {corpus.format if corpus.labelled else "jsonl" for corpus in corpora}
+    return formats.pop() if len(formats) == 1 and formats <= set(SPLIT_FORMATS) else "jsonl"
+
+
 def check_destination(folder: Path, sources: Sequence[Path]) -> None:
     """Refuses a folder with any set in it: one left from another split would leak."""
     if not folder.exists():

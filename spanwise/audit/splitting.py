@@ -7,7 +7,7 @@ from typing import Mapping, NamedTuple, Sequence
 
 from spanwise.audit.balancing import Load, deal
 from spanwise.audit.grouping import Groups, Link, link_by_meta, link_documents, link_duplicates
-from spanwise.audit.types import count_types
+from spanwise.audit.labels import Labels, labels_in
 from spanwise.errors import InputError
 from spanwise.scoring.passages import squeeze
 from spanwise.text.document import Document
@@ -24,13 +24,13 @@ class Division(NamedTuple):
 
 
 def hold_out(
-    documents: Sequence[Document], share: float, seed: int
+    documents: Sequence[Document], share: float, seed: int, task: str = "entities"
 ) -> tuple[list[Document], list[Document]]:
-    """Divides `documents` into train and dev, with about `share` of them in dev."""
+    """Divides `documents` into train and dev, with about `share` of `task`'s labels in dev."""
     if not 0 < share < 1:
         raise InputError(f"the share to hold out is {share}", "Give one between 0 and 1.")
     shares = {"train": 1 - share, "dev": share}
-    splits = split_documents(documents, shares, seed, duplicates="loose").splits
+    splits = split_documents(documents, shares, seed, duplicates="loose", task=task).splits
     return splits["train"], splits["dev"]
 
 
@@ -41,11 +41,13 @@ def split_documents(
     *,
     group_by: Sequence[str] = (),
     duplicates: str = "exact",
+    task: str | None = None,
 ) -> Division:
     """Divides `documents` by `shares`, which are positive, sum to 1 and start with training's.
 
     Records stay together if they are of one document, share a value of a `group_by` key in their
     meta, or are duplicates. `loose` parts duplicates if they chain most of the corpus together.
+    Entity types are balanced, and attribute values and relation types: only `task`'s, if given.
     """
     records = [document for document in documents if document.text.strip()]
     bonds = [*link_documents(records)]
@@ -55,7 +57,8 @@ def split_documents(
     groups = _gather(len(records), bonds, copies, list(shares.values()), duplicates)
     # By content, so that the order of the source and of a folder's listing do not matter.
     groups.sort(key=lambda group: _lot(seed, min(squeeze(records[i].text) for i in group)))
-    loads = [Load(len(group), count_types([records[i] for i in group])) for group in groups]
+    kinds = [labels for labels in labels_in([records], task) if labels.are_classes]
+    loads = [_load([records[i] for i in group], kinds) for group in groups]
     split_of = [0] * len(records)
     for group, split in zip(groups, deal(loads, list(shares.values()), seed)):
         for record in group:
@@ -78,6 +81,15 @@ def split_documents(
                 f"form {len(groups):,} groups, the largest of {max(map(len, groups)):,}."
             )
     return Division(splits, len(groups), warnings)
+
+
+def _load(group: Sequence[Document], kinds: Sequence[Labels]) -> Load:
+    counts = {
+        f"{labels.key} {name}": count
+        for labels in kinds
+        for name, count in labels.count(group).items()
+    }
+    return Load(len(group), counts)
 
 
 def _gather(

@@ -1,14 +1,14 @@
-"""Entity types that are missing from a split, rare, or spelt in two ways."""
+"""Types and other labels that are missing from a split, rare, or spelt in two ways."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
+from itertools import chain
 from typing import Iterator, Mapping, Sequence
 
-from spanwise.audit.entities import place_of
 from spanwise.audit.findings import NOTE, WARNING, Finding, Place, finding_if_any
+from spanwise.audit.labels import TYPES, Labels
 from spanwise.text.document import Document
 
 _NAMED_TYPES = 8
@@ -19,18 +19,13 @@ def is_training(split: str) -> bool:
     return "train" in split.rpartition("/")[2].lower()
 
 
-def count_types(documents: Sequence[Document]) -> Counter[str]:
-    return Counter(span.type for document in documents for span in document.entities)
-
-
-def _first_places(splits: Mapping[str, Sequence[Document]]) -> dict[str, Place]:
-    """The first entity of each type, sorted by type."""
+def _first_places(splits: Mapping[str, Sequence[Document]], labels: Labels) -> dict[str, Place]:
+    """The first use of each label, sorted by label."""
     places = {}
-    for documents in splits.values():
-        for document in documents:
-            for span in document.entities:
-                if span.type not in places:
-                    places[span.type] = place_of(document, span)
+    for document in chain(*splits.values()):
+        for name, span in labels.of(document):
+            if name not in places:
+                places[name] = Place.of(document, span.start, span.end, name)
     return dict(sorted(places.items()))
 
 
@@ -38,16 +33,20 @@ def _listed(types: Sequence[str]) -> str:
     return ", ".join(types[:_NAMED_TYPES]) + (", ..." if len(types) > _NAMED_TYPES else "")
 
 
-def check_missing_types(splits: Mapping[str, Sequence[Document]]) -> Iterator[Finding]:
-    first = _first_places(splits)
+def check_missing(splits: Mapping[str, Sequence[Document]], labels: Labels) -> Iterator[Finding]:
+    first = _first_places(splits, labels)
     for split, documents in splits.items():
-        present = count_types(documents)
-        if not present:  # Such as a test set that is only to be tagged.
+        present = labels.count(documents)
+        if not any(each.entities for each in documents):  # Such as a test set, only to be tagged.
             yield from finding_if_any(
                 "no_entities",
                 WARNING,
                 split,
-                (Place.of(document, 0, len(document.text)) for document in documents),
+                (
+                    Place.of(document, 0, len(document.text))
+                    for document in documents
+                    if labels is TYPES
+                ),
                 "records, with no entity in any of them",
                 "They can be tagged, but are no use for training or scores. If the file has "
                 "labels, see how they are read with `spanwise convert`.",
@@ -59,53 +58,56 @@ def check_missing_types(splits: Mapping[str, Sequence[Document]]) -> Iterator[Fi
         else:
             severity, advice = NOTE, "Its scores say nothing about them."
         yield from finding_if_any(
-            "missing_type",
+            f"missing_{labels.key}",
             severity,
             split,
             (first[name] for name in missing),
-            f"types that it lacks and another split has ({_listed(missing)})",
+            f"{labels.noun} that it lacks and another split has ({_listed(missing)})",
             f"{advice} Check their spelling, add examples, or balance with `spanwise split`.",
         )
 
 
-def check_rare_types(split: str, documents: Sequence[Document]) -> Iterator[Finding]:
-    counts = count_types(documents)
+def check_rare(split: str, documents: Sequence[Document], labels: Labels) -> Iterator[Finding]:
+    counts = labels.count(documents)
     rare = {
         name: place
-        for name, place in _first_places({split: documents}).items()
+        for name, place in _first_places({split: documents}, labels).items()
         if counts[name] < _ENOUGH_TO_LEARN
     }
     yield from finding_if_any(
-        "rare_type",
+        f"rare_{labels.key}",
         NOTE,
         split,
         rare.values(),
-        f"types with fewer than {_ENOUGH_TO_LEARN} entities ({_listed(list(rare))})",
-        "A model will rarely find them. Add examples, or merge them into another type.",
+        f"{labels.noun} with fewer than {_ENOUGH_TO_LEARN} {labels.holders} "
+        f"({_listed(list(rare))})",
+        "A model will rarely find them. Add examples, or merge them into another.",
     )
 
 
-def check_type_spelling(splits: Mapping[str, Sequence[Document]]) -> Iterator[Finding]:
+def check_spelling(splits: Mapping[str, Sequence[Document]], labels: Labels) -> Iterator[Finding]:
     """Reports a type such as `Drug` beside a commoner `DRUG`."""
-    counts = count_types([document for documents in splits.values() for document in documents])
+    counts = labels.count(chain(*splits.values()))
     usual: dict[str, str] = {}
     for name, _ in counts.most_common():
         usual.setdefault(_plain(name), name)
     for split, documents in splits.items():
         odd = {
             f"{name!r} for {usual[_plain(name)]!r}": place
-            for name, place in _first_places({split: documents}).items()
+            for name, place in _first_places({split: documents}, labels).items()
             if name != usual[_plain(name)]
         }
         yield from finding_if_any(
-            "type_spelling",
+            f"{labels.key}_spelling",
             WARNING,
             split,
             odd.values(),
-            f"types that look like another spelling of a commoner one ({_listed(list(odd))})",
-            "They are learnt and scored as different types. Use one spelling.",
+            f"{labels.noun} that look like another spelling of a commoner one "
+            f"({_listed(list(odd))})",
+            f"They are learnt and scored as different {labels.noun}. Use one spelling.",
         )
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
+    """A hyphen counts where it is a sign, as in `ER-`."""
+    return re.sub(r"[\s_]|(?<=\w)-(?=\w)", "", unicodedata.normalize("NFKC", name).casefold())

@@ -1,4 +1,4 @@
-"""`spanwise score`: compares predicted entities with gold ones."""
+"""`spanwise score`: compares predictions with the gold."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def command(
     as_json: bool,
     options: ReadOptions,
 ) -> None:
-    """Score predicted entities, and their attributes, against gold ones.
+    """Score entities, attributes, relations and codes against the gold.
 
     GOLD and PREDICTED may be in different formats. Alone, GOLD is conlleval's input: a token per
     line, with the gold and the predicted tag in the last two columns.
@@ -81,7 +81,11 @@ def command(
     if pairing.remark:
         say(f"note: {pairing.remark}")
     scores = score_documents(pairing.gold, pairing.predicted, train.documents if train else None)
-    for warning in (*_doubts(scores), *_attribute_doubts(scores, pairing)):
+    for warning in (
+        *_doubts(scores),
+        *_attribute_doubts(scores, pairing),
+        *_link_doubts(scores, pairing),
+    ):
         warn(warning)
     if as_json:
         result = {**scores.to_dict(), "repair": options.repair}
@@ -142,4 +146,23 @@ def _attribute_doubts(scores: Scores, pairing: Pairing) -> Iterator[str]:
             yield (
                 f"No gold value of {name!r}, such as {only_gold[0]!r}, is ever predicted. "
                 "Check that both sides spell them alike."
+            )
+
+
+def _link_doubts(scores: Scores, pairing: Pairing) -> Iterator[str]:
+    """Of relations and codes."""
+    if scores.relations and not scores.relations.matched.micro.correct:
+        yield (
+            "No predicted relation is right. Check that both sides spell the types alike, and "
+            "agree on which end is the head."
+        )
+    if scores.codes and not scores.codes.matched.micro.correct:
+        yield "No predicted code is right. Check that both sides use the same code list."
+    has_evidence = any(span.evidence for each in pairing.predicted for span in each.entities)
+    has_scores = any(link.score for each in pairing.predicted for link in each.relations)
+    for views, is_predicted in ((scores.codes, has_evidence), (scores.relations, has_scores)):
+        if views and views.end_to_end.f1 == 1 and not is_predicted:
+            yield (
+                f"All the {views.task} agree with the gold. A step keeps the {views.task} that its "
+                "input has, so check that the gold's were removed before tagging."
             )

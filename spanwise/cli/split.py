@@ -8,11 +8,12 @@ from typing import Mapping, Sequence
 
 import click
 
+from spanwise.audit.labels import Labels, labels_in
 from spanwise.audit.loading import number_conll_documents, read_splits
 from spanwise.audit.printing import type_rows
-from spanwise.audit.saving import SPLIT_FORMATS, check_destination, write_splits
+from spanwise.audit.saving import SPLIT_FORMATS, check_destination, default_format, write_splits
 from spanwise.audit.splitting import DUPLICATE_RULES, split_documents
-from spanwise.audit.types import check_missing_types, count_types
+from spanwise.audit.types import check_missing
 from spanwise.cli.options import reading_options
 from spanwise.console import say, warn
 from spanwise.errors import InputError
@@ -80,23 +81,18 @@ def command(
     for corpus in corpora.values():
         print_notes(corpus.notes)
     first = next(iter(corpora.values()))
-    target = target or _default_format(list(corpora.values()))
+    target = target or default_format(list(corpora.values()))
     documents = _pool(corpora, target, options)
 
     division = split_documents(documents, shares, seed, group_by=group_by, duplicates=duplicates)
     paths, losses = write_splits(division.splits, dest, target, first)
     print_notes(losses)
-    for warning in [*division.warnings, *_type_warnings(division.splits)]:
+    kinds = [labels for labels in labels_in([documents]) if labels.are_classes]
+    for warning in [*division.warnings, *_type_warnings(division.splits, kinds)]:
         warn(warning)
-    _print_sizes(division.splits)
+    _print_sizes(division.splits, kinds)
     click.echo(f"Groups of records kept together: {division.groups:,}. Seed: {seed}.")
     click.echo(f"Wrote {', '.join(map(str, paths))} ({target}).")
-
-
-def _default_format(corpora: Sequence[Corpus]) -> str:
-    """Tags would turn text that was never labelled into text with no entities."""
-    formats = {corpus.format if corpus.labelled else "jsonl" for corpus in corpora}
-    return formats.pop() if len(formats) == 1 and formats <= set(SPLIT_FORMATS) else "jsonl"
 
 
 def _pool(corpora: Mapping[str, Corpus], target: str, options: ReadOptions) -> list[Document]:
@@ -126,22 +122,20 @@ def _pool(corpora: Mapping[str, Corpus], target: str, options: ReadOptions) -> l
     return pooled
 
 
-def _type_warnings(splits: Mapping[str, Sequence[Document]]) -> list[str]:
+def _type_warnings(splits: Mapping[str, Sequence[Document]], kinds: Sequence[Labels]) -> list[str]:
     return [
-        f"{finding.split}: {finding.message}. Too few groups have them to reach every set."
-        if finding.kind == "missing_type"
-        else f"{finding.split} has no entities."
-        for finding in check_missing_types(splits)
+        f"{finding.split} has no entities."
+        if finding.kind == "no_entities"
+        else f"{finding.split}: {finding.message}. Too few groups have them to reach every set."
+        for labels in kinds
+        for finding in check_missing(splits, labels)
     ]
 
 
-def _print_sizes(splits: Mapping[str, Sequence[Document]]) -> None:
-    counts = {name: count_types(documents) for name, documents in splits.items()}
-    Terminal().table(
-        ["", *splits],
-        [
-            ["Records", *(f"{len(documents):,}" for documents in splits.values())],
-            ["Entities", *(f"{sum(types.values()):,}" for types in counts.values())],
-        ],
-        type_rows(counts),
-    )
+def _print_sizes(splits: Mapping[str, Sequence[Document]], kinds: Sequence[Labels]) -> None:
+    counts = {labels.task: list(map(labels.count, splits.values())) for labels in kinds}
+    totals = [["Records", *(f"{len(documents):,}" for documents in splits.values())]]
+    for task in ("entities", "relations"):
+        if task in counts:
+            totals.append([task.title(), *(f"{sum(each.values()):,}" for each in counts[task])])
+    Terminal().table(["", *splits], totals, *map(type_rows, counts.values()))

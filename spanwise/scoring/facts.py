@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Callable, Iterable, Mapping, NamedTuple, Sequence
 
@@ -10,6 +11,7 @@ from spanwise.text.document import Document, Span
 ANY_VALUE = "*"  # The one row of an attribute whose values are free text.
 _MEASUREMENT = ("value", "unit")  # Free text, and most entities rightly have none.
 _MOST_VALUES = 50  # An attribute with more gold values is free text too.
+_JOINT = re.compile(r"[|+](?=.)")  # PubTator joins a mention's codes so.
 _FLAG = {"true"}  # The one value of an attribute that is either there or not, as in brat.
 
 
@@ -19,6 +21,10 @@ class Fact:
     type: str  # Its row in a table.
     answer: tuple[str, ...] = ()  # An attribute's name and value, or a mention's sorted codes.
     score: float | None = field(default=None, compare=False)
+
+    @property
+    def start(self) -> int:
+        return min(span.start for span in self.spans)
 
 
 class Sides(NamedTuple):
@@ -33,36 +39,64 @@ class Sides(NamedTuple):
         return Sides(gold, predicted, self.unlabelled)
 
 
-def paired_facts(task: str, gold: Sequence[Document], predicted: Sequence[Document]) -> list[Sides]:
-    """The documents are paired, and spaced alike."""
+def on_shared_entities(
+    facts: Sequence[Sides], gold: Sequence[Document], predicted: Sequence[Document]
+) -> list[Sides]:
+    """The facts about entities that both sides have, by span and type."""
+    shared = ({*ours.entities} & {*theirs.entities} for ours, theirs in zip(gold, predicted))
+    return list(map(Sides.about, facts, shared))
+
+
+def paired_facts(
+    task: str, gold: Sequence[Document], predicted: Sequence[Document], *, peers: bool = False
+) -> list[Sides]:
+    """The documents are paired, and spaced alike.
+
+    Between `peers`, such as two annotators, an answer that only one gives is a difference.
+    """
     if task == "attributes":
-        each = [attribute_facts(name, gold, predicted) for name in attribute_names(gold)]
+        names = attribute_names([*gold, *predicted] if peers else gold)
+        each = [attribute_facts(name, gold, predicted, peers) for name in names]
         return [_joined([sides[index] for sides in each]) for index in range(len(gold))]
     if task == "codes":
-        return [_answered(_codes, *both) for both in zip(gold, predicted)]
+        return [_answered(_codes, truth, guess, peers) for truth, guess in zip(gold, predicted)]
     facts = {"entities": _entities, "relations": _relations}[task]
     return [Sides(*map(facts, both)) for both in zip(gold, predicted)]
+
+
+def has_answers(task: str, documents: Iterable[Document]) -> bool:
+    if task in ("entities", "relations"):
+        return any(getattr(each, task) for each in documents)
+    return any(getattr(span, task) for each in documents for span in each.entities)
 
 
 def attribute_names(documents: Iterable[Document]) -> set[str]:
     return {name for each in documents for span in each.entities for name in span.attributes}
 
 
+def attribute_rows(name: str, documents: Iterable[Document]) -> Callable[[str], str]:
+    """Gives a value its row in a table. Free text, which may be a patient's, shares one."""
+    is_free = name in _MEASUREMENT or len(_values(name, documents)) > _MOST_VALUES
+    return lambda value: f"{name}={ANY_VALUE if is_free else value}"
+
+
 def attribute_facts(
-    name: str, gold: Sequence[Document], predicted: Sequence[Document]
+    name: str, gold: Sequence[Document], predicted: Sequence[Document], peers: bool = False
 ) -> list[Sides]:
-    values = {span.attributes.get(name) for each in gold for span in each.entities} - {None}
-    is_free = name in _MEASUREMENT or len(values) > _MOST_VALUES
+    row_of = attribute_rows(name, [*gold, *predicted] if peers else gold)
 
     def fact(span: Span) -> Fact | None:
         value = span.attributes.get(name)
         if value is None:
             return None
-        row = f"{name}={ANY_VALUE if is_free else value}"
-        return Fact((span,), row, (name, value), _score_in(span.evidence.get(name)))
+        return Fact((span,), row_of(value), (name, value), _score_in(span.evidence.get(name)))
 
-    may_lack = name in _MEASUREMENT or values == _FLAG
+    may_lack = peers or name in _MEASUREMENT or _values(name, gold) == _FLAG
     return [_answered(fact, truth, guess, may_lack) for truth, guess in zip(gold, predicted)]
+
+
+def _values(name: str, documents: Iterable[Document]) -> set[str | None]:
+    return {span.attributes.get(name) for each in documents for span in each.entities} - {None}
 
 
 def _entities(document: Document) -> set[Fact]:
@@ -74,12 +108,16 @@ def _relations(document: Document) -> set[Fact]:
 
 
 def _codes(span: Span) -> Fact | None:
-    codes = tuple(sorted(set(span.codes)))
-    return Fact((span,), span.type, codes, _score_in(span.evidence.get("codes"))) if codes else None
+    codes = {part for code in span.codes for part in _JOINT.split(code)}
+    evidence = span.evidence.get("codes")
+    matches = evidence.get("matches") if isinstance(evidence, Mapping) else None
+    scores = map(_score_in, matches if isinstance(matches, list) else ())
+    weakest = min((score for score in scores if score is not None), default=None)
+    return Fact((span,), span.type, tuple(sorted(codes)), weakest) if codes else None
 
 
 def _answered(
-    fact: Callable[[Span], Fact | None], gold: Document, predicted: Document, may_lack: bool = False
+    fact: Callable[[Span], Fact | None], gold: Document, predicted: Document, may_lack: bool
 ) -> Sides:
     """With `may_lack`, the gold may rightly have none. Of equal entities, the first counts."""
     wanted, found = (

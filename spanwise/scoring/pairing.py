@@ -9,9 +9,10 @@ from itertools import accumulate
 from typing import NamedTuple, Sequence
 
 from spanwise.errors import InputError
+from spanwise.scoring.facts import has_answers
 from spanwise.scoring.passages import squeeze
 from spanwise.scoring.respacing import respace, text_mismatch
-from spanwise.text.document import Document, Span
+from spanwise.text.document import Document, Relation, Span
 
 
 class Pairing(NamedTuple):
@@ -44,7 +45,8 @@ def pair_documents(gold: Sequence[Document], predicted: Sequence[Document]) -> P
         return Pairing(gold, _reorder(predicted, given, wanted), remark)
     if "".join(wanted) == "".join(given):
         remark = "The two sides cut the same text into different records; the gold's cuts are used."
-        return Pairing(gold, _recut(predicted, given, wanted), remark)
+        recut = _recut(predicted, given, wanted, has_answers("relations", gold))
+        return Pairing(gold, recut, remark)
     raise _mismatch(gold, wanted, predicted, given)
 
 
@@ -57,23 +59,36 @@ def _reorder(
     return [queues[key].popleft() for key in order]
 
 
-def _recut(predicted: Sequence[Document], given: list[str], wanted: list[str]) -> list[Document]:
+def _recut(
+    predicted: Sequence[Document], given: list[str], wanted: list[str], with_relations: bool
+) -> list[Document]:
     """A record for each of the `wanted` texts, such as documents from predicted sentences."""
     starts = [0, *accumulate(map(len, wanted))]
     entities: list[list[Span]] = [[] for _ in wanted]
+    relations: list[list[Relation]] = [[] for _ in wanted]
+    advice = "Predict on the records as the gold has them."
     offset = 0
     for document, text in zip(predicted, given):
-        for span in respace(document, Document(text)).entities:
+        squeezed, moved = respace(document, Document(text)), {}
+        for span in squeezed.entities:
             index = bisect_right(starts, offset + span.start) - 1
             if offset + span.end > starts[index + 1]:
-                raise document.error(
-                    f"a predicted {span.type} entity runs from one gold record into the next",
-                    "Predict on the records as the gold has them.",
-                )
+                cause = f"a predicted {span.type} entity runs from one gold record into the next"
+                raise document.error(cause, advice)
             shift = offset - starts[index]
             entities[index].append(replace(span, start=span.start + shift, end=span.end + shift))
+            moved[id(span)] = index, entities[index][-1]
+        for each in squeezed.relations if with_relations else ():
+            (index, head), (other, tail) = moved[id(each.head)], moved[id(each.tail)]
+            if index != other:
+                cause = f"a predicted {each.type} relation joins two gold records"
+                raise document.error(cause, advice)
+            relations[index].append(replace(each, head=head, tail=tail))
         offset += len(text)
-    return [Document(text, tuple(spans)) for text, spans in zip(wanted, entities)]
+    return [
+        Document(text, tuple(spans), relations=tuple(links))
+        for text, spans, links in zip(wanted, entities, relations)
+    ]
 
 
 def _mismatch(

@@ -12,7 +12,14 @@ from spanwise.scoring.facts import paired_facts
 from spanwise.scoring.matching import count_unreachable, inner_entities, match_facts
 from spanwise.scoring.respacing import respace
 from spanwise.scoring.seen import SeenIndex, Unseen, score_unseen, seen_index
-from spanwise.scoring.views import Views, carried_facts, count_rows, score_views
+from spanwise.scoring.views import (
+    Kind,
+    Views,
+    carried_facts,
+    carried_kinds,
+    count_rows,
+    score_views,
+)
 from spanwise.scoring.words import WORDS
 from spanwise.text.document import Document
 
@@ -36,9 +43,7 @@ class Scores:
     unreachable: int = 0  # Gold entities that any flat tagger misses, as they overlap others.
     repeated: int = 0  # Entities listed again with the same span and type; each counts once.
     inner: Counts = field(default_factory=Counts)  # Gold entities inside others: read its recall.
-    attributes: dict[str, Views] = field(default_factory=dict)  # Those on both sides.
-    relations: Views | None = None  # If both sides have some.
-    codes: Views | None = None
+    carried: dict[Kind, Views] = field(default_factory=dict)  # What both sides say of entities.
 
     @property
     def micro(self) -> Counts:
@@ -76,10 +81,16 @@ class Scores:
         return f"{line}, mean F1 of values {self.merit:.2%}" if self.task == "attributes" else line
 
     @property
-    def carried(self) -> list[tuple[str, Views]]:
-        """Each attribute, then relations and codes, under its title."""
-        views = [(f"Attribute {name}", each) for name, each in self.attributes.items()]
-        return views + [(each.task.title(), each) for each in (self.relations, self.codes) if each]
+    def attributes(self) -> dict[str, Views]:
+        return {kind.name: each for kind, each in self.carried.items() if kind.task == "attributes"}
+
+    @property
+    def relations(self) -> Views | None:
+        return self.carried.get(Kind("relations"))
+
+    @property
+    def codes(self) -> Views | None:
+        return self.carried.get(Kind("codes"))
 
     @property
     def macro(self) -> dict[str, float]:
@@ -201,12 +212,10 @@ def _with_entity_details(
         found = set(guess.entities)
         for span in inner_entities(truth.entities):
             inner.add(in_gold=True, found=span in found)
-    views = {(each.task, each.name): score_views(each) for each in carried_facts(gold, predicted)}
+    kinds = carried_kinds(gold, predicted)
     return replace(
         scores,
         unreachable=sum(count_unreachable(document.entities) for document in gold),
         inner=inner,
-        attributes={name: each for (task, name), each in views.items() if task == "attributes"},
-        relations=views.get(("relations", "relations")),
-        codes=views.get(("codes", "codes")),
+        carried={kind: score_views(carried_facts(kind, gold, predicted)) for kind in kinds},
     )

@@ -72,7 +72,7 @@ def score_unseen(gold: Sequence[Document], facts: Sequence[Sides], index: SeenIn
         unseen.sentence_count += len(is_new)
         unseen.unseen_sentence_count += sum(is_new)
         for fact in wanted | found:
-            if is_new and is_new[bisect_right(ends, min(fact.spans).start)]:
+            if is_new and is_new[bisect_right(ends, fact.start)]:
                 unseen.sentences.add(fact in wanted, fact in found)
             if any(_digest(span.text) not in mentions for span in fact.spans):
                 unseen.mentions.add(fact in wanted, fact in found)

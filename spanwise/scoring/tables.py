@@ -7,7 +7,7 @@ from typing import IO, Sequence
 from spanwise.scoring.counts import Counts, Rows
 from spanwise.scoring.scores import Scores
 from spanwise.scoring.terminal import Terminal
-from spanwise.scoring.views import Views
+from spanwise.scoring.views import Kind, Views
 from spanwise.scoring.words import WORDS
 
 _MOST_TYPES_IN_A_GRID = 16
@@ -40,8 +40,8 @@ def print_scores(scores: Scores, file: IO[str] | None = None) -> None:
             terminal.line()
             is_small = len(scores.per_type) <= _MOST_TYPES_IN_A_GRID
             (_print_confusion_grid if is_small else _print_commonest_confusions)(scores, terminal)
-    for title, views in scores.carried:
-        _print_views(title, views, terminal)
+    for kind, views in scores.carried.items():
+        _print_views(kind, views, terminal)
 
 
 def _print_rows(
@@ -60,7 +60,7 @@ def _print_rows(
     )
 
 
-def _print_views(title: str, scores: Views, terminal: Terminal) -> None:
+def _print_views(kind: Kind, scores: Views, terminal: Terminal) -> None:
     views = {"on the entities that both sides have": scores.matched}
     if scores.end_to_end == scores.matched:
         views = {"on matched entities and end to end alike": scores.matched}
@@ -68,10 +68,10 @@ def _print_views(title: str, scores: Views, terminal: Terminal) -> None:
         views["end to end, with missed and spurious entities"] = scores.end_to_end
     for view, rows in views.items():
         terminal.line()
-        terminal.line(f"{title}, {view}", "bold")
+        terminal.line(f"{kind.title}, {view}", "bold")
         _print_rows(scores.task, rows, terminal)
     if scores.unlabelled:
-        lacked = title.partition(" ")[2] or "code"
+        lacked = kind.name or "code"
         terminal.line(f"Gold entities with no {lacked}, which are left out: {scores.unlabelled:,}.")
 
 

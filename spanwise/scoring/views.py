@@ -4,20 +4,37 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, Iterator, NamedTuple, Sequence
+from typing import Any, NamedTuple, Sequence
 
 from spanwise.scoring.counts import Counts, Rows
-from spanwise.scoring.facts import Sides, attribute_facts, attribute_names, paired_facts
+from spanwise.scoring.facts import (
+    Sides,
+    attribute_facts,
+    attribute_names,
+    has_answers,
+    on_shared_entities,
+    paired_facts,
+)
 from spanwise.text.document import Document
 
 VIEWS = ("matched", "end_to_end")
 
 
-class Carried(NamedTuple):
-    """One attribute, or the relations, or the codes: each document's facts in each view."""
+class Kind(NamedTuple):
+    """What entities may carry: one attribute, or relations, or codes."""
 
     task: str
-    name: str  # The attribute's, or the task's.
+    name: str = ""  # The attribute's.
+
+    @property
+    def title(self) -> str:
+        return f"Attribute {self.name}" if self.task == "attributes" else self.task.title()
+
+
+class Carried(NamedTuple):
+    """Each document's facts of one kind, in each view."""
+
+    kind: Kind
     matched: list[Sides]
     end_to_end: list[Sides]
 
@@ -44,29 +61,30 @@ class Views:
         return {**views, "unlabelled": self.unlabelled}
 
 
-def carried_facts(gold: Sequence[Document], predicted: Sequence[Document]) -> Iterator[Carried]:
-    """Of each kind that both sides have. The documents are paired, and spaced alike."""
+def carried_kinds(gold: Sequence[Document], predicted: Sequence[Document]) -> list[Kind]:
+    """Those that both sides have."""
     names = sorted(attribute_names(gold) & attribute_names(predicted))
-    kinds = [("attributes", name, attribute_facts(name, gold, predicted)) for name in names]
-    for task in ("relations", "codes"):
-        if has_answers(task, gold) and has_answers(task, predicted):
-            kinds.append((task, task, paired_facts(task, gold, predicted)))
-    shared = [{*a.entities} & {*b.entities} for a, b in zip(gold, predicted)] if kinds else []
-    for task, name, sides in kinds:
-        yield Carried(task, name, list(map(Sides.about, sides, shared)), sides)
+    tasks = [task for task in ("relations", "codes") if has_answers(task, gold)]
+    return [
+        *(Kind("attributes", name) for name in names),
+        *(Kind(task) for task in tasks if has_answers(task, predicted)),
+    ]
 
 
-def has_answers(task: str, documents: Sequence[Document]) -> bool:
-    if task in ("entities", "relations"):
-        return any(getattr(each, task) for each in documents)
-    return any(getattr(span, task) for each in documents for span in each.entities)
+def carried_facts(kind: Kind, gold: Sequence[Document], predicted: Sequence[Document]) -> Carried:
+    """The documents are paired, and spaced alike."""
+    if kind.task == "attributes":
+        facts = attribute_facts(kind.name, gold, predicted)
+    else:
+        facts = paired_facts(kind.task, gold, predicted)
+    return Carried(kind, on_shared_entities(facts, gold, predicted), facts)
 
 
 def score_views(carried: Carried) -> Views:
-    prefix = len(carried.name) + 1 if carried.task == "attributes" else 0
+    prefix = len(carried.kind.name) + 1 if carried.kind.task == "attributes" else 0
     matched, every = count_rows(carried.matched), count_rows(carried.end_to_end)
     return Views(
-        carried.task,
+        carried.kind.task,
         Rows({name[prefix:]: matched.get(name, Counts()) for name in every}),
         Rows({name[prefix:]: counts for name, counts in every.items()}),
         sum(sides.unlabelled for sides in carried.end_to_end),

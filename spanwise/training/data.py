@@ -33,7 +33,7 @@ def prepare_data(task: type[Task], train: Corpus, dev: Corpus | None, seed: int)
     for corpus in filter(None, (train, dev)):
         task.require_answers(corpus)
     if dev is None:
-        train_documents, dev_documents = hold_out(train.documents, _HELD_OUT_SHARE, seed)
+        train_documents, dev_documents = hold_out(train.documents, _HELD_OUT_SHARE, seed, task.name)
         for part in (train_documents, dev_documents):
             if not any(map(task.answers, part)):
                 cause = f"there is no dev set, and too few {task.name} to hold one out"
@@ -44,7 +44,7 @@ def prepare_data(task: type[Task], train: Corpus, dev: Corpus | None, seed: int)
         )
     else:
         train_documents, dev_documents = train.documents, dev.documents
-    for finding in quick_checks({"train": train_documents, "dev": dev_documents}):
+    for finding in quick_checks({"train": train_documents, "dev": dev_documents}, task.name):
         warn(finding)
     kept = replace(train, documents=list(train_documents))
     return TrainingData(kept, dev_documents, dev is None, train.documents)
