@@ -130,6 +130,8 @@ def to_table(
     types: str | Iterable[str] = (),
     min_count: int = 0,
     mapping: str | Iterable[str] = (),
+    values: str = "all",
+    code_names: bool = False,
 ) -> pandas.DataFrame:
     """A row for each patient or visit, and a column for each finding, as `spanwise table` has.
 
@@ -137,10 +139,12 @@ def to_table(
         tagged: documents with entities, or a path. Neither is held in memory.
         by: a key of `meta`, or "id".
         mapping: rules such as "assertion=absent:negated", as `--map` takes them.
+        values: which of a row's values of a finding to give: "all", "first", "last" or "none".
+        code_names: in a column's name, put the code's name after the code.
     """
     frame = _frame_class("to_table")
     types, mapping = ([each] if isinstance(each, str) else each for each in (types, mapping))
-    findings = Findings(by, types, min_count, mapping)
+    findings = Findings(by, types, min_count, mapping, values=values, code_names=code_names)
     if isinstance(tagged, (str, os.PathLike)):
         tagged = read_tagged(Path(tagged).expanduser(), ReadOptions())
     with _paths_checked():

@@ -13,8 +13,8 @@ import click
 
 from spanwise.formats.output import Writing
 from spanwise.scoring.terminal import printable
-from spanwise.text.document import Document, Span
-from spanwise.text.facts import remarks
+from spanwise.text.document import Document, Relation, Span
+from spanwise.text.facts import name_of_code, remarks
 from spanwise.text.nesting import brackets
 
 _HUES = ("cyan", "yellow", "magenta", "green", "red", "blue")
@@ -35,6 +35,8 @@ def write_coloured(
                 for name in (*types, *(span.type for span in document.entities)):
                     colours.setdefault(name, _COLOURS[len(colours) % len(_COLOURS)])
             write(marked_text(document, colours) + "\n")
+            for relation in document.relations:
+                write(f"  {_link(relation)}\n")
 
 
 def marked_text(document: Document, colours: Mapping[str, str]) -> str:
@@ -63,8 +65,20 @@ def marked_text(document: Document, colours: Mapping[str, str]) -> str:
 
 
 def _label(span: Span) -> str:
-    score = [] if span.score is None else [f"{span.score:.2f}"]
-    return printable(" ".join([span.type, *score, *remarks(span.attributes, span.evidence)]))
+    names = ((code, name_of_code(span.evidence, code)) for code in span.codes)
+    codes = [f"{code}({name})" if name else code for code, name in names]
+    facts = remarks(span.attributes, span.evidence)
+    return printable(" ".join([span.type, *_score(span.score), *facts, *codes]))
+
+
+def _link(relation: Relation) -> str:
+    """Such as `Amount_Drug 0.97: 30mg 11-15 → 硝苯地平 7-11`."""
+    head, tail = (f"{end.text} {end.start}-{end.end}" for end in (relation.head, relation.tail))
+    return printable(f"{' '.join([relation.type, *_score(relation.score)])}: {head} → {tail}")
+
+
+def _score(score: float | None) -> list[str]:
+    return [] if score is None else [f"{score:.2f}"]
 
 
 def _harmless(text: str) -> str:

@@ -21,6 +21,7 @@ from spanwise.progress import with_progress
 from spanwise.table.findings import Findings, read_tagged
 from spanwise.table.mentions import Mentions
 from spanwise.table.saving import mentions_beside, save
+from spanwise.table.values import KEPT
 
 _FORMATS = ("csv", "xlsx")
 _MISLEADING = ("xls", "xlsm", "ods", "tsv", "json", "jsonl", "parquet")  # As a CSV file's suffix.
@@ -58,6 +59,14 @@ _MISLEADING = ("xls", "xlsm", "ods", "tsv", "json", "jsonl", "parquet")  # As a 
     "May be repeated.",
 )
 @click.option(
+    "--values",
+    type=click.Choice(KEPT, case_sensitive=False),
+    default="all",
+    show_default=True,
+    help="Which of a row's values of a finding go in its column value:TYPE:NAME.",
+)
+@click.option("--code_names", is_flag=True, help="In the header, put each code's name after it.")
+@click.option(
     "--mentions",
     "listing",
     type=click.Path(path_type=Path),
@@ -75,6 +84,8 @@ def command(
     types: Sequence[str],
     min_count: int,
     mapping: Sequence[str],
+    values: str,
+    code_names: bool,
     listing: Path | None,
     no_mentions: bool,
     skip_bad: bool,
@@ -99,7 +110,7 @@ def command(
         raise InputError("the mentions would overwrite the table", "Rename --mentions.", listing)
     listed_as = target if listing == output else _format_of(listing, None)
     names = [name.strip() for each in types for name in re.split("[,，]", each) if name.strip()]
-    findings = Findings(by, names, min_count, mapping, options.strict)
+    findings = Findings(by, names, min_count, mapping, options.strict, values, code_names)
 
     with TemporaryFile("w+", encoding="ascii") as spool:  # It has no name, so no text stays behind.
         mentions = Mentions(by, spool)
@@ -109,13 +120,14 @@ def command(
             if listing:
                 mentions.add(document, found)
         table = findings.sheet()
-        listed = mentions.sheet(table.header[1:])
+        columns = findings.columns()
+        listed = mentions.sheet(columns)
         files: dict[Path | None, tuple[str, list[Sheet]]] = {output: (target, [table])}
         if listing:
             files.setdefault(listing, (listed_as, []))[1].append(listed)
         print_notes(save(files))
     if output:
-        say(f"{output}: rows {table.length:,}, findings {len(table.header) - 1:,}")
+        say(f"{output}: rows {table.length:,}, findings {len(columns):,}")
     if listing:
         say(f"{listing}: mentions {listed.length:,}")
 

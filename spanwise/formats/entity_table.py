@@ -7,10 +7,10 @@ from typing import Any, Iterable, Sequence
 
 from spanwise.formats.json_values import plain_value
 from spanwise.formats.notes import Note, Place
-from spanwise.formats.output import Writing
+from spanwise.formats.output import Writing, numbered_relations
 from spanwise.formats.spreadsheets import csv_rows
 from spanwise.text.document import Document, Span
-from spanwise.text.facts import cue_of
+from spanwise.text.facts import cue_of, name_of_code
 from spanwise.text.nesting import overlaps
 
 _COLUMNS = ("id", "start", "end", "type", "text", "score")
@@ -32,6 +32,8 @@ def entity_rows(documents: Iterable[Document]) -> tuple[list[str], list[list[Any
         "cues": [list_cues(span) for _, span in placed],
         "overlaps": [each for document in documents for each in _list_overlaps(document.entities)],
         "codes": [list(span.codes) for _, span in placed],
+        "code_names": [_list_code_names(span) for _, span in placed],
+        "relations": [each for document in documents for each in _list_relations(document)],
     }
     used = {name: values for name, values in optional.items() if any(values)}
     others = [*used, *(f"meta.{key}" for key in keys)]
@@ -58,8 +60,7 @@ def list_cues(span: Span) -> str | None:
 def write(documents: Iterable[Document], writing: Writing) -> None:
     documents = list(documents)  # The header names every attribute, and every key of `meta`.
     header, rows = entity_rows(documents)
-    if "codes" in header:
-        column = header.index("codes")
+    for column in [header.index(name) for name in ("codes", "code_names") if name in header]:
         for row in rows:
             row[column] = "|".join(row[column])
     remaining = iter(rows)
@@ -67,7 +68,7 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
         write_row(header, Place(None))
         for document in documents:
             writing.log.add(_MENTIONS_ONLY, document.path, document.line)
-            writing.leave_out(document, "comments", "relations")
+            writing.leave_out(document, "comments")
             if not all(map(_has_only_cues, document.entities)):
                 writing.leave_out(document, "evidence")
             if not document.entities:
@@ -78,6 +79,23 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
 
 def _has_only_cues(span: Span) -> bool:
     return all(name in span.attributes and cue_of(span.evidence, name) for name in span.evidence)
+
+
+def _list_code_names(span: Span) -> list[str]:
+    names = [name_of_code(span.evidence, code) for code in span.codes]
+    return names if any(names) else []
+
+
+def _list_relations(document: Document) -> list[str | None]:
+    """For each entity, such as `Amount_Drug from 30mg 11-15 (0.97)`."""
+    found: list[list[str]] = [[] for _ in document.entities]
+    for head, tail, relation in numbered_relations(document):
+        score = "" if relation.score is None else f" ({relation.score})"
+        for each, way, other in ((head, "to", relation.tail), (tail, "from", relation.head)):
+            found[each].append(
+                f"{relation.type} {way} {other.text} {other.start}-{other.end}{score}"
+            )
+    return ["; ".join(each) or None for each in found]
 
 
 def _list_overlaps(spans: Sequence[Span]) -> list[str | None]:

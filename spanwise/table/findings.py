@@ -1,4 +1,4 @@
-"""The table itself. It keeps a few bits for each cell that has a mention, and none of the notes."""
+"""The table itself. It keeps a few bits and the values of each cell, and none of the notes."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ from spanwise.formats.notes import NoteLog, print_notes
 from spanwise.formats.spreadsheets import Sheet
 from spanwise.table.keys import Keys
 from spanwise.table.standing import Standing, Standings
+from spanwise.table.values import Values
 from spanwise.text.document import Document, Span
+from spanwise.text.facts import name_of_code
 from spanwise.text.folding import standard_table
 
 _AFFIRMED, _NEGATED, _UNCERTAIN, _NO_STATUS = 1, 2, 4, 8
@@ -38,6 +40,7 @@ class Mention(NamedTuple):
     column: str
     span: Span
     standing: Standing
+    code_name: str
 
 
 class Findings:
@@ -50,6 +53,8 @@ class Findings:
         min_count: int = 0,
         mapping: Iterable[str] = (),
         strict: bool = False,
+        values: str = "all",
+        code_names: bool = False,
     ) -> None:
         self.by = by
         self._types, self._min_count = {name.casefold(): name for name in types}, min_count
@@ -57,6 +62,8 @@ class Findings:
         self._keys, self._standings = Keys(by, self._log), Standings(mapping, self._log)
         self._rows: dict[str, dict[str, int]] = {}
         self._type_of_column: dict[str, str] = {}
+        self._values, self._shows_names = Values(values), code_names
+        self._name_of_column: dict[str, str] = {}
         self._seen_types: set[str] = set()
         self._seen_attributes: set[str] = set()
         self._has_status = False
@@ -78,30 +85,46 @@ class Findings:
                 self._type_of_column[column] = span.type
                 if standing.counts:
                     row[column] = row.get(column, 0) | _BITS.get(standing.status, _NO_STATUS)
-                mentions.append(Mention(key, column, span, standing))
+                code_name = name_of_code(span.evidence, name)
+                if code_name:
+                    self._name_of_column.setdefault(column, code_name)
+                mentions.append(Mention(key, column, span, standing, code_name))
+        self._values.add(
+            key, [(each.column, each.span) for each in mentions if each.standing.counts]
+        )
         return mentions
 
-    def sheet(self) -> Sheet:
-        """Reports what was odd. The columns are by type, and then the fullest first."""
-        self._keys.require_some()
-        self._require_types()
-        print_notes(self._log.gathered())
+    def columns(self) -> list[str]:
+        """The findings that are kept: by type, and then the fullest first."""
         filled = Counter(column for row in self._rows.values() for column in row)
-        columns = sorted(
+        return sorted(
             (column for column in self._type_of_column if filled[column] >= self._min_count),
             key=lambda column: (self._type_of_column[column], -filled[column], column),
         )
-        self._warn(columns)
-        return Sheet("table", [self.by, *columns], self._cells(columns), len(self._rows))
 
-    def _cells(self, columns: Sequence[str]) -> Iterator[list[str | None]]:
+    def sheet(self) -> Sheet:
+        """Reports what was odd. The columns of values follow all those of findings."""
+        self._keys.require_some()
+        self._require_types()
+        print_notes(self._log.gathered())
+        columns = self.columns()
+        self._warn(columns)
+        valued = [column for column in columns if column in self._values.columns]
+        header = [self.by, *map(self._title, columns), *(f"value:{self._title(c)}" for c in valued)]
+        return Sheet("table", header, self._cells(columns, valued), len(self._rows))
+
+    def _title(self, column: str) -> str:
+        name = self._name_of_column.get(column) if self._shows_names else None
+        return f"{column} {name}" if name else column
+
+    def _cells(self, columns: Sequence[str], valued: Sequence[str]) -> Iterator[list[str | None]]:
         position = {column: number for number, column in enumerate(columns, 1)}
         for key, row in self._rows.items():
             cells: list[str | None] = [key, *[None] * len(columns)]
             for column, bits in row.items():
                 if column in position:
                     cells[position[column]] = next(w for w, has in _WORDS if bits & has == has)
-            yield cells
+            yield cells + self._values.cells(key, valued)
 
     def _require_types(self) -> None:
         seen = set(map(str.casefold, self._seen_types))

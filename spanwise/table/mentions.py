@@ -17,14 +17,15 @@ COLUMNS = (
     *("finding", "note", "text", "status", "subject", "time", "counted", "score", "cues"),
     *("sentence", "start", "end"),
 )
+_IF_USED = ("code_name", "value", "unit")
 # On each side of a mention. A note with no full stops would be copied whole for each one.
 _MOST_CONTEXT = 200
 
 
 class Mentions:
     def __init__(self, by: str, spool: IO[str]) -> None:
-        self._header = [f"meta.{by}" if by in COLUMNS else by, *COLUMNS]
-        self._spool = spool
+        self._by, self._spool = by, spool
+        self._used: set[str] = set()
         self._counts: Counter[str] = Counter()
 
     def add(self, document: Document, mentions: Sequence[Mention]) -> None:
@@ -32,7 +33,10 @@ class Mentions:
             return
         sentences = split_sentences(document.text)
         starts, ends = [start for start, _ in sentences], [end for _, end in sentences]
-        for key, column, span, standing in mentions:
+        for key, column, span, standing, code_name in mentions:
+            given = (code_name, span.attributes.get("value"), span.attributes.get("unit"))
+            further = {name: each for name, each in zip(_IF_USED, given) if each}
+            self._used.update(further)
             row = [
                 *(key, column, document.id, span.text, *standing),
                 "yes" if standing.counts else "no",
@@ -41,17 +45,22 @@ class Mentions:
                 _quote(document.text, (span.start, span.end), starts, ends),
                 *(span.start, span.end),
             ]
-            self._spool.write(json.dumps(row) + "\n")
+            self._spool.write(json.dumps([row, further]) + "\n")
             self._counts[column] += 1
 
     def sheet(self, columns: Sequence[str]) -> Sheet:
         """Those of the findings `columns`, in the order of the notes."""
         length = sum(self._counts[column] for column in columns)
-        return Sheet("mentions", self._header, self._rows(set(columns)), length, ["sentence"])
+        used = [name for name in _IF_USED if name in self._used]
+        names = [*COLUMNS, *used]
+        header = [f"meta.{self._by}" if self._by in names else self._by, *names]
+        return Sheet("mentions", header, self._rows(set(columns), used), length, ["sentence"])
 
-    def _rows(self, columns: set[str]) -> Iterator[list[Any]]:
+    def _rows(self, columns: set[str], used: Sequence[str]) -> Iterator[list[Any]]:
         self._spool.seek(0)
-        return (row for row in map(json.loads, self._spool) if row[1] in columns)
+        for row, further in map(json.loads, self._spool):
+            if row[1] in columns:
+                yield [*row, *map(further.get, used)]
 
 
 def _quote(text: str, mention: Offsets, starts: Sequence[int], ends: Sequence[int]) -> str:

@@ -23,7 +23,7 @@ def mentions_beside(output: Path) -> Path:
     if path.is_file():
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             header = file.readline(_LONGEST_HEADER).replace("\0", "")
-        if next(csv.reader([header]), [])[1:] == list(COLUMNS):
+        if next(csv.reader([header]), [])[1 : len(COLUMNS) + 1] == list(COLUMNS):
             return path
     if path.exists():
         cause = "the list of mentions would replace this, which Spanwise did not write"

@@ -21,6 +21,16 @@ def cue_of(evidence: Mapping[str, Any], name: str) -> str:
     return " ".join(cue.split()) if isinstance(cue, str) else ""
 
 
+def name_of_code(evidence: Mapping[str, Any], code: str) -> str:
+    """The list's first name for a code, or else the name that matched, if the evidence has any."""
+    found = evidence.get("codes")
+    matches = found.get("matches") if isinstance(found, Mapping) else None
+    for match in matches if isinstance(matches, list) else ():
+        if isinstance(match, Mapping) and match.get("code") == code:
+            return str(match.get("preferred") or match.get("name") or "")
+    return ""
+
+
 def remarks(attributes: Mapping[str, str], evidence: Mapping[str, Any]) -> list[str]:
     """Such as `✗negated(否认)` and `subject=other(母亲)`. What goes without saying is left out."""
     said = []

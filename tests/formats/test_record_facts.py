@@ -71,7 +71,7 @@ def test_relations_of_an_unknown_shape_are_reported(read):
 
 @pytest.mark.parametrize(
     ("name", "lost"),
-    [("columns", "attributes codes evidence relations"), ("csv", "evidence relations")],
+    [("columns", "attributes codes evidence relations"), ("csv", "evidence")],
 )
 def test_facts_that_a_format_cannot_hold_are_named(read, tmp_path, name, lost):
     notes = write_corpus(read("a.jsonl", [RECORD]).documents, tmp_path / "b", name)
