@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import io
 import math
-import sys
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
 
 import click
 
-from spanwise.cli.arrivals import Arrivals
 from spanwise.cli.coloured_text import write_coloured
-from spanwise.cli.journal import digest_inputs, open_journal
 from spanwise.cli.options import reading_options, skip_bad_option
+from spanwise.cli.tag_job import STANDARD, TagJob, is_pipe
 from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
 from spanwise.formats.notes import print_notes
-from spanwise.formats.reading import NoRecordsError, require_source
-from spanwise.progress import with_progress
-from spanwise.steps import chunks
+from spanwise.formats.reading import require_source
 from spanwise.text.document import Document
 from spanwise.text.rules import LINE_BREAK_RULES
 from spanwise.text.schemes import SCHEMES, TagStyle
@@ -30,12 +24,9 @@ from spanwise.text.schemes import SCHEMES, TagStyle
 if TYPE_CHECKING:
     from spanwise.inference.tagger import Tagger
 
-_STANDARD = Path("-")
 _TAGGED_FORMATS = ("paired", "columns")
 _FOLDER_FORMATS = ("paired", "brat")
 _OTHER_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz")
-
-_Tag = Callable[[Iterable[Document]], Iterator[Document]]
 
 
 def step_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -134,24 +125,21 @@ def command(
 ) -> None:
     """Find the entities in text, with a trained model or a term list.
 
-    A STEP is a model folder, a run folder, terms:FILE or rules:status[:FILE]. Each PATH is a file
-    or a folder in any format. With no PATH, each line of standard input is a text. Every input
-    record gives one record, in order.
+    A STEP is a model folder, a run folder, terms:FILE, rules:status[:FILE], rules:values or
+    codes:FILE. Each PATH is a file or a folder in any format. With no PATH, each line of standard
+    input is a text. Every input record gives one record, in order.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
     from spanwise.inference.tagger import Tagger, first_model, load_steps
 
-    paths, output = paths or [_STANDARD], None if output == _STANDARD else output
+    paths, output = paths or [STANDARD], None if output == STANDARD else output
     if (scheme or tag_position) and target not in _TAGGED_FORMATS:
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
         raise InputError(f"the {target} format has no tags", advice)
     check_places(paths, output, target)
     if output and target == "jsonl" and output.suffix.lower() in _OTHER_SUFFIXES:
         warn(f"{output} gets plain JSON Lines, whatever its name. --to chooses the format.")
-    is_stored = bool(output and not (output.exists() and _is_pipe(output)))
-    if resume and (not is_stored or any(map(_is_pipe, paths))):
-        cause = "--resume needs files, as a pipe cannot be read again or taken back"
-        raise InputError(cause, "Name the input's files, and a file or folder as --output.")
+    job = TagJob(paths, output, target, resume)
     steps = load_steps([step, *then], backend, batch_size, line_breaks, options.strict)
     tagger, model = Tagger(steps, [step, *then]), first_model(steps)
     style, units = (model.info.tag_style, model.info.units) if model else (TagStyle(), None)
@@ -165,31 +153,13 @@ def command(
     def tag(documents: Iterable[Document]) -> Iterator[Document]:
         return tagger.stream(documents, min_score=min_score, min_precision=min_precision)
 
-    def tagged(done: int) -> Iterator[Document]:
-        documents = _tag_all(paths, options, tag, done)
-        # A bar would be drawn over the results, or over what is being typed.
-        if (not output and sys.stdout.isatty()) or (_STANDARD in paths and sys.stdin.isatty()):
-            return documents
-        return with_progress(documents, "Tagging")
-
     def write(documents: Iterable[Document]) -> None:
         if target == "text":
             write_coloured(documents, output, tagger.types)
         else:
             print_notes(write_corpus(documents, output, target, style, units, predicted=True))
 
-    if not (output and is_stored):
-        write(tagged(0))
-        return
-    # Adding --skip_bad is no change: it is how a job goes on past the record that stopped it.
-    flags = [min_score, min_precision, target == "jsonl", vars(replace(options, skip_bad=False))]
-    job = {"input": digest_inputs(paths) if resume else "", "model": tagger.describe()["steps"]}
-    with open_journal(output, {**job, "flags": flags}, resume) as journal:
-        journal.add(tagged(journal.count), with_places=target != "jsonl")
-        if target == "jsonl":
-            journal.copy_to(output)
-        else:
-            write(journal.documents())
+    job.run(options, tag, write, tagger.describe()["steps"], [min_score, min_precision])
 
 
 def check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:
@@ -200,7 +170,7 @@ def check_places(paths: Sequence[Path], output: Path | None, target: str) -> Non
         needed = "folder" if target in _FOLDER_FORMATS else "file"
         raise InputError(f"the {target} format is a {needed}", f"Name a {needed}.", output)
     for path in paths:
-        if path == _STANDARD:
+        if path == STANDARD:
             continue
         require_source(path)
         if output:
@@ -221,63 +191,9 @@ def _warn_of_unreached(tagger: Tagger, min_score: float, min_precision: float | 
         )
 
 
-def _tag_all(
-    paths: Sequence[Path], options: ReadOptions, tag: _Tag, done: int
-) -> Iterator[Document]:
-    """All but the first `done` records."""
-
-    def tag_rest(documents: Iterable[Document]) -> Iterator[Document]:
-        nonlocal done
-        for chunk in chunks(documents):  # Whole, as a score's last digit depends on its batch.
-            skipped = min(done, len(chunk))
-            done -= skipped
-            if skipped < len(chunk):
-                yield from islice(tag(chunk), skipped, None)
-
-    empty: list[InputError] = []
-    for path in paths:
-        stream = None
-        try:
-            stream = stream_corpus(_standard_input() if path == _STANDARD else path, options)
-            for document in _tag_live(stream, tag) if _is_pipe(path) else tag_rest(stream):
-                if len(paths) > 1:  # Ids start again in each input, so they cannot tell which.
-                    document = replace(document, meta={"source": str(path), **document.meta})
-                yield document
-            print_notes(stream.notes)
-        except NoRecordsError as error:
-            # As for any filter, an empty pipe gives nothing, unless records were passed over.
-            empty += [error] if path != _STANDARD or options.skip_bad else []
-        except InputError as error:
-            if stream or not options.skip_bad:
-                raise
-            empty.append(error)  # An unreadable file is passed over, as it is in a folder.
-    if len(empty) == len(paths):
-        raise empty[0]
-    for each in empty:
-        warn(each)
-
-
-def _tag_live(documents: Iterable[Document], tag: _Tag) -> Iterator[Document]:
-    for group in Arrivals(documents):
-        yield from tag(group)
-        sys.stdout.flush()  # The sender may wait for these answers before it sends more.
-
-
-def _is_pipe(path: Path) -> bool:
-    return path == _STANDARD or not (path.is_file() or path.is_dir())
-
-
-def _standard_input() -> IO[Any]:
-    """Unbuffered: Python aborts at exit if a thread is still waiting inside `sys.stdin`."""
-    try:
-        return io.FileIO(sys.stdin.fileno(), closefd=False)
-    except io.UnsupportedOperation:
-        return sys.stdin
-
-
 def _own_style(path: Path, options: ReadOptions) -> TagStyle | None:
     """How the input spells its tags, if it has any."""
-    if _is_pipe(path):
+    if is_pipe(path):
         return None
     try:
         stream = stream_corpus(path, options)

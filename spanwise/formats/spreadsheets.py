@@ -54,7 +54,7 @@ def csv_rows(writing: Writing) -> Iterator[Callable[[Iterable[Any], Place], obje
     def cell(value: Any, place: Place) -> Any:
         if isinstance(value, (dict, list, bool)):
             return to_json(value)
-        if isinstance(value, str) and _would_run(value):
+        if isinstance(value, str) and would_run(value):
             writing.log.add(_ESCAPED, *place)
             return f"'{value}"
         return value
@@ -115,6 +115,6 @@ def _fill(page: Any, sheet: Sheet) -> None:
         page.append([value and cell(value, number, column) for column, value in enumerate(row, 1)])
 
 
-def _would_run(text: str) -> bool:
+def would_run(text: str) -> bool:
     first = unicodedata.normalize("NFKC", text.lstrip()[:1])  # Excel also runs a full-width =.
     return first.startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r", "\n"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Callable, Iterable
+from typing import Callable, Iterable, Iterator
 
 from spanwise.errors import InputError
 from spanwise.formats import (
@@ -15,6 +15,7 @@ from spanwise.formats import (
     entity_table,
     jsonl,
     label_studio_writing,
+    omop,
     paired,
     parquet_writing,
     pubtator,
@@ -34,6 +35,7 @@ _WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
     "pubtator": pubtator.write,
     "parquet": parquet_writing.write,
     "csv": entity_table.write,
+    "omop": omop.write,
 }
 WRITABLE_FORMATS = tuple(_WRITERS)
 # These are reported, but cost no label. A format of tags always has some of them.
@@ -70,6 +72,14 @@ def write_corpus(
         writing = Writing(path, format, style, units, pending, predicted)
         _WRITERS[format](documents, writing)
     return writing.log.gathered()
+
+
+def checked_for(format: str, documents: Iterable[Document]) -> Iterator[Document]:
+    """Refuses a record as it passes, for a long job that writes only at its end."""
+    for document in documents:
+        if format == "omop":
+            omop.note_id(document)
+        yield document
 
 
 def _refuse_losses(notes: list[Note]) -> None:

@@ -43,7 +43,7 @@ class Tagger:
         """Messages call the steps by their `names`, or else by their numbers."""
         self._steps = tuple(steps)
         numbers = [f"step {at + 1}" for at in range(len(steps))]
-        self._check = ChainCheck(steps, list(map(os.fspath, names)) or numbers)
+        self._check = ChainCheck(steps, list(map(str, names)) or numbers)
         self._model = first_model(steps)
 
     @classmethod

@@ -129,7 +129,9 @@ def test_reading_flags_apply_and_guesses_are_reported(tag, tmp_path):
     assert "GB18030" in err
 
 
-@pytest.mark.parametrize("target", [name for name in WRITABLE_FORMATS if name != "csv"])
+@pytest.mark.parametrize(
+    "target", [name for name in WRITABLE_FORMATS if name not in ("csv", "omop")]
+)
 def test_each_format_reads_back_with_the_same_entities(tag, tagger, notes, tmp_path, target):
     assert tag(notes, "--to", target, "--output", tmp_path / "out")[:2] == (0, "")
     written = read_corpus(tmp_path / "out").documents

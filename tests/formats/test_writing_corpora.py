@@ -84,13 +84,13 @@ def test_other_files_in_the_folder_are_left_and_named(write, tmp_path):
 @pytest.mark.parametrize("name", WRITABLE_FORMATS)
 def test_a_failed_write_changes_nothing(tmp_path, name):
     def failing():
-        yield Document("new")
+        yield Document("new", id="2")
         raise InputError("broken")
 
     def files():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
-    write_corpus([Document("old")], tmp_path / "out", name)
+    write_corpus([Document("old", id="1")], tmp_path / "out", name)
     before = files()
     with pytest.raises(InputError, match="broken"):
         write_corpus(failing(), tmp_path / "out", name, units="word")
