@@ -74,7 +74,7 @@ def _record(features: InputFeatures, targets: Sequence[Any], shapes: Shapes) -> 
     for name in FEATURE_NAMES:
         record.features.feature[name].int64_list.value.extend(getattr(features, name)[:length])
     for (name, (rows, columns)), values in zip(shapes.items(), targets):
-        placed = np.zeros((rows or length, columns))
+        placed = np.zeros((len(values) if rows else length, columns))  # Reading pads it.
         placed[slice(None) if rows else np.flatnonzero(features.unit_mask or ())] = values
         record.features.feature[name].float_list.value.extend(placed.ravel().tolist())
     return record

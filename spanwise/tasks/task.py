@@ -96,7 +96,7 @@ class Task(ABC):
     def lessons(self, split: SplitDocument) -> list[Lesson]: ...
 
     def target_shapes(self, taught: bool) -> dict[str, tuple[int | None, int]]:
-        """The rows and columns of each float target of a window. None is a row for each unit."""
+        """The most rows, and the columns, of each float target. None is a row for each unit."""
         return {}
 
     def label_keys(self) -> Sequence[Any]:

@@ -56,6 +56,20 @@ class SplitDocument:
         """Windows that share no unit, and cut none of `spans` that fits in one."""
         return [self._window(part, part) for part in self._cut(self._capacity, spans)]
 
+    def fits(self, units: range) -> bool:
+        return self._pieces_before[units.stop] - self._pieces_before[units.start] <= self._capacity
+
+    def window_around(self, units: range) -> Window:
+        """With what context there is room for. If the units do not fit, it keeps the first."""
+        before = self._pieces_before
+        end = min(before[units.stop], before[units.start] + self._capacity)
+        kept = range(units.start, bisect_right(before, end) - 1)
+        room = self._capacity - (before[kept.stop] - before[kept.start])
+        spare = min(self._capacity // _CONTEXT_SHARE, room // 2)
+        start = bisect_left(before, before[kept.start] - spare)
+        stop = bisect_right(before, before[kept.stop] + spare) - 1
+        return self._window(range(start, stop), kept)
+
     @property
     def prediction_windows(self) -> list[Window]:
         """Overlapping windows whose `kept` ranges cover each unit once, with context around."""
@@ -66,14 +80,7 @@ class SplitDocument:
         if self.piece_count <= self._capacity:
             return self.training_windows()
         margin = self._capacity // _CONTEXT_SHARE
-        before = self._pieces_before
-        windows = []
-        for kept in self._cut(self._capacity - 2 * margin, ()):
-            spare = min(margin, (self._capacity - (before[kept.stop] - before[kept.start])) // 2)
-            start = bisect_left(before, before[kept.start] - spare)
-            stop = bisect_right(before, before[kept.stop] + spare) - 1
-            windows.append(self._window(range(start, stop), kept))
-        return windows
+        return list(map(self.window_around, self._cut(self._capacity - 2 * margin, ())))
 
     def _cut(self, budget: int, spans: Sequence[Span]) -> list[range]:
         """Consecutive ranges of units, each of at most `budget` pieces or of one unit."""

@@ -1,0 +1,1 @@
+"""Typed, directed relations between given entities. See docs/relations.md."""

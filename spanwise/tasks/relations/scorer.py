@@ -1,0 +1,74 @@
+"""Scores pairs from the graph's per-unit arrays, in NumPy. loss.py is the same in TensorFlow.
+
+P = pairs, U = units, K = relation types, W = TEXT_WIDTH, H = the hidden width.
+"""
+
+from __future__ import annotations
+
+import base64
+from typing import Any, Mapping, NamedTuple
+
+import numpy as np
+
+from spanwise.store.model_folder import EMISSIONS
+from spanwise.tasks.relations.clues import CLUE_ROWS
+
+TEXT, TEXT_WIDTH = "text", 48  # The array that is pooled over a pair's ends and what lies between.
+_HIDDEN = 64
+KINDS_OF_A_LINK = 4  # Either end may come first, and the tail's text may be out of sight.
+WEIGHTS = ("kinds", "clues", "reading", "rivalry", "output")
+
+
+class Inputs(NamedTuple):
+    """Integers that describe pairs. Each head has all of its pairs here, one after another."""
+
+    heads: Any  # [P]: from 0, the same for pairs that share a head.
+    kinds: Any  # [P]: the link times KINDS_OF_A_LINK, and a remainder.
+    starts: Any  # [P, 3]: the first unit of the head, the tail, and what lies between.
+    stops: Any  # [P, 3]
+    clues: Any  # [P, CLUES]
+
+
+def weight_shapes(links: int, types: int) -> dict[str, tuple[int, int]]:
+    rows = (links * KINDS_OF_A_LINK, CLUE_ROWS, 4 * TEXT_WIDTH, 2 * _HIDDEN, _HIDDEN)
+    return dict(zip(WEIGHTS, zip(rows, [_HIDDEN] * 4 + [types])))
+
+
+def pack(values: Any) -> str:
+    """A manifest would give each number a line."""
+    return base64.b64encode(np.asarray(values, "<f4").tobytes()).decode()
+
+
+def unpack(packed: str, shape: tuple[int, int]) -> np.ndarray:
+    values = np.frombuffer(base64.b64decode(packed), "<f4").reshape(shape)
+    if not np.isfinite(values).all():
+        raise ValueError("a weight is not a number")
+    return values
+
+
+def log_odds(
+    weights: Mapping[str, np.ndarray], arrays: Mapping[str, np.ndarray], inputs: Inputs
+) -> np.ndarray:
+    """`[P, K]`: of each type of relation, whether or not the pair's link has it."""
+    head, tail, between = _pooled(arrays[TEXT], inputs.starts, inputs.stops).swapaxes(0, 1)
+    own = np.hstack([head, tail, between, head * tail]) @ weights["reading"]  # [P, H]
+    own += weights["kinds"][inputs.kinds]
+    for rows in inputs.clues.T:
+        own += weights["clues"][rows]
+    np.maximum(own, 0, out=own)
+    firsts = np.flatnonzero(np.diff(inputs.heads, prepend=-1))
+    best = np.maximum.reduceat(own, firsts)[inputs.heads]  # Of the pairs that share the head.
+    hidden = np.maximum(np.hstack([own, best]) @ weights["rivalry"], 0)
+    leaning = _pooled(arrays[EMISSIONS], inputs.starts[:, 0], inputs.stops[:, 0])
+    odds: np.ndarray = hidden @ weights["output"] + leaning
+    return odds
+
+
+def _pooled(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """The mean of `[U, any]` over each range; zero over none."""
+    first, last = starts.min(), stops.max()
+    sums = np.zeros((last - first + 1, values.shape[1]))
+    np.cumsum(values[first:last], axis=0, dtype=sums.dtype, out=sums[1:])
+    totals = sums[stops - first] - sums[starts - first]
+    means: np.ndarray = totals / np.maximum(stops - starts, 1)[..., None]
+    return means.astype(np.float32)
