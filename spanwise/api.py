@@ -34,6 +34,7 @@ _SUFFIXES = {
     ".tsv": "columns",
     ".parquet": "parquet",
     ".pubtator": "pubtator",
+    ".graphml": "graphml",
 }
 
 

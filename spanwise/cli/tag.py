@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _TAGGED_FORMATS = ("paired", "columns")
 _FOLDER_FORMATS = ("paired", "brat")
-_OTHER_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz")
+_OTHER_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".graphml", ".gz")
 
 
 def step_options(function: Callable[..., Any]) -> Callable[..., Any]:

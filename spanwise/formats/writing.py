@@ -13,6 +13,7 @@ from spanwise.formats import (
     columns,
     doccano,
     entity_table,
+    graphml,
     jsonl,
     label_studio_writing,
     omop,
@@ -36,6 +37,7 @@ _WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
     "parquet": parquet_writing.write,
     "csv": entity_table.write,
     "omop": omop.write,
+    "graphml": graphml.write,
 }
 WRITABLE_FORMATS = tuple(_WRITERS)
 # These are reported, but cost no label. A format of tags always has some of them.

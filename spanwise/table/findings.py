@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -19,7 +18,7 @@ from spanwise.table.standing import Standing, Standings
 from spanwise.table.values import Values
 from spanwise.text.document import Document, Span
 from spanwise.text.facts import name_of_code
-from spanwise.text.folding import standard_table
+from spanwise.text.folding import names_of
 
 _AFFIRMED, _NEGATED, _UNCERTAIN, _NO_STATUS = 1, 2, 4, 8
 _BITS: dict[str | None, int] = {"affirmed": _AFFIRMED, "negated": _NEGATED, "uncertain": _UNCERTAIN}
@@ -31,8 +30,6 @@ _WORDS = (
     ("uncertain", _UNCERTAIN),
     ("mentioned", _NO_STATUS),
 )
-_HAN = "[\u3400-\u9fff\U00020000-\U0003ffff]"
-_SPACE_BESIDE_HAN = re.compile(f"(?<={_HAN}) | (?={_HAN})")
 
 
 class Mention(NamedTuple):
@@ -80,7 +77,7 @@ class Findings:
             standing = self._standings.of(span, document)
             self._seen_attributes.update(span.attributes)
             self._has_status |= standing.status in _BITS
-            for name in dict.fromkeys(span.codes) or [_folded(span.text)]:
+            for name in names_of(span):
                 column = sys.intern(f"{span.type}:{name}")  # One string for all rows.
                 self._type_of_column[column] = span.type
                 if standing.counts:
@@ -160,9 +157,3 @@ def read_tagged(path: Path, options: ReadOptions) -> Iterator[Document]:
         cause = "these notes have not been tagged"
         raise InputError(cause, "Run `spanwise tag` on them, and give its output.", path)
     print_notes(stream.notes)
-
-
-def _folded(mention: str) -> str:
-    """A line that wraps inside a mention makes no other finding of it."""
-    words = mention.translate(standard_table()).casefold().split()
-    return _SPACE_BESIDE_HAN.sub("", " ".join(words))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
-VALUES = {
+VALUES = {  # The first of each is the plain one.
     "status": ("affirmed", "negated", "uncertain"),
     "subject": ("patient", "other"),
     "time": ("current", "past", "hypothetical"),
@@ -29,6 +29,18 @@ def name_of_code(evidence: Mapping[str, Any], code: str) -> str:
         if isinstance(match, Mapping) and match.get("code") == code:
             return str(match.get("preferred") or match.get("name") or "")
     return ""
+
+
+def qualifiers(attributes: Mapping[str, str]) -> list[str]:
+    """What may keep a mention from being a plain fact: `negated`, or `assertion=absent`."""
+    found = []
+    for pair in attributes.items():
+        name, value = (str(each).strip().casefold() for each in pair)
+        if value and name not in ("value", "unit") and value != VALUES.get(name, [""])[0]:
+            found.append(
+                value if name != "subject" and value in VALUES.get(name, ()) else f"{name}={value}"
+            )
+    return sorted(found)
 
 
 def remarks(attributes: Mapping[str, str], evidence: Mapping[str, Any]) -> list[str]:

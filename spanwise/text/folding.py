@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Dict, Iterable, Sequence
 
-from spanwise.text.document import Document
+from spanwise.text.document import Document, Span
 
 Table = Dict[int, int]  # For `str.translate`.
 
@@ -24,6 +24,8 @@ _OTHER_FORMS = (
     range(0xF900, 0xFB00),
 )
 _HAN = range(0x3400, 0xA000)
+_ANY_HAN = "[\u3400-\u9fff\U00020000-\U0003ffff]"
+_SPACE_BESIDE_HAN = re.compile(f"(?<={_ANY_HAN}) | (?={_ANY_HAN})")
 _LETTERS, _SPACED_LETTERS = re.compile("[A-Za-z]+"), re.compile("[A-Za-z]( ?[A-Za-z])*")
 _TELLING_SHARE = 0.005  # Of the entities: those that only letter case sets apart.
 _FEWEST_TELLING = 3
@@ -40,6 +42,15 @@ def standard_table() -> Table:
         targets = OpenCC(f"{region}.json").convert("\n".join(targets)).split("\n")
     table = {ord(a): ord(b) for a, b in zip(sources, targets) if a != b and len(b) == 1}
     return {source: table.get(target, target) for source, target in table.items()}
+
+
+def names_of(span: Span) -> list[str]:
+    """What it is merged with others by: each of its codes or, with none, its folded mention."""
+    if span.codes:
+        return list(dict.fromkeys(span.codes))
+    # A line that wraps inside a mention makes no other name of it.
+    words = span.text.translate(standard_table()).casefold().split()
+    return [_SPACE_BESIDE_HAN.sub("", " ".join(words))]
 
 
 def learn_table(texts: Iterable[str], fold_case: bool) -> Table:
