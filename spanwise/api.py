@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 PathName = Union[str, "os.PathLike[str]"]
 Documents = Union[PathName, Iterable[Document]]
 
-_SUFFIXES = {
+WRITTEN_AS = {
     ".jsonl": "jsonl",
     ".json": "jsonl",
     ".csv": "csv",
@@ -65,7 +65,7 @@ def read(path: PathName, **options: Any) -> list[Document]:
 def write(documents: Iterable[Document], path: PathName, format: str | None = None) -> None:
     """Writes atomically, by default in the suffix's format. What it cannot hold is reported."""
     path = Path(path).expanduser()
-    format = format or _SUFFIXES.get(path.suffix.lower())
+    format = format or WRITTEN_AS.get(path.suffix.lower())
     if not format:
         advice = f"End it in .jsonl, or give format= one of {', '.join(WRITABLE_FORMATS)}."
         raise InputError("the name does not say which format to write", advice, path)

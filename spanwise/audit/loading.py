@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Sequence
 
 from spanwise.errors import InputError
-from spanwise.formats import Corpus, ReadOptions, find_split, read_corpus
+from spanwise.formats import Corpus, ReadOptions, find_split, read_corpus, read_reporting
 from spanwise.formats.corpus import Reading
 from spanwise.formats.paired import LABEL_FILE, TOKEN_FILE
 from spanwise.formats.source import Source
@@ -43,6 +43,25 @@ def read_splits(paths: Sequence[Path], options: ReadOptions) -> dict[str, Corpus
         name if uses[name] == 1 else str(member): read_corpus(member, options)
         for name, member in named.values()
     }
+
+
+def read_labelled(path: Path, options: ReadOptions) -> Corpus:
+    """One set, with its guesses and repairs reported."""
+    splits = find_splits(path)
+    if splits:
+        advice = f"Name one set, such as {list(splits.values())[-1]}."
+        raise InputError("this is a data folder", advice, path)
+    return require_labels(read_reporting(path, options))
+
+
+def require_labels(corpus: Corpus) -> Corpus:
+    if not corpus.labelled:
+        raise InputError(
+            f"there are no labels: it was read in the {corpus.format} format",
+            "Check that this is the right file, or name its format with --from.",
+            corpus.path,
+        )
+    return corpus
 
 
 def _short_name(path: Path) -> str:

@@ -85,10 +85,10 @@ def command(
     if view and target != "label_studio":
         raise InputError(f"the {target} format has no view", "Use --view with --to label_studio.")
     corpus = read_corpus(source, replace(options, units=units))
-    if dest and dest.resolve() in _own_places(corpus, target):
+    if dest and dest.resolve() in own_places(corpus, target):
         raise InputError("the result would overwrite the input", "Name another destination.", dest)
     others = {path.resolve() for path in (dest, terms) if path}
-    if view and view.resolve() in {*others, *_own_places(corpus, target)}:
+    if view and view.resolve() in {*others, *own_places(corpus, target)}:
         raise InputError("the view would overwrite the input or the tasks", "Rename it.", view)
     print_notes(corpus.notes)
     documents = corpus.documents
@@ -102,7 +102,7 @@ def command(
         write_text(view, label_studio_writing.view(documents))
 
 
-def _own_places(corpus: Corpus, target: str) -> set[Path]:
+def own_places(corpus: Corpus, target: str) -> set[Path]:
     """The destinations at which writing would replace the corpus's own files."""
     paths = {str(corpus.path), *(document.path or "" for document in corpus.documents)}
     places = {Path(path).resolve() for path in paths}

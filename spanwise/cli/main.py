@@ -16,9 +16,11 @@ from spanwise.console import say, use_utf8
 from spanwise.errors import InputError, RunError, from_os_error
 
 COMMANDS = (
+    "agree",
     "check",
     "compare",
     "convert",
+    "merge",
     "report",
     "review",
     "score",

@@ -10,9 +10,11 @@ from typing import Sequence
 import click
 
 from spanwise.cli.compare import run_options
+from spanwise.cli.options import reading_options
 from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.files import atomic_path
+from spanwise.formats import ReadOptions
 
 _OUR_TITLE = b"<title>Spanwise report</title>"
 
@@ -26,10 +28,19 @@ _OUR_TITLE = b"<title>Spanwise report</title>"
     help="The file to write, instead of standard output.",
 )
 @click.option("--no_text", is_flag=True, help="Leave out the errors, which quote the corpus.")
-def command(paths: Sequence[Path], split: str | None, output: Path, no_text: bool) -> None:
+@reading_options
+def command(
+    paths: Sequence[Path],
+    split: str | None,
+    gold: Path | None,
+    task: str | None,
+    output: Path,
+    no_text: bool,
+    options: ReadOptions,
+) -> None:
     """Write a self-contained HTML report on one run or several.
 
-    Each RUN is an --output_dir, or a folder of them.
+    Each RUN is an --output_dir, a folder of them, or a file of predictions.
     """
     missing = [name for name in ("jinja2", "matplotlib") if find_spec(name) is None]
     if missing:
@@ -46,7 +57,7 @@ def command(paths: Sequence[Path], split: str | None, output: Path, no_text: boo
     from spanwise.reports.html import render_report
     from spanwise.reports.runs import load_runs
 
-    runs, split = load_runs(paths, split)
+    runs, split = load_runs(paths, split, gold, task, options)
     page = render_report(group_runs(runs), split, with_text=not no_text)
     if to_file and (output.is_file() or not output.exists()):
         with atomic_path(output.resolve()) as scratch:

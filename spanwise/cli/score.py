@@ -9,11 +9,10 @@ from typing import Iterator
 
 import click
 
-from spanwise.audit.loading import find_splits
+from spanwise.audit.loading import find_splits, read_labelled, require_labels
 from spanwise.cli.options import reading_options
 from spanwise.console import say, warn
-from spanwise.errors import InputError
-from spanwise.formats import READABLE_FORMATS, Corpus, ReadOptions, read_conlleval, read_corpus
+from spanwise.formats import READABLE_FORMATS, ReadOptions, read_conlleval
 from spanwise.formats.notes import print_notes
 from spanwise.scoring import Scores, print_scores, score_documents
 from spanwise.scoring.facts import attribute_names
@@ -61,21 +60,13 @@ def command(
     """
     if predicted_path is None:
         gold, predicted = read_conlleval(gold_path, options)
+        print_notes(gold.notes)
     else:
-        if find_splits(gold_path):
-            example = list(find_splits(gold_path).values())[-1]
-            raise InputError(
-                "this is a data folder", f"Name one set, such as {example}.", gold_path
-            )
-        gold = _labelled(read_corpus(gold_path, replace(options, keep_blank=True)))
+        gold = read_labelled(gold_path, replace(options, keep_blank=True))
         own = ReadOptions(predicted_from, strict=options.strict, repair=options.repair)
         predicted = read_predictions(predicted_path, gold, own if predicted_from else options)
-    print_notes(gold.notes)
-    print_notes(note for note in _labelled(predicted).notes if note not in gold.notes)
-    train = None
-    if train_path:
-        train = _labelled(read_corpus(find_splits(train_path).get("train", train_path), options))
-        print_notes(train.notes)
+    print_notes(note for note in require_labels(predicted).notes if note not in gold.notes)
+    train = train_path and read_labelled(find_splits(train_path).get("train", train_path), options)
 
     pairing = pair_documents(gold.documents, predicted.documents)
     if pairing.remark:
@@ -94,16 +85,6 @@ def command(
         print_scores(scores)
         click.echo(f"\nRecords: {scores.records:,}.", nl=False)
         click.echo(f" Repair rule for tags: {options.repair} ({_RULES[options.repair]}).")
-
-
-def _labelled(corpus: Corpus) -> Corpus:
-    if not corpus.labelled:
-        raise InputError(
-            f"there are no labels: it was read in the {corpus.format} format",
-            "Check that this is the right file, or name its format with --from.",
-            corpus.path,
-        )
-    return corpus
 
 
 def _doubts(scores: Scores) -> Iterator[str]:

@@ -14,6 +14,8 @@ from spanwise.text.document import Document
 from spanwise.text.schemes import REPAIRS, SCHEMES, TagStyle
 from spanwise.text.units import UNIT_KINDS
 
+ANNOTATOR = "annotator"  # The key in `meta`.
+
 _BAD_RECORD = Note("bad_record", "a bad record was passed over", informative=True)
 
 
@@ -39,6 +41,7 @@ class ReadOptions:
     mention_column: str | None = None
     sheet: str | None = None
     skip_bad: bool = False  # Pass over a bad record, and go on.
+    each_annotation: bool = False  # A record for each annotator, who is named in its `meta`.
 
     def __post_init__(self) -> None:
         for name, known in (("repair", REPAIRS), ("units", UNIT_KINDS), ("scheme", SCHEMES)):

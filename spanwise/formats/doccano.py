@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from itertools import chain, count, islice
+from pathlib import Path
 from typing import Any, Iterable, Iterator
 
-from spanwise.formats.corpus import Reading, Record
-from spanwise.formats.json_entities import read_document
+from spanwise.formats.corpus import ANNOTATOR, Reading, Record
+from spanwise.formats.json_entities import read_document, spelt
 from spanwise.formats.json_record import JsonRecord
 from spanwise.formats.json_values import to_json
 from spanwise.formats.notes import Note
@@ -16,6 +18,11 @@ from spanwise.text.document import Document
 
 _ENTITY_KEYS = ("label", "labels", "entities", "annotations")
 _MERGED = Note("members", "a record that is in several members' files was read once", "", True)
+_UNTOUCHED = Note(
+    "untouched",
+    "a text with no label in a member's file was taken as one that the member had not read",
+    "To compare those too, name each member's file.",
+)
 _DISAGREE = Note(
     "several_annotations",
     "members labelled a record differently, and the one with the most labels was read",
@@ -45,6 +52,21 @@ def read_record(record: JsonRecord) -> Document:
     return read_document(record, text, entities, from_browser=True)
 
 
+def one_for_each_user(records: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
+    """Older versions export one file, in which each label names its `user`."""
+    for record in records:
+        if not record.lists_objects_with("annotations", "user"):
+            yield record
+            continue
+        by_user: dict[str, list[Any]] = {}
+        for label in record.take_list("annotations"):
+            user = record.as_object(label, "an annotation").get("user")
+            by_user.setdefault(spelt(user), []).append(label)
+        for user, labels in by_user.items():
+            fields = {**record.fields, "annotations": labels, ANNOTATOR: user}
+            yield JsonRecord(fields, record.path, record.line, record.reading)
+
+
 def one_for_each_id(
     records: Iterable[Record], reading: Reading, streamed: bool
 ) -> Iterator[Record]:
@@ -55,6 +77,14 @@ def one_for_each_id(
     records = chain(first, rest)
     if reading.format != "doccano" or not any(record.id for record in first):
         yield from records
+        return
+    if reading.options.each_annotation:
+        for record in records:
+            if isinstance(record, Document) and record.entities:
+                member = Path(record.path or "").stem
+                yield replace(record, meta={ANNOTATOR: member, **record.meta})
+            else:
+                reading.log.add(_UNTOUCHED, record.path, record.line)
         return
     copies: dict[object, list[Any]] = {}
     seen: Counter[object] = Counter()  # Repeats within one file are the user's own.

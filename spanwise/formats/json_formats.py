@@ -49,7 +49,11 @@ def read_records(records: Iterator[JsonRecord], reading: Reading) -> Iterator[Re
     options = reading.options
     given = options.format if options.format in _FORMATS else None
     given = "json_spans" if options.entities_column else given
-    for record in label_studio.one_for_each_task(records):
+    if not options.each_annotation:
+        records = label_studio.one_for_each_task(records)
+    else:
+        records = doccano.one_for_each_user(label_studio.one_for_each_annotation(records))
+    for record in records:
         answer = record.fields.get("answer")
         if isinstance(answer, str) and answer in _ANSWERS:
             record.note(left_out(_ANSWERS[answer]))

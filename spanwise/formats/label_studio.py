@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any, Iterator, Mapping, Sequence
 
+from spanwise.formats.corpus import ANNOTATOR
 from spanwise.formats.json_entities import spelt
 from spanwise.formats.json_layouts import is_offset
 from spanwise.formats.json_record import TEXT_KEYS, JsonRecord, first_key, left_out
@@ -69,7 +71,20 @@ def read_record(task: JsonRecord) -> Document | None:
     fields = {"id": task.get("id"), "meta": task.get("meta") or None, **data}
     if isinstance(fields["meta"], dict) and isinstance(task.get("meta"), dict):
         fields["meta"] = {**task.get("meta"), **fields["meta"]}
-    return _read(task, fields, results if chosen else None, is_prediction=not done)
+    document = _read(task, fields, results if chosen else None, is_prediction=not done)
+    return _signed(document, done[-1].get("completed_by"), task) if done else document
+
+
+def one_for_each_annotation(records: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
+    """The JSON export lists a task's annotations in one record."""
+    for task in records:
+        key = first_key(task.fields, ("annotations", "completions")) or ""
+        if isinstance(task.get("data"), dict) and task.has_list(key) and task.get(key):
+            for annotation in task.get(key):
+                fields = {**task.fields, key: [annotation]}
+                yield JsonRecord(fields, task.path, task.line, task.reading)
+        else:
+            yield task
 
 
 def one_for_each_task(records: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
@@ -105,7 +120,15 @@ def _read_minimal(task: JsonRecord) -> Document | None:
     is_annotated = bool(results or task.get("annotation_id"))
     if is_export and not is_annotated:
         task.note(UNANNOTATED)
-    return _read(task, fields, results if is_annotated else None)
+    document = _read(task, fields, results if is_annotated else None)
+    return _signed(document, task.get("annotator"), task) if is_annotated else document
+
+
+def _signed(document: Document, user: Any, task: JsonRecord) -> Document:
+    if not task.reading.options.each_annotation:
+        return document
+    name = user.get("email") or user.get("id") if isinstance(user, dict) else user
+    return replace(document, meta={**document.meta, ANNOTATOR: spelt(name or "unnamed")})
 
 
 def _read(

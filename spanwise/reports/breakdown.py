@@ -1,31 +1,33 @@
-"""One run's entities, cut by length and by familiarity, and its errors in their context."""
+"""One run's facts, cut by length and by familiarity."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from typing import Any, Iterator
 
 from spanwise.reports.runs import ScoredRun
 from spanwise.scoring import Counts
-from spanwise.scoring.matching import CORRECT, match_entities
-from spanwise.text.document import Document, Span
+from spanwise.scoring.facts import paired_facts
 from spanwise.text.units import find_units
 
-_LENGTHS = {1: "1", 2: "2", 3: "3", 4: "4", 5: "5 to 6", 7: "7 to 10", 11: "11 or more"}
-_CONTEXT = {"char": 24, "word": 50}  # Characters on each side of an error.
+# Each row under the least that it holds.
+_LENGTHS = {0: "1", 2: "2", 3: "3", 4: "4", 5: "5 to 6", 7: "7 to 10", 11: "11 or more"}
+_DISTANCES = {0: "0", 1: "1 to 5", 6: "6 to 20", 21: "21 to 50", 51: "51 to 150", 151: "over 150"}
 
 
 def by_length(run: ScoredRun) -> dict[str, Counts]:
-    """By the number of units. A prediction counts under its own length, not its gold's."""
-    rows = {name: Counts() for name in _LENGTHS.values()}
-    shortest, counts = list(_LENGTHS), list(rows.values())
-    for gold, predicted in zip(run.gold, run.predicted):
-        units = find_units(gold, run.info.units)
+    """By the units of an entity, or between a relation's ends. A prediction has its own length."""
+    task, gold = run.scores.task, run.gold.documents
+    names = _DISTANCES if task == "relations" else _LENGTHS
+    rows = {name: Counts() for name in names.values()}
+    least, counts = list(names), list(rows.values())
+    for document, (wanted, found, _) in zip(gold, paired_facts(task, gold, run.predicted)):
+        units = find_units(document, run.gold.units)
         starts, ends = [start for start, _ in units], [end for _, end in units]
-        wanted, found = set(gold.entities), set(predicted.entities)
-        for span in wanted | found:
-            length = max(bisect_left(starts, span.end) - bisect_right(ends, span.start), 1)
-            counts[bisect_right(shortest, length) - 1].add(span in wanted, span in found)
+        for fact in wanted | found:
+            first, last = min(fact.spans), max(fact.spans)
+            start, end = (first.end, last.start) if task == "relations" else (last.start, last.end)
+            length = max(bisect_left(starts, end) - bisect_right(ends, start), 0)
+            counts[bisect_right(least, length) - 1].add(fact in wanted, fact in found)
     return {name: row for name, row in rows.items() if row.gold or row.found}
 
 
@@ -40,44 +42,3 @@ def by_familiarity(run: ScoredRun) -> dict[str, Counts]:
         )
         rows[f"Unseen {name}"] = new
     return rows
-
-
-def errors_in_context(run: ScoredRun) -> Iterator[dict[str, Any]]:
-    """Text is cut here, as JavaScript would count offsets in UTF-16."""
-    reach = _CONTEXT[run.info.units]
-    for gold, predicted in zip(run.gold, run.predicted):
-        matches = match_entities(gold.entities, predicted.entities)
-        errors = [
-            ([span for span in (wanted, found) if span], kind, wanted, found)
-            for kind, wanted, found in matches
-            if kind != CORRECT
-        ]
-        for spans, kind, wanted, found in sorted(errors, key=lambda error: error[0]):
-            start = max(min(span.start for span in spans) - reach, 0)
-            end = max(span.end for span in spans) + reach
-            yield {
-                "record": gold.id,
-                "kind": kind,
-                "gold": _marked(gold, start, end, wanted),
-                "predicted": _marked(predicted, start, end, found),
-            }
-
-
-def _marked(document: Document, start: int, end: int, error: Span | None) -> list[dict[str, Any]]:
-    """A stretch of text in parts. Its other entities are marked too, where they fit."""
-    shown = [error] if error else []
-    for span in document.entities[bisect_left(document.entities, Span(start, 0, "")) :]:
-        if span.start >= end:
-            break
-        if span.end <= end and all(span.end <= o.start or o.end <= span.start for o in shown):
-            shown.append(span)
-    parts: list[dict[str, Any]] = [{"text": "…"}] if start else []
-    for span in sorted(shown):
-        parts += [
-            {"text": document.text[start : span.start]},
-            {"text": span.text, "type": span.type},
-        ]
-        if span is error:
-            parts[-1].update(error=True, score=span.score)
-        start = span.end
-    return [*parts, {"text": document.text[start:end] + "…" * (end < len(document.text))}]

@@ -12,6 +12,7 @@ from typing import Any, Sequence
 from spanwise.errors import InputError
 from spanwise.reports.runs import ScoredRun
 from spanwise.settings import EncoderSettings
+from spanwise.store.run_folder import RunFolder
 
 _NESTED = {"backbone": "model_type", "head": "name"}  # Each is shown under its own name.
 _SEED_ENDING = re.compile(r"([-_/. ]+(seed|run|s)?)+\d*$")
@@ -26,9 +27,9 @@ class Group:
 
 
 def group_runs(runs: Sequence[ScoredRun]) -> list[Group]:
-    """In the order in which they were first named."""
+    """In the order in which they were first named, and then each file as a group of its own."""
     by_settings: dict[str, list[ScoredRun]] = {}
-    for run in runs:
+    for run in (run for run in runs if run.info):
         members = by_settings.setdefault(json.dumps(_settings(run), sort_keys=True), [])
         for other in members:
             if other.settings.get("seed") == run.settings.get("seed"):
@@ -48,6 +49,11 @@ def group_runs(runs: Sequence[ScoredRun]) -> list[Group]:
                 _letter(number), _name(members), members, _differences(settings, members[0], every)
             )
         )
+    files = [run for run in runs if not run.info]
+    are_distinct = len({run.path.name for run in files}) == len(files)
+    for run in files:
+        name = run.path.name if are_distinct else str(run.path)
+        groups.append(Group(_letter(len(groups)), name, [run], {}))
     return groups
 
 
@@ -56,7 +62,7 @@ def _settings(run: ScoredRun) -> dict[str, Any]:
     for key, own_name in _NESTED.items():
         nested = dict(run.settings[key])
         settings.update({key: nested.pop(own_name), **nested})
-    if run.folder.held_out_dev.exists() and run.origin:
+    if RunFolder(run.path).held_out_dev.exists() and run.origin:
         # The seed chose what to hold out, and with it word2vec's text and vocabulary.
         settings["training_data_digest"] = f"{run.origin['corpus_digest']} less a held-out part"
         if settings["backbone"] == "word2vec" and not run.origin["flags"].get("init_checkpoint"):

@@ -22,6 +22,7 @@ from spanwise.store.run_folder import Evaluation
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_WIDTH = 4.4  # In inches. Its labels can still be read at a phone's width.
 _METRICS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 
 
@@ -39,9 +40,9 @@ def scores_by_epoch(history: Sequence[Evaluation]) -> str:
     return _data_url(axes)
 
 
-def f1_across_models(groups: Sequence[Group]) -> str:
+def f1_across_models(groups: Sequence[Group], wide: bool) -> str:
     """The mean over seeds, in a band from the worst seed to the best."""
-    axes = _epoch_axes("Dev F1 (%)", width=9.5)
+    axes = _epoch_axes("Dev F1 (%)", 9.5 if wide else _WIDTH)
     for number, group in enumerate(groups):
         at_epoch: dict[float, list[float]] = defaultdict(list)
         for entry in (entry for run in group.runs for entry in run.history):
@@ -52,7 +53,7 @@ def f1_across_models(groups: Sequence[Group]) -> str:
         )
         axes.fill_between(epochs, lowest, highest, color=colour, alpha=0.15, linewidth=0)
         axes.plot(epochs, mean, marker="os^Dv"[number % 5], color=colour, label=group.letter)
-    axes.legend(frameon=False, ncol=min(len(groups), 6))
+    axes.legend(frameon=False, ncol=min(len(groups), 6 if wide else 4))
     return _data_url(axes)
 
 
@@ -68,13 +69,13 @@ def reliability(bins: Sequence[Bin]) -> str:
     return _data_url(axes)
 
 
-def _epoch_axes(y_label: str, width: float = 4.8) -> Any:
+def _epoch_axes(y_label: str, width: float = _WIDTH) -> Any:
     axes = _axes("Epoch", y_label, width)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return axes
 
 
-def _axes(x_label: str, y_label: str, width: float = 4.8) -> Any:
+def _axes(x_label: str, y_label: str, width: float = _WIDTH) -> Any:
     figure = Figure(figsize=(width, 3.0))
     figure.subplots_adjust(left=0.7 / width, right=0.98, bottom=0.16, top=0.97)
     axes = figure.subplots()

@@ -3,54 +3,85 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
 from spanwise.errors import InputError
-from spanwise.formats import ReadOptions, read_corpus
-from spanwise.scoring import Scores, SeenIndex, score_documents
+from spanwise.formats import Corpus, ReadOptions, read_corpus, read_reporting
+from spanwise.formats.notes import print_notes
+from spanwise.scoring import Scores, score_task
+from spanwise.scoring.facts import has_answers, paired_facts
+from spanwise.scoring.pairing import pair_documents
+from spanwise.scoring.predictions import read_predictions
+from spanwise.scoring.respacing import respace
+from spanwise.scoring.words import WORDS
 from spanwise.store.model_folder import ModelFolder, ModelInfo
 from spanwise.store.prediction_folder import GOLD, RECORDS, RESULTS
 from spanwise.store.run_folder import Evaluation, RunFolder
+from spanwise.tasks import task_of
 from spanwise.text.document import Document
 
 SPLITS = {"test": "--do_predict", "dev": "--do_eval"}  # Each with the flag that scores it.
+_DETECT = ReadOptions()
 
 
 @dataclass(frozen=True)
 class ScoredRun:
-    folder: RunFolder
-    settings: dict[str, Any]
-    origin: dict[str, Any]
-    info: ModelInfo
-    history: list[Evaluation]
-    gold: list[Document]
-    predicted: list[Document]
-    seen: SeenIndex | None
+    """A run, or a file of predictions."""
+
+    path: Path
+    gold: Corpus
+    predicted: list[Document]  # One for each gold record, and spaced like it.
     scores: Scores
+    # A file has none of these.
+    info: ModelInfo | None = None
+    types: tuple[str, ...] = ()  # The entity types that its model finds.
+    settings: dict[str, Any] = field(default_factory=dict)
+    origin: dict[str, Any] = field(default_factory=dict)
+    history: list[Evaluation] = field(default_factory=list)
 
-    @property
-    def path(self) -> Path:
-        return self.folder.path
 
+def load_runs(
+    paths: Sequence[Path],
+    split: str | None,
+    gold_path: Path | None = None,
+    task: str | None = None,
+    options: ReadOptions = _DETECT,
+) -> tuple[list[ScoredRun], str]:
+    """The runs and files in or under `paths`, and the name of what they are scored on.
 
-def load_runs(paths: Sequence[Path], split: str | None) -> tuple[list[ScoredRun], str]:
-    """The runs in or under `paths`, and their split: by default test, if any run has scored it."""
-    found = {run.path.resolve(): run for path in paths for run in _find_runs(path)}
+    Files are scored on `gold_path`, or else on the runs' split: by default test, if scored.
+    """
+    paths = list({path.resolve(): path for path in paths}.values())
+    if gold_path:
+        for run in (run for path in paths for run in _runs_under(path)):
+            advice = (
+                "Leave --gold out: files are then scored on the run's. Or name its predictions."
+            )
+            raise InputError("a run has its own gold", advice, run.path)
+        gold = read_reporting(gold_path, replace(options, keep_blank=True))
+        task = task or "entities"
+        _require_answers(task, gold, "Name labelled data as --gold, or another --task.")
+        return [_load_file(path, gold, task, options) for path in paths], gold_path.name
+    files = [path for path in paths if path.is_file()]
+    if files == paths:
+        advice = "Name it with --gold, or compare the file with a run."
+        raise InputError("there is no gold to score these predictions on", advice, files[0])
+    found = {r.path.resolve(): r for path in paths if path not in files for r in _find_runs(path)}
     folders = list(found.values())
-    for folder in folders:
-        if not folder.is_finished():
-            advice = "Repeat its training command to finish it, or leave it out."
-            raise InputError("this run has not finished training", advice, folder.path)
+    models = [_finished_model(folder) for folder in folders]
+    _require_one_task(folders, models, task)
     split = split or ("test" if any((f.predictions / RESULTS).exists() for f in folders) else "dev")
-    first = _load(folders[0], split)
-    return [first, *(_load(folder, split, first) for folder in folders[1:])], split
+    first = _load(folders[0], models[0], split)
+    runs = [first, *(_load(*each, split, first) for each in zip(folders[1:], models[1:]))]
+    runs += [_load_file(path, first.gold, first.scores.task, options) for path in files]
+    return runs, split
 
 
 def _find_runs(path: Path) -> list[RunFolder]:
     if not path.is_dir():
-        raise InputError("there is no such folder", "Name a run's --output_dir.", path)
+        raise InputError("there is no such folder or file", "Name a run, or its predictions.", path)
     runs = list(_runs_under(path))
     if not runs:
         advice = "Name a run's --output_dir, or a folder of them. A model alone holds no scores."
@@ -66,40 +97,84 @@ def _runs_under(path: Path) -> Iterator[RunFolder]:
             yield RunFolder(folder)
 
 
-def _load(run: RunFolder, split: str, first: ScoredRun | None = None) -> ScoredRun:
-    folder = run.predictions if split == "test" else run.dev_predictions
+def _finished_model(run: RunFolder) -> ModelFolder:
+    if not run.is_finished():
+        advice = "Repeat its training command to finish it, or leave it out."
+        raise InputError("this run has not finished training", advice, run.path)
+    return ModelFolder.open(run.model)
+
+
+def _require_one_task(
+    runs: Sequence[RunFolder], models: Sequence[ModelFolder], chosen: str | None
+) -> None:
+    task = chosen or models[0].info.task
+    for run, learnt in zip(runs, (model.info.task for model in models)):
+        if learnt not in WORDS:
+            advice = f"Name runs of one of {', '.join(WORDS)}."
+            raise InputError(f"this run learnt {learnt}", advice, run.path)
+        if learnt != task:
+            other = f"--task is {task}" if chosen else f"{runs[0].path} learnt {task}"
+            advice = "Name runs of one task at a time."
+            raise InputError(f"this run learnt {learnt}, but {other}", advice, run.path)
+
+
+def _require_answers(task: str, gold: Corpus, advice: str) -> None:
+    if not has_answers(task, gold.documents):
+        raise InputError(f"the gold has no {task}", advice, gold.path)
+
+
+def _load_file(path: Path, gold: Corpus, task: str, options: ReadOptions) -> ScoredRun:
+    corpus = read_predictions(path, gold, options)
+    print_notes(corpus.notes)
+    if not has_answers(task, corpus.documents):
+        raise InputError(f"these predictions have no {task}", "Check the file, and --task.", path)
+    paired = iter(pair_documents(gold.documents, corpus.documents).predicted)
+    predicted = [respace(next(paired), d) if d.text.strip() else d for d in gold.documents]
+    return ScoredRun(path, gold, predicted, score_task(task, gold.documents, predicted))
+
+
+def _load(
+    run: RunFolder, model: ModelFolder, split: str, first: ScoredRun | None = None
+) -> ScoredRun:
+    folder, info = run.predictions if split == "test" else run.dev_predictions, model.info
     score_it = f"Run {SPLITS[split]} on it with a labelled {split} set"
     if not all((folder / name).is_file() for name in (GOLD, RECORDS, RESULTS)):
         advice = f"{score_it}, or choose another --split."
         raise InputError(f"this run has no scored {split} predictions", advice, run.path)
-    info = ModelFolder.open(run.model).info
-    if info.task != "entities":
-        raise InputError(f"this run learnt {info.task}", "Name runs of entities.", run.path)
     results = run.read_json(folder / RESULTS)
     if not isinstance(results, dict) or results.get("global_step") != info.step:
         cause = f"these {split} predictions are from before the run's best model"
         raise InputError(cause, f"{score_it} again.", folder)
-    options = ReadOptions("jsonl", "utf-8", keep_blank=True)
-    gold, predicted = (read_corpus(folder / name, options).documents for name in (GOLD, RECORDS))
-    if not any(document.entities for document in gold):
-        raise InputError(f"the {split} set has no entities", f"{score_it}.", folder)
+    options = ReadOptions("jsonl", "utf-8", keep_blank=True, units=info.units)
+    gold, predicted = (read_corpus(folder / name, options) for name in (GOLD, RECORDS))
+    _require_answers(info.task, gold, f"{score_it}.")
     if first:
-        _require_same_data(run, gold, first, split)
+        _require_same_data(run, gold.documents, first, split)
     seen = run.read_json(run.seen_index) if run.seen_index.exists() else None
-    scores = score_documents(gold, predicted, seen)
     return ScoredRun(
-        run, run.settings(), run.origin(), info, run.history(), gold, predicted, seen, scores
+        run.path,
+        gold,
+        predicted.documents,
+        score_task(info.task, gold.documents, predicted.documents, seen),
+        info,
+        task_of(model).types if info.task == "entities" else (),
+        run.settings(),
+        run.origin(),
+        run.history(),
     )
 
 
 def _require_same_data(run: RunFolder, gold: list[Document], first: ScoredRun, split: str) -> None:
-    if len(gold) != len(first.gold):
-        how = f"{len(gold):,} records, not {len(first.gold):,}"
+    wanted = first.gold.documents
+    if len(gold) != len(wanted):
+        how = f"{len(gold):,} records, not {len(wanted):,}"
     else:
+        answers = paired_facts(first.scores.task, gold, wanted, peers=True)
         differing = (
             f"record {number} has other {'labels' if ours.text == theirs.text else 'text'}"
-            for number, (ours, theirs) in enumerate(zip(gold, first.gold), 1)
+            for number, (ours, theirs, sides) in enumerate(zip(gold, wanted, answers), 1)
             if (ours.text, ours.entities) != (theirs.text, theirs.entities)
+            or sides.gold != sides.predicted
         )
         how = next(differing, "")
     if how:

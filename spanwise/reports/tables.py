@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Mapping, NamedTuple
+from typing import Any, Mapping, NamedTuple, Sequence
 
 from spanwise.scoring.terminal import Terminal, printable
+from spanwise.scoring.words import WORDS
 
+_VIEWS = {None: "", "matched": ", on matched entities", "end_to_end": ", end to end"}
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -21,9 +23,10 @@ def percent(ratio: float | None, sign: str = "") -> str:
 
 
 def heading(comparison: Mapping[str, Any]) -> str:
+    task = "" if comparison["task"] == "entities" else f" of {comparison['task']}"
     return (
-        f"Strict scores on {comparison['split']}, in percent: {comparison['records']:,} records, "
-        f"resampled as {comparison['documents']:,} independent documents."
+        f"Strict scores{task} on {comparison['split']}, in percent: {comparison['records']:,} "
+        f"records, resampled as {comparison['documents']:,} independent documents."
     )
 
 
@@ -34,46 +37,48 @@ def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
             f"{group['letter']}: {group['name']}",
             str(len(group["runs"])),
             *(percent(group[key]) for key in ("precision", "recall", "f1", "f1_deviation")),
-            " to ".join(map(percent, group["f1_interval"] or [None])),
+            _between(group["f1_interval"]),
             percent(group["unseen_sentences_f1"]),
         ]
         for group in comparison["groups"]
     ]
-    gaps = [
-        [
-            f"{pair['second']} against {pair['first']}",
-            percent(pair["difference"], "+"),
-            " to ".join(percent(end, "+") for end in pair["interval"]),
-            "<0.001" if pair["p_value"] < 0.001 else f"{pair['p_value']:.3f}",
-            f"{pair['better']} is better" if pair["better"] else "could be chance",
-        ]
-        for pair in comparison["comparisons"]
+    further = {each["measure"] + _VIEWS[each["view"]]: each for each in comparison["further"]}
+    values = [
+        [name, letter, percent(score["value"]), _between(score["interval"])]
+        for name, measure in further.items()
+        for letter, score in measure["groups"].items()
     ]
+    gaps = [[name, *_gap(pair)] for name, each in further.items() for pair in each["comparisons"]]
     settings = [
         [group["letter"], ", ".join(f"{key}={value}" for key, value in group["settings"].items())]
         for group in comparison["groups"]
         if group["settings"]
     ]
-    attributes = [
-        [group["letter"], name, value, percent(row["matched_f1"]), percent(row["end_to_end_f1"])]
-        for group in comparison["groups"]
-        for name, rows in sorted(group.get("attributes", {}).items())
-        for value, row in sorted(rows.items())
-    ]
-    columns = ["Model", "Seeds", "Precision", "Recall", "F1", "Seed SD", interval, "Unseen F1"]
+    recall = WORDS[comparison["task"]].recall
+    columns = ["Model", "Seeds", "Precision", recall, "F1", "Seed SD", interval, "Unseen F1"]
+    test = [interval, "Corrected p" if len(comparison["comparisons"]) > 1 else "p", "Verdict"]
     tables = [
         Table(columns, scores, (0,)),
-        Table(
-            ["Pair", "F1 gap", interval, "Corrected p" if len(gaps) > 1 else "p", "Verdict"],
-            gaps,
-            (0, 4),
-        ),
-        Table(
-            ["Model", "Attribute", "Value", "Matched F1", "End-to-end F1"], attributes, (0, 1, 2)
-        ),
+        Table(["Pair", "F1 gap", *test], list(map(_gap, comparison["comparisons"])), (0, 4)),
+        Table(["Measure", "Model", "Score", interval], values, (0, 1)),
+        Table(["Measure", "Pair", "Gap", *test], gaps, (0, 1, 5)),
         Table(["Model", "Settings that differ"], settings, (0, 1)),
     ]
     return [table for table in tables if table.rows]
+
+
+def _between(interval: Sequence[float] | None, sign: str = "") -> str:
+    return " to ".join(percent(end, sign) for end in interval) if interval else percent(None)
+
+
+def _gap(pair: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{pair['second']} against {pair['first']}",
+        percent(pair["difference"], "+"),
+        _between(pair["interval"], "+"),
+        "<0.001" if pair["p_value"] < 0.001 else f"{pair['p_value']:.3f}",
+        f"{pair['better']} is better" if pair["better"] else "could be chance",
+    ]
 
 
 def print_comparison(comparison: Mapping[str, Any]) -> None:
@@ -88,7 +93,7 @@ def print_comparison(comparison: Mapping[str, Any]) -> None:
 
 
 def as_markdown(comparison: Mapping[str, Any]) -> str:
-    blocks = [heading(comparison)]
+    blocks = [_escaped(heading(comparison))]
     for header, rows, left in comparison_tables(comparison):
         rule = ["---" if column in left else "---:" for column in range(len(header))]
         lines = [header, rule, *([_escaped(cell) for cell in row] for row in rows)]

@@ -24,9 +24,30 @@ MISTAKES = [
 ]
 
 
+def with_mistakes(gold, mistakes, seed):
+    wrong = [0, 1, 2, *random.Random(seed).sample(range(3, len(gold)), mistakes - 3)]
+    predicted = list(gold)
+    for number, index in enumerate(wrong):
+        predicted[index] = gold[index].with_entities(MISTAKES[number % 3])
+    return [
+        each.with_entities(dataclasses.replace(span, score=0.95) for span in each.entities)
+        for each in predicted
+    ]
+
+
 @pytest.fixture
 def make_run(tmp_path):
-    def make(name, seed=1, mistakes=12, gold=GOLD, epochs_done=3, settings=(), types=None):
+    def make(
+        name,
+        seed=1,
+        mistakes=12,
+        gold=GOLD,
+        epochs_done=3,
+        settings=(),
+        types=None,
+        task="entities",
+        predicted=None,
+    ):
         run = RunFolder(tmp_path / "runs" / name)
         types = types or ["部位", ODD_TYPE]
         info = ModelInfo(
@@ -39,6 +60,7 @@ def make_run(tmp_path):
             backbone={"model_type": "word2vec", "hidden_size": 8},
             head={"name": "crf", "dropout": 0.1},
             step=20,
+            task=task,
         )
         own = {"backbone": info.backbone, "head": info.head, "num_train_epochs": 3, "seed": seed}
         run.claim({**own, **dict(settings)}, {"corpus_digest": "c", "flags": {}})
@@ -48,14 +70,7 @@ def make_run(tmp_path):
         epochs = range(1, epochs_done + 1)
         run.write_history([Evaluation(10 * n, n, 1.0, 0.1, "dev", scores[n]) for n in epochs])
         write_json(run.seen_index, seen_index(gold[60:]))
-        wrong = [0, 1, 2, *random.Random(seed).sample(range(3, len(gold)), mistakes - 3)]
-        predicted = list(gold)
-        for number, index in enumerate(wrong):
-            predicted[index] = gold[index].with_entities(MISTAKES[number % 3])
-        predicted = [
-            each.with_entities(dataclasses.replace(span, score=0.95) for span in each.entities)
-            for each in predicted
-        ]
+        predicted = predicted or with_mistakes(gold, mistakes, seed)
         write_corpus(gold, run.predictions / "gold.jsonl", "jsonl")
         write_corpus(predicted, run.predictions / "predictions.jsonl", "jsonl")
         write_json(run.predictions / "results.json", {"global_step": 20})

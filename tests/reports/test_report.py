@@ -4,6 +4,7 @@ import pytest
 from chromium import BROWSER, DRIVER, start_chromium
 from support import only_in, run_command
 
+from spanwise import Span
 from spanwise.reports.breakdown import by_familiarity, by_length
 from spanwise.reports.runs import load_runs
 
@@ -30,42 +31,102 @@ def test_without_text_the_page_quotes_nothing_and_replaces_only_a_report(make_ru
     assert set(re.findall(r'(?:src|href)="(\w*)', html)) == {"data"}
 
 
-@only_in("tf2")
-@pytest.mark.skipif(not (BROWSER and DRIVER), reason="chromium and chromedriver are not on PATH")
-def test_in_chromium_the_filters_work_and_markup_stays_text(make_run, tmp_path):
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not (BROWSER and DRIVER):
+        pytest.skip("chromium and chromedriver are not on PATH")
+    with start_chromium(tmp_path_factory.mktemp("profile")) as started:
+        yield started
+
+
+@pytest.fixture
+def find(browser):
+    return lambda selector: browser.find_elements("css selector", selector)
+
+
+@pytest.fixture
+def choose(find):
     from selenium.webdriver.support.select import Select
 
-    runs = [make_run("<b>甲"), make_run("乙", mistakes=111, settings={"rate": 2})]
-    page = tmp_path / "report.html"
-    assert run_command("report", *runs, "--output", page).code == 0
-    with start_chromium(tmp_path / "profile") as browser:
-        browser.get(page.as_uri())
+    def choose(name, value):
+        Select(find(f"#{name}")[0]).select_by_value(value)
+        return find("#count")[0].text
 
-        def find(selector):
-            return browser.find_elements("css selector", selector)
+    return choose
 
-        def choose(name, value):
-            Select(find(f"#{name}")[0]).select_by_value(value)
-            return find("#count")[0].text
 
-        assert find("#count")[0].text == "12 of 12 errors"
-        assert find("#errors .text")[0].text.startswith("左膝疼痛😀</script><img src=x")
-        assert [mark.text for mark in find("#errors li:first-child mark")] == ["左膝", "左"]
-        assert [each.text for each in find("#errors li:first-child .other")] == ["疼痛"] * 2
-        assert choose("kind", "missed") == "4 of 12 errors"
-        assert choose("type", "部位") == "0 of 12 errors"
-        assert choose("kind", "") == "8 of 12 errors"
-        assert choose("type", make_run.odd_type) == "8 of 12 errors"
-        assert choose("run", "1") == "74 of 111 errors"
-        assert [each.is_displayed() for each in find(".run")] == [False, True]
-        choose("type", "")
-        assert len(find("#errors li")) == 100
-        find("#more")[0].click()
-        assert len(find("#errors li")) == 111
-        find("#search")[0].send_keys("</SCRIPT>")
-        assert len(find("#errors li")) in (3, 4)
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(*arguments):
+        assert run_command("report", *arguments, "--output", tmp_path / "report.html").code == 0
+        browser.get((tmp_path / "report.html").as_uri())
 
-        assert "A: <b>甲" in find("body")[0].text
-        assert (browser.title, find("b, i, #errors img")) == ("Spanwise report", [])
-        assert all(image.get_property("naturalWidth") for image in find("img"))
-        assert browser.get_log("browser") == []
+    return show
+
+
+@only_in("tf2")
+def test_the_filters_work_and_markup_stays_text(make_run, browser, show, find, choose):
+    show(make_run("<b>甲"), make_run("乙", mistakes=111, settings={"rate": 2}))
+    assert find("#count")[0].text == "12 of 12 errors"
+    assert find("#errors .text")[0].text.startswith("左膝疼痛😀</script><img src=x")
+    assert [mark.text for mark in find("#errors li:first-child mark")] == ["左膝", "左"]
+    assert [each.text for each in find("#errors li:first-child .other")] == ["疼痛"] * 2
+    assert choose("kind", "missed") == "4 of 12 errors"
+    assert choose("type", "部位") == "0 of 12 errors"
+    assert choose("kind", "") == "8 of 12 errors"
+    assert choose("type", make_run.odd_type) == "8 of 12 errors"
+    assert choose("run", "1") == "74 of 111 errors"
+    assert [each.is_displayed() for each in find(".run")] == [False, True]
+    choose("type", "")
+    assert len(find("#errors li")) == 100
+    find("#more")[0].click()
+    assert len(find("#errors li")) == 111
+    find("#search")[0].send_keys("</SCRIPT>")
+    assert len(find("#errors li")) in (3, 4)
+
+    assert "A: <b>甲" in find("body")[0].text
+    assert (browser.title, find("b, i, #errors img")) == ("Spanwise report", [])
+    assert all(image.get_property("naturalWidth") for image in find("img"))
+    assert browser.get_log("browser") == []
+
+
+@only_in("tf2")
+def test_after_going_back_the_page_matches_its_selectors(make_run, browser, show, find, choose):
+    show(make_run("a"), make_run("b", mistakes=30, settings={"rate": 2}))
+    choose("run", "1")
+    assert choose("kind", "missed") == "10 of 30 errors"
+    browser.get("about:blank")
+    browser.back()
+    assert [find(name)[0].get_property("value") for name in ("#run", "#kind")] == ["1", "missed"]
+    assert find("#count")[0].text == "10 of 30 errors"
+    assert [each.is_displayed() for each in find(".run")] == [False, True]
+
+
+@only_in("tf2")
+def test_at_a_phones_width_nothing_overflows_and_plots_are_explained(make_run, browser, show, find):
+    phone = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    show(make_run("a_long_name_" * 6), make_run("b", settings={"a_long_setting_" * 4: 2}))
+    overflowing = browser.execute_script(
+        "return [...document.querySelectorAll('html, .card')]"
+        ".filter((each) => each.scrollWidth > Math.min(each.clientWidth, 360)).length"
+    )
+    plots = [each for each in find("img") if each.is_displayed()]
+    scales = [each.size["width"] / each.get_property("naturalWidth") for each in plots]
+    captions = [each.text for each in find("figure figcaption") if each.is_displayed()]
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert (overflowing, len(plots), len(captions)) == (0, 3, 3)
+    assert min(scales) > 0.7  # Their 13-pixel labels stay above 9.
+    assert ["dev set" in captions[0], "dev set" in captions[1], "dashed" in captions[2]] == [
+        True
+    ] * 3
+
+
+@only_in("tf2")
+def test_an_inner_entity_is_drawn_inside_its_outer_one(make_run, show, find, choose):
+    gold = [each.with_entities([*each.entities, Span(0, 4, "部位")]) for each in make_run.gold]
+    predicted = [each.with_entities(each.entities[1:]) for each in gold[:2]] + gold[2:]
+    show(make_run("a", gold=gold, predicted=predicted))
+    assert choose("kind", "inner entity") == "2 of 2 errors"
+    assert [mark.text for mark in find("#errors .other > mark")] == ["左膝"] * 2
+    assert "99.17 (238 of 240)" in find(".run")[0].text

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+import spanwise
 from spanwise import Document, Relation, Span
 from spanwise.scoring import print_scores, score_task
 from spanwise.scoring.calibration import task_outcomes
@@ -150,3 +151,21 @@ def test_the_recall_of_inner_entities(seed):
         "correct": sum(found),
     }
     assert "--head=span" in printed(scores)
+
+
+def test_codes_that_pubtator_joins_are_several():
+    scores = score_task(
+        "codes", mentions(codes=[("a|b",), ("c+",)]), mentions(codes=[("b", "a"), ("c",)])
+    )
+    assert scores.accuracy == 0.5
+
+
+def test_relations_survive_other_cuts_of_the_text():
+    def linked(text, at):
+        ends = Span(at, at + 1, "X"), Span(at + 1, at + 2, "X")
+        return Document(text, ends, relations=(Relation(*ends, "R"),))
+
+    scores = spanwise.score([linked("a bc", 2)], [Document("a"), linked("bc", 0)])
+    assert scores.relations.end_to_end.f1 == 1
+    with pytest.raises(spanwise.InputError, match="joins two gold records"):
+        spanwise.score([Document("a"), linked("bc", 0)], [linked("abc", 0)])

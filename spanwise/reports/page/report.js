@@ -13,12 +13,16 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function marked(side, { text, type, error, score }) {
-  if (type === undefined) return text;
-  const mark = error ? element("mark", side, text) : element("span", "other", text);
-  mark.title = type;
-  mark.dataset.label = score == null ? type : `${type} ${score.toFixed(2)}`;
+function marked(side, { text, label, error, parts }) {
+  if (!parts) return text;
+  const inside = parts.map((part) => marked(side, part));
+  const mark = error ? element("mark", side, ...inside) : element("span", "other", ...inside);
+  mark.title = mark.dataset.label = label;
   return mark;
+}
+
+function textOf(parts) {
+  return parts.map((part) => part.text ?? textOf(part.parts)).join("");
 }
 
 function line(side, parts) {
@@ -32,7 +36,7 @@ function showMore() {
   const list = byId("errors");
   const shown = list.children.length;
   for (const error of matching.slice(shown, shown + PAGE_SIZE)) {
-    const title = `${error.kind.replaceAll("_", " ")} · record ${error.record}`;
+    const title = `${error.kinds.join(" · ").replaceAll("_", " ")} · record ${error.record}`;
     const lines = [line("gold", error.gold), line("predicted", error.predicted)];
     list.append(element("li", "", element("div", "hint", title), ...lines));
   }
@@ -42,13 +46,11 @@ function showMore() {
 function filterErrors() {
   const all = errorsByRun[byId("run").value];
   const [type, kind, search] = ["type", "kind", "search"].map((id) => byId(id).value);
-  const textOf = (parts) => parts.map((part) => part.text).join("").toLowerCase();
-  const hasType = (part) => part.error && part.type === type;
   matching = all.filter(
     (error) =>
-      (!type || error.gold.some(hasType) || error.predicted.some(hasType)) &&
-      (!kind || error.kind === kind) &&
-      textOf(error.gold).includes(search.toLowerCase()),
+      (!type || error.types.includes(type)) &&
+      (!kind || error.kinds.includes(kind)) &&
+      textOf(error.gold).toLowerCase().includes(search.toLowerCase()),
   );
   byId("count").textContent = `${matching.length} of ${all.length} errors`;
   byId("errors").replaceChildren();
@@ -68,4 +70,5 @@ if (errorsByRun) {
   byId("search").addEventListener("input", filterErrors);
   byId("more").addEventListener("click", showMore);
 }
-showRun();
+// Going back restores the selectors after this script has run, and with no event of their own.
+addEventListener("pageshow", showRun);

@@ -1,0 +1,108 @@
+"""`spanwise merge`: joins corrected and new records into a corpus."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Mapping, Sequence
+
+import click
+
+from spanwise.api import WRITTEN_AS
+from spanwise.audit.loading import find_splits, read_labelled
+from spanwise.audit.merging import Changes, Merging, check_crossing
+from spanwise.audit.saving import SPLIT_FORMATS, check_destination, default_format, write_splits
+from spanwise.audit.types import is_training
+from spanwise.cli.convert import own_places
+from spanwise.cli.options import reading_options
+from spanwise.console import warn
+from spanwise.errors import InputError
+from spanwise.formats import Corpus, ReadOptions, read_corpus, write_corpus
+from spanwise.formats.notes import print_notes
+from spanwise.scoring.terminal import Terminal
+from spanwise.text.document import Document
+
+_LISTED_IDS = 20
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("merge")
+@click.argument("paths", metavar="CORPUS...", nargs=-1, required=True, type=_PATH)
+@click.option("--output", type=_PATH, required=True, help="Where to write the result.")
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice(SPLIT_FORMATS),
+    help="The format to write. By default the output's suffix says, or else the first CORPUS.",
+)
+@reading_options
+def command(paths: Sequence[Path], output: Path, target: str | None, options: ReadOptions) -> None:
+    """Join corpora by id, and say what changed. The later record wins.
+
+    If the first CORPUS holds train, dev and test, so does the output: a corrected record stays in
+    its set, and new ones go to train.
+    """
+    members = find_splits(paths[0])
+    if members:
+        check_destination(output, paths)
+    sets = {
+        name: read_labelled(path, options) for name, path in (members or {"": paths[0]}).items()
+    }
+    later = [read_labelled(path, options) for path in paths[1:]]
+    first = next(iter(sets.values()))
+    by_suffix = None if members else WRITTEN_AS.get(output.suffix.lower())
+    target = target or by_suffix or default_format(list(sets.values()))
+    if any(output.resolve() in own_places(each, target) for each in (*sets.values(), *later)):
+        raise InputError("the result would overwrite an input", "Name another --output.", output)
+
+    merging = Merging({name: corpus.documents for name, corpus in sets.items()})
+    held_out = _held_out(sets, paths, output, options)
+    taken = [merging.take(corpus) for corpus in later]
+    if members:
+        _, losses = write_splits(merging.sets, output, target, first)
+    else:
+        losses = write_corpus(
+            merging.sets[""], output, target, first.style, first.units, strict=options.strict
+        )
+    print_notes(losses)
+    moved = [] if members or is_training(first.path.name) else first.documents
+    crossing = [*check_crossing(first.path.name, moved, held_out)]
+    for corpus, changes in zip(later, taken):
+        crossing += check_crossing(corpus.path.name, changes.arrivals, held_out)
+    for finding in (*(doubt for changes in taken for doubt in changes.doubts), *crossing):
+        warn(finding)
+    _print_changes(later, taken)
+    click.echo(f"Wrote {sum(map(len, merging.sets.values())):,} records to {output} ({target}).")
+
+
+def _held_out(
+    sets: Mapping[str, Corpus], paths: Sequence[Path], output: Path, options: ReadOptions
+) -> dict[str, Sequence[Document]]:
+    """The dev and test sets in the first corpus or, for a training set, beside any of the paths."""
+    if "" not in sets:
+        return {name: corpus.documents for name, corpus in list(sets.items())[1:]}
+    if not (is_training(paths[0].name) or is_training(output.name)):
+        return {}
+    found = {
+        member.resolve(): member
+        for path in (*paths, output)
+        for name, member in find_splits(path.parent).items()
+        if name != "train" and member.resolve() != output.resolve()
+    }
+    return {str(path): read_corpus(path, options).documents for path in found.values()}
+
+
+def _print_changes(corpora: Sequence[Corpus], taken: Sequence[Changes]) -> None:
+    terminal = Terminal()
+    for corpus, changes in zip(corpora, taken):
+        terminal.line(
+            f"{corpus.path}: {len(changes.replaced):,} records changed, {len(changes.added):,} "
+            f"added, {changes.unchanged:,} unchanged."
+        )
+        for task, counts in changes.labels().items():
+            if counts:
+                told = ", ".join(f"{count:,} {how}" for how, count in sorted(counts.items()))
+                terminal.line(f"  {task.title()} in the changed records: {told}.")
+        ids = [new.id for _, new in changes.replaced]
+        if ids:
+            more = ", ..." if len(ids) > _LISTED_IDS else ""
+            terminal.line(f"  Changed: {', '.join(ids[:_LISTED_IDS])}{more}")
