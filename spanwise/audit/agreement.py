@@ -6,17 +6,24 @@ from collections import Counter, defaultdict, deque
 from itertools import chain, combinations
 from typing import Any, Callable, Hashable, Iterator, Mapping, Sequence
 
-from spanwise.audit.differences import facts_of_peers
 from spanwise.audit.findings import Place
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
 from spanwise.formats.corpus import ANNOTATOR
 from spanwise.scoring import Counts
-from spanwise.scoring.facts import ANY_VALUE, Fact, Sides
+from spanwise.scoring.facts import (
+    ANY_VALUE,
+    Fact,
+    Sides,
+    has_answers,
+    on_shared_entities,
+    paired_facts,
+)
 from spanwise.scoring.matching import CORRECT, match_facts
 from spanwise.scoring.passages import squeeze
 from spanwise.scoring.respacing import respace
 from spanwise.scoring.views import count_rows
+from spanwise.scoring.words import WORDS
 from spanwise.text.document import Document
 
 _ONE_SIDED = {"missed": "only_first", "spurious": "only_second"}
@@ -49,7 +56,7 @@ def measure_agreement(work: Mapping[str, Sequence[Document]], show_text: bool) -
         first, second = _shared_records(*(work[name] for name in names))
         if not first:
             continue
-        facts = dict(facts_of_peers(first, second))
+        facts = dict(_facts(first, second))
         for task, sides in facts.items():
             pooled[task] += sides
         pairs.append({"annotators": list(names), "records": len(first), **_agreement(facts)})
@@ -85,6 +92,21 @@ def _shared_records(
                 partners[index] = free[key(document)].popleft()
     shared = sorted(partners)
     return [first[i] for i in shared], [respace(second[partners[i]], first[i]) for i in shared]
+
+
+def _facts(
+    first: Sequence[Document], second: Sequence[Document]
+) -> Iterator[tuple[str, list[Sides]]]:
+    """For each task that either has, each record's facts. The records are spaced alike.
+
+    What entities carry is compared where both have the entity, so no difference counts twice.
+    """
+    for task in WORDS:
+        if task == "entities":
+            yield task, paired_facts(task, first, second)
+        elif has_answers(task, [*first, *second]):
+            facts = paired_facts(task, first, second, peers=True)
+            yield task, on_shared_entities(facts, first, second)
 
 
 def _agreement(facts: Mapping[str, Sequence[Sides]]) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Iterator, Mapping, Sequence, Tuple
 
-from spanwise.audit.differences import facts_of_peers
 from spanwise.audit.findings import WARNING, Finding, Place, finding_if_any
 from spanwise.formats import Corpus
+from spanwise.scoring.facts import paired_facts
 from spanwise.scoring.matching import CORRECT, match_facts
 from spanwise.scoring.passages import squeeze
 from spanwise.scoring.respacing import respace
+from spanwise.scoring.words import WORDS
 from spanwise.text.document import Document
 
 _Slot = Tuple[str, int]  # A set, and a position in it.
@@ -35,11 +36,11 @@ class Changes:
         return {
             task: Counter(
                 _CHANGES.get(match.kind, "changed")
-                for sides in facts
+                for sides in paired_facts(task, old, new, peers=True)
                 for match in match_facts(task, sides)
                 if match.kind != CORRECT
             )
-            for task, facts in facts_of_peers(old, new)
+            for task in WORDS
         }
 
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import astuple
 from itertools import groupby
 from typing import Mapping, Sequence
 
 from spanwise.audit.findings import ERROR, SEVERITIES, WARNING, Finding, Place
 from spanwise.audit.full import Audit
-from spanwise.audit.sizes import Lengths, Sizes
+from spanwise.audit.sizes import Lengths, RelationSizes
 from spanwise.scoring.terminal import Terminal
 
 _STYLES = {ERROR: "bold red", WARNING: "bold yellow"}
 _LONGEST_QUOTE = 200
+_LISTED_PAIRS = 2  # For each type of relation. Real corpora have a long tail of slips.
 
 
 def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
@@ -27,15 +28,17 @@ def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
     terminal.table(
         ["", *audit.corpora], [[row, *(column[row] for column in columns)] for row in columns[0]]
     )
-    tables = {
+    relations = [sizes.relations for sizes in audit.sizes.values() if sizes.relations]
+    tables: dict[str, Sequence[Mapping[str, int]]] = {
         "Type": [sizes.types for sizes in audit.sizes.values()],
         "Attribute": [sizes.attributes or {} for sizes in audit.sizes.values()],
-        "Relation: head -> tail": [_type_pairs(sizes) for sizes in audit.sizes.values()],
+        "Relation": [each.types for each in relations],
+        "Relation: head -> tail": _commonest_pairs(relations),
     }
-    for title, counts in tables.items():
-        if any(counts):
+    for title, by_split in tables.items():
+        if any(by_split):
             terminal.line()
-            terminal.table([title, *audit.corpora], type_rows(counts))
+            terminal.table([title, *audit.corpora], type_rows(by_split))
 
     # One kind of problem is usually in every split: its advice is given once.
     kinds = {finding.kind: None for finding in audit.findings}
@@ -64,9 +67,18 @@ def type_rows(counts: Sequence[Mapping[str, int]]) -> list[list[str]]:
     return [[name, *(f"{split.get(name, 0):,}" for split in counts)] for name in types]
 
 
-def _type_pairs(sizes: Sizes) -> dict[str, int]:
-    types = sizes.relations.type_pairs if sizes.relations else {}
-    return {f"{name}: {pair}": n for name, pairs in types.items() for pair, n in pairs.items()}
+def _commonest_pairs(splits: Sequence[RelationSizes]) -> list[Counter[str]]:
+    pooled: dict[str, Counter[str]] = defaultdict(Counter)
+    for sizes in splits:
+        for name, pairs in sizes.type_pairs.items():
+            pooled[name].update(pairs)
+    rows: list[Counter[str]] = [Counter() for _ in splits]
+    for name, counts in pooled.items():
+        listed = dict(counts.most_common(_LISTED_PAIRS))
+        for row, sizes in zip(rows, splits):
+            for pair, count in sizes.type_pairs.get(name, {}).items():
+                row[f"{name}: {pair if pair in listed else 'others (see --json)'}"] += count
+    return rows
 
 
 def _column(audit: Audit, name: str) -> dict[str, str]:

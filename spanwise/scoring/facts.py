@@ -61,7 +61,7 @@ def paired_facts(
     if task == "codes":
         return [_answered(_codes, truth, guess, peers) for truth, guess in zip(gold, predicted)]
     facts = {"entities": _entities, "relations": _relations}[task]
-    return [Sides(*map(facts, both)) for both in zip(gold, predicted)]
+    return [Sides(facts(truth), facts(guess)) for truth, guess in zip(gold, predicted)]
 
 
 def has_answers(task: str, documents: Iterable[Document]) -> bool:

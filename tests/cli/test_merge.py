@@ -42,7 +42,7 @@ def test_the_later_record_wins_in_place_and_changes_are_told(tmp_path, save):
         "Changed: b, a",
     ):
         assert said in result.out
-    assert "Attributes in the changed records: 1 added" in result.out
+    assert "Attributes in the changed records: 2 added" in result.out
     assert (result.err, "头痛" in result.out) == ("", False)
 
 
