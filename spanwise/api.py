@@ -13,6 +13,7 @@ from spanwise.errors import InputError, from_os_error
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_reporting, write_corpus
 from spanwise.formats.entity_table import entity_rows
 from spanwise.formats.notes import print_notes
+from spanwise.formats.writing import WRITTEN_AS
 from spanwise.scoring import Scores, score_documents
 from spanwise.scoring.pairing import pair_documents
 from spanwise.store.model_folder import ModelFolder
@@ -26,16 +27,6 @@ if TYPE_CHECKING:
 
 PathName = Union[str, "os.PathLike[str]"]
 Documents = Union[PathName, Iterable[Document]]
-
-WRITTEN_AS = {
-    ".jsonl": "jsonl",
-    ".json": "jsonl",
-    ".csv": "csv",
-    ".tsv": "columns",
-    ".parquet": "parquet",
-    ".pubtator": "pubtator",
-    ".graphml": "graphml",
-}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Mapping, Sequence
 
 import click
 
-from spanwise.api import WRITTEN_AS
 from spanwise.audit.loading import find_splits, read_labelled
 from spanwise.audit.merging import Changes, Merging, check_crossing
 from spanwise.audit.saving import SPLIT_FORMATS, check_destination, default_format, write_splits
@@ -18,6 +17,7 @@ from spanwise.console import warn
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, ReadOptions, read_corpus, write_corpus
 from spanwise.formats.notes import print_notes
+from spanwise.formats.writing import WRITTEN_AS
 from spanwise.scoring.terminal import Terminal
 from spanwise.text.document import Document
 

@@ -40,6 +40,15 @@ _WRITERS: dict[str, Callable[[Iterable[Document], Writing], None]] = {
     "graphml": graphml.write,
 }
 WRITABLE_FORMATS = tuple(_WRITERS)
+WRITTEN_AS = {
+    ".jsonl": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".tsv": "columns",
+    ".parquet": "parquet",
+    ".pubtator": "pubtator",
+    ".graphml": "graphml",
+}
 # These are reported, but cost no label. A format of tags always has some of them.
 _NO_LABELS = {f"lost_{what}" for what in ("ids", "spacing", "meta", "tokens", "scores", "empty")}
 
