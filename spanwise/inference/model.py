@@ -74,7 +74,7 @@ class Model(Step):
         scored = self.score_units(filterfalse(is_long, documents))
         short = (each for chunk in scored for each in self.task.annotate(chunk, lowest))
         return [
-            find_in_parts(each, self._characters, self._split, find)
+            find_in_parts(each, self._characters, self._split, find, self.task.may_overlap)
             if is_long(each)
             else next(short)
             for each in documents

@@ -23,8 +23,10 @@ def find_in_parts(
     size: int,
     split: Callable[[Document], SplitDocument],
     find: Callable[[SplitDocument], Document],
+    may_overlap: Callable[[Span, Span], bool],
 ) -> Document:
     found: list[Span] = []
+    reaching: list[Span] = []  # Those that end after the seam.
     start, done, length = 0, 0, size
     while done < len(document.text):
         part = split(_part(document, start, start + length))
@@ -34,17 +36,22 @@ def find_in_parts(
             seam = len(part.document.text) if is_last else edges[_SEAM]
             spans = [span for span in find(part).entities if done - start <= span.start < seam]
             if is_last or all(span.end <= edges[_LAST_SOUND] for span in spans):
-                reached = max((span.end for span in found[-1:]), default=0) - start
-                found += [
-                    Span(**{**vars(span), "start": span.start + start, "end": span.end + start})
-                    for span in spans
-                    if span.start >= reached
+                new = [
+                    span
+                    for span in (_moved(each, start) for each in spans)
+                    if all(old.end <= span.start or may_overlap(old, span) for old in reaching)
                 ]
+                found += new
                 done, length = start + seam, size
+                reaching = [span for span in (*reaching, *new) if span.end > done]
                 start += 0 if is_last else edges[_NEXT_START]
                 continue
         length *= 2  # It is mostly white space, or an entity runs on past its end.
     return document.with_entities([*document.entities, *clear_of(document.entities, found)])
+
+
+def _moved(span: Span, by: int) -> Span:
+    return Span(**{**vars(span), "start": span.start + by, "end": span.end + by})
 
 
 def _part(document: Document, start: int, end: int) -> Document:

@@ -23,6 +23,13 @@ def bilstm(units: tf.Tensor, mask: tf.Tensor, config: HeadConfig, dropout: Dropo
     return tf.transpose(tf.concat([forward, backward], axis=2), [1, 0, 2])
 
 
+def with_bilstm(
+    units: tf.Tensor, mask: tf.Tensor, config: HeadConfig, dropout: Dropout
+) -> tf.Tensor:
+    """Each unit's vector beside its BiLSTM state: word2vec needs context, and BERT a short path."""
+    return tf.concat([units, bilstm(units, mask, config, dropout)], axis=2)
+
+
 def bilstm_attention(
     units: tf.Tensor, mask: tf.Tensor, config: HeadConfig, dropout: Dropout
 ) -> tf.Tensor:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, NamedTuple
 
 from spanwise.compat import tf
-from spanwise.layers.bilstm import bilstm, bilstm_attention
+from spanwise.layers.bilstm import bilstm, bilstm_attention, with_bilstm
 from spanwise.layers.dropout import Dropout
 from spanwise.layers.idcnn import idcnn
 from spanwise.settings import HeadConfig
@@ -26,4 +26,5 @@ HEADS = {
     "bilstm_crf": Head(bilstm, crf=True, runs_on_tpu=False),
     "bilstm_att_crf": Head(bilstm_attention, crf=True, runs_on_tpu=False),
     "idcnn_crf": Head(idcnn, crf=True),
+    "span": Head(with_bilstm, crf=False, runs_on_tpu=False),
 }

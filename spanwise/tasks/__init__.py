@@ -33,7 +33,7 @@ def find_task(name: str) -> type[Task]:
 def task_of(folder: ModelFolder) -> Task:
     info, kind = folder.info, find_task(str(folder.info.task))
     try:
-        task = kind(info.labels, info.state)
+        task = kind.with_head(info.head["name"])(info.labels, info.state)
         if task.labels != info.labels or task.further_arrays != info.further_arrays:
             raise ValueError("the labels or the outputs are incomplete")
     except DAMAGE as error:

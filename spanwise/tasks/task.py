@@ -16,7 +16,7 @@ from spanwise.errors import InputError
 from spanwise.formats import Corpus
 from spanwise.scoring import Scores, SeenIndex, score_documents
 from spanwise.settings import HeadConfig, Settings
-from spanwise.text.document import Document, Offsets
+from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.windows import SplitDocument, Window
 
 if TYPE_CHECKING:
@@ -73,6 +73,11 @@ class Task(ABC):
         self.labels = list(labels)
         self.state = dict(state or {})
 
+    @classmethod
+    def with_head(cls, name: str) -> type[Task]:
+        """The class that does this task under that `--head`."""
+        return cls
+
     # From documents to targets.
 
     @staticmethod
@@ -123,6 +128,10 @@ class Task(ABC):
 
     def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
         return {}
+
+    def may_overlap(self, one: Span, other: Span) -> bool:
+        """Whether it could find both of two entities that overlap."""
+        return False
 
     # Scores.
 

@@ -97,7 +97,8 @@ def prepare_job(
     listed_labels: Sequence[str],
     earlier: EarlierModel | None,
 ) -> Job:
-    encoder, kind = settings.encoder, find_task(settings.data.learn)
+    encoder, head = settings.encoder, _choose_head(settings, earlier)
+    kind = find_task(settings.data.learn).with_head(head.name)
     data = prepare_data(kind, train, dev, settings.training.seed)
     unlabelled = _read_unlabelled(settings, train.units)
     rules = choose_rules(settings, data.train, earlier)
@@ -111,7 +112,6 @@ def prepare_job(
     backbone = (
         earlier.for_task(task) if earlier else _choose_backbone(settings, data, unlabelled, rules)
     )
-    head = _choose_head(settings, earlier)
     vocabulary = read_vocabulary(backbone.vocab_file)
     _check_model(settings, backbone.config, head, len(vocabulary.pieces))
     casings = (encoder.do_lower_case, backbone.do_lower_case, not vocabulary.is_cased)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from typing import Sequence
+
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
 from spanwise.formats.corpus import Reading
 from spanwise.formats.source import Source
 from spanwise.settings import Settings
+from spanwise.tasks.task import Task
 from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet, parse_label_file
 from spanwise.text.schemes import TagStyle
@@ -25,12 +29,10 @@ def choose_labels(
     """
     path, scheme = settings.data.label_file, settings.data.tag_scheme
     if path:
-        labels = parse_label_file(Source(path, Reading(settings.reading)).text(), path)
+        labels = _from_file(path, train, settings)
         if scheme not in (None, labels.scheme):
             cause = f"these labels are {labels.scheme}, but --tag_scheme is {scheme}"
             raise InputError(cause, "Leave the flag out.", path)
-        for document in train.documents:
-            require_known_types(document, labels, str(path))
         return labels
     scheme = scheme or (teacher.scheme if teacher else None)
     types = {span.type for document in train.documents for span in document.entities}
@@ -41,10 +43,25 @@ def choose_labels(
     return LabelSet.for_types(types, scheme or "bio", train.style or TagStyle())
 
 
-def require_known_types(document: Document, labels: LabelSet, source: str) -> None:
+def choose_types(train: Corpus, settings: Settings, earlier: Task | None) -> Sequence[str]:
+    """As `choose_labels`, for a model that has no tags."""
+    if settings.data.label_file:
+        return _from_file(settings.data.label_file, train, settings).types
+    types = {span.type for document in train.documents for span in document.entities}
+    return earlier.types if earlier and types <= set(earlier.types) else sorted(types)
+
+
+def _from_file(path: Path, train: Corpus, settings: Settings) -> LabelSet:
+    labels = parse_label_file(Source(path, Reading(settings.reading)).text(), path)
+    for document in train.documents:
+        require_known_types(document, labels.types, str(path))
+    return labels
+
+
+def require_known_types(document: Document, types: Sequence[str], source: str) -> None:
     for span in document.entities:
-        if span.type not in labels.types:
+        if span.type not in types:
             raise document.error(
                 f"unknown tag: the type {span.type!r} is not in {source}",
-                f"Correct the tag, or list the type there beside {', '.join(labels.types)}.",
+                f"Correct the tag, or list the type there beside {', '.join(types)}.",
             )

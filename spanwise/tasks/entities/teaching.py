@@ -18,13 +18,17 @@ def target_shapes(label_count: int) -> dict[str, tuple[int | None, int]]:
     return {"tag_targets": (None, label_count), "pair_targets": (label_count, label_count)}
 
 
-def require_same_labels(teacher: LabelSet, student: LabelSet) -> None:
-    if student.types != teacher.types:
+def require_same_types(teacher: Sequence[str], student: Sequence[str]) -> None:
+    if student != teacher:
         raise InputError(
-            f"this teacher has other labels: its types are {', '.join(teacher.types)}, "
-            f"and the student's {', '.join(student.types)}",
+            f"this teacher has other labels: its types are {', '.join(teacher)}, "
+            f"and the student's {', '.join(student)}",
             "Train the teacher on the student's corpus, or give both one --label_file.",
         )
+
+
+def require_same_labels(teacher: LabelSet, student: LabelSet) -> None:
+    require_same_types(teacher.types, student.types)
     if student.scheme != teacher.scheme:
         raise InputError(
             f"this teacher has other labels: they are {teacher.scheme}, and the student's "

@@ -1,0 +1,1 @@
+"""Attributes of given entities, such as their status."""

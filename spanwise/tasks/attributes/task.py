@@ -1,0 +1,188 @@
+"""An entity's values, from the mean of its units' emissions and from hints.
+
+The hints are its type and what the status rules say of it. Each has a learnt score for each value.
+"""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any, Mapping, Sequence
+
+import numpy as np
+
+from spanwise.formats import Corpus, ReadOptions
+from spanwise.rules.status.cues import ATTRIBUTE_OF, VALUES
+from spanwise.rules.status.step import StatusStep
+from spanwise.scoring import Scores, SeenIndex, score_task
+from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
+from spanwise.settings import HeadConfig, Settings
+from spanwise.store.model_folder import EMISSIONS
+from spanwise.tasks.attributes.choices import Choice, learnable
+from spanwise.tasks.slots import in_slots, most_at_a_start
+from spanwise.tasks.task import Batch, Lesson, Task, Tensor, UnitScores
+from spanwise.text.document import Document, Span
+from spanwise.text.units import unit_ranges
+from spanwise.text.windows import SplitDocument
+
+if TYPE_CHECKING:
+    from spanwise.layers.heads import Layers
+
+_HINTS = "attributes/hints"
+_HINT_SCALE = float(
+    os.environ.get("HS", 4.0)
+)  # Adam moves each weight by about its rate, and a run may be short.
+
+
+class Attributes(Task):
+    """Its state has the `choices`, the `verdicts` and `entity_types` that name the rows of `hints`."""
+
+    name = "attributes"
+    kept_variables = {"hints": _HINTS}
+
+    def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
+        state = state or {}
+        self._choices = [Choice(**each) for each in state["choices"]]
+        super().__init__(
+            [f"{each.name}={value or ''}" for each in self._choices for value in each.values], state
+        )
+        self._sizes = [len(each.values) for each in self._choices]
+        # Row 0 stands for a type or a verdict that training did not know, and stays at zero.
+        names = [
+            *(("rule", v) for v in state["verdicts"]),
+            *(("type", t) for t in state["entity_types"]),
+        ]
+        self._rows = {name: row for row, name in enumerate(names, 1)}
+        self._shape = (len(names) + 1, len(self.labels))
+        self._hints = np.reshape(state.get("hints") or np.zeros(self._shape), self._shape)
+        self._calibration = Calibration(**state.get("calibration", {}))
+        self._rules = StatusStep("", ReadOptions())
+
+    @staticmethod
+    def answers(document: Document) -> list[Any]:
+        return [
+            (span.start, span.end, span.type, sorted(span.attributes.items()))
+            for span in document.entities
+            if span.attributes
+        ]
+
+    @staticmethod
+    def question(document: Document) -> Document:
+        return _with_only(document, ())
+
+    @classmethod
+    def for_corpus(
+        cls, train: Corpus, settings: Settings, listed: Sequence[str], others: Mapping[str, Task]
+    ) -> Attributes:
+        state = {
+            "choices": [each._asdict() for each in learnable(train)],
+            "verdicts": list(ATTRIBUTE_OF),
+            "entity_types": sorted(
+                {span.type for each in train.documents for span in each.entities}
+            ),
+            "most_at_a_start": most_at_a_start(train),
+            "adds_context": settings.encoder.backbone == "word2vec",
+        }
+        return cls((), state)
+
+    def target_shapes(self, taught: bool) -> dict[str, tuple[int | None, int]]:
+        columns = 2 + len(VALUES) + len(self._choices)
+        return {"attribute_targets": (None, self.state["most_at_a_start"] * columns)}
+
+    def lessons(self, split: SplitDocument) -> list[Lesson]:
+        """A window with no labelled entity teaches nothing, and is not run."""
+        document, slots = split.document, self.state["most_at_a_start"]
+        ranges, rows = unit_ranges(document.entities, split.units), []
+        for entity, own, hints in zip(document.entities, ranges, self._hint_rows(document)):
+            answers = [choice.answer(entity) for choice in self._choices]
+            numbers = [0 if each is None else each + 1 for each in answers]
+            if own and any(numbers):
+                rows.append((own.start, [len(own), *hints, *numbers]))
+        columns = self.target_shapes(False)["attribute_targets"][1] // slots
+        starting, lessons = in_slots(rows, (len(split.units), slots, columns)), []
+        for window in split.training_windows([Span(r.start, r.stop, "") for r in ranges if r]):
+            count, targets = len(window.units), starting[window.units.start : window.units.stop]
+            if targets.any():
+                targets[:, :, 0] = np.minimum(targets[:, :, 0], np.arange(count, 0, -1)[:, None])
+                lessons.append(Lesson(window, [0] * count, [targets.reshape(count, -1)]))
+        return lessons
+
+    def _hint_rows(self, document: Document) -> list[list[int]]:
+        [judged] = self._rules.apply([self.question(document)], {})
+        return [
+            [self._rows.get(("type", span.type), 0)]
+            + [self._rows.get(("rule", span.attributes[name]), 0) for name in VALUES]
+            for span in judged.entities
+        ]
+
+    def layers(self, head: HeadConfig) -> Layers | None:
+        from spanwise.layers.heads import HEADS
+
+        # A word2vec vector knows nothing of the words before it.
+        return HEADS[head.name].layers or (
+            HEADS["span"].layers if self.state["adds_context"] else None
+        )
+
+    def loss(self, batch: Batch, head: HeadConfig) -> Tensor:
+        from spanwise.compat import tf
+        from spanwise.tasks.attributes.loss import loss_by_piece
+
+        hints = tf.get_variable(_HINTS, self._shape, initializer=tf.zeros_initializer())
+        return loss_by_piece(batch, hints * _HINT_SCALE, self._sizes, self.state["most_at_a_start"])
+
+    def annotate(self, scored: Sequence[UnitScores], lowest: Mapping[str, float]) -> list[Document]:
+        return [
+            self._annotated(each) if each.document.entities else each.document for each in scored
+        ]
+
+    def _annotated(self, scored: UnitScores) -> Document:
+        document, entities = scored.document, []
+        by_choice = self.probabilities(scored)
+        for index, entity in enumerate(document.entities):
+            attributes, evidence = dict(entity.attributes), dict(entity.evidence)
+            for choice, chances in zip(self._choices, by_choice):
+                best = int(chances[index].argmax())
+                value = choice.values[best]
+                if value is None or choice.name in attributes or entity.type in choice.without:
+                    continue
+                attributes[choice.name] = value
+                evidence[choice.name] = {
+                    "score": self._calibration.apply(float(chances[index, best]))
+                }
+            entities.append(replace(entity, attributes=attributes, evidence=evidence))
+        return document.with_facts(entities)
+
+    def probabilities(self, scored: UnitScores) -> list[np.ndarray]:
+        """For each attribute, `[entities, values]`."""
+        logits = self._hints[np.array(self._hint_rows(scored.document))].sum(axis=1) * _HINT_SCALE
+        for row, own in zip(logits, unit_ranges(scored.document.entities, scored.units)):
+            if own:
+                row += scored.arrays[EMISSIONS][own.start : own.stop].mean(axis=0)
+        parts = np.split(logits, np.cumsum(self._sizes)[:-1], axis=1)
+        return [np.exp(each - np.logaddexp.reduce(each, axis=1, keepdims=True)) for each in parts]
+
+    def score(
+        self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
+    ) -> Scores:
+        names = [choice.name for choice in self._choices]
+        return score_task(self.name, [_with_only(each, names) for each in gold], predicted, seen)
+
+    def calibrate(
+        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
+    ) -> tuple[dict[str, Any], Sequence[Document]]:
+        calibration = fit_calibration(task_outcomes(self.name, gold, predicted))
+        return {"calibration": asdict(calibration)}, predicted
+
+
+def _with_only(document: Document, names: Sequence[str]) -> Document:
+    """Without the other attributes, and their evidence."""
+
+    def kept(span: Span) -> Span:
+        others = span.attributes.keys() - set(names)
+        attributes, evidence = (
+            {name: value for name, value in facts.items() if name not in others}
+            for facts in (span.attributes, span.evidence)
+        )
+        return replace(span, attributes=attributes, evidence=evidence) if others else span
+
+    return document.with_facts(list(map(kept, document.entities)))

@@ -1,0 +1,92 @@
+"""What models of entities share, whether they give tags or spans."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from typing import Any, Mapping, Sequence
+
+import numpy as np
+
+from spanwise.scoring.calibration import Calibration
+from spanwise.tasks.task import Task, UnitScores
+from spanwise.text.document import Document, Offsets, Span
+from spanwise.text.units import clear_of, to_characters
+
+
+@dataclass(frozen=True)
+class Lattice(ABC):
+    """Every answer that a model weighs for a document, and the best."""
+
+    document: Document
+    units: list[Offsets]
+    spans: list[Span]  # The best answer's, over unit indices, with calibrated scores.
+
+    def found(self, lowest: Mapping[str, float]) -> list[Span]:
+        kept = [span for span in self.spans if (span.score or 0.0) >= lowest.get(span.type, 0.0)]
+        return to_characters(kept, self.units)
+
+    @abstractmethod
+    def confidence(self) -> np.ndarray:
+        """For each unit, the probability that the model is right about it."""
+
+
+class EntityTask(Task):
+    """Its state has a `calibration`, and the `min_score` that it keeps."""
+
+    name = "entities"
+
+    def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
+        super().__init__(labels, state)
+        self._calibration = Calibration(**self.state.get("calibration", {}))
+        self._min_score = self.state.get("min_score", 0.0)
+        if not 0 <= self._min_score <= 1 or not 0 <= self._calibration.apply(0.5) <= 1:
+            raise ValueError("a score is not from 0 to 1")
+
+    @staticmethod
+    def answers(document: Document) -> list[tuple[int, int, str]]:
+        return [(span.start, span.end, span.type) for span in document.entities]
+
+    @staticmethod
+    def question(document: Document) -> Document:
+        return document.with_entities(())
+
+    @abstractmethod
+    def lattices(self, scored: Sequence[UnitScores]) -> Sequence[Lattice]: ...
+
+    def annotate(self, scored: Sequence[UnitScores], lowest: Mapping[str, float]) -> list[Document]:
+        return [
+            document.with_entities([*document.entities, *clear_of(document.entities, found)])
+            for lattice in self.lattices(scored)
+            for document, found in [(lattice.document, lattice.found(lowest))]
+        ]
+
+    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
+        lowest, needed = max(min_score, self._min_score), self._calibration.threshold
+        return {
+            name: max(lowest, needed(name, min_precision) if min_precision else 0)
+            for name in self.types
+        }
+
+    def _without_doubtful(
+        self,
+        gold: Sequence[Document],
+        predicted: Sequence[Document],
+        calibration: Calibration,
+        likely: float = 0.0,
+    ) -> tuple[dict[str, Any], Sequence[Document]]:
+        """An entity raises the expected F1 only if its chance of being right is over F1 / 2.
+
+        That F1 is of the entities whose score is at least `likely`.
+        """
+
+        def kept(lowest: float) -> list[Document]:
+            return [
+                each.with_entities(
+                    span for span in each.entities if calibration.apply(span.score or 0.0) >= lowest
+                )
+                for each in predicted
+            ]
+
+        lowest = round(self.score(gold, kept(likely)).f1 / 2, 4)
+        return {"calibration": asdict(calibration), "min_score": lowest}, kept(lowest)

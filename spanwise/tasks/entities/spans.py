@@ -1,0 +1,200 @@
+"""Entities as spans that are scored one by one, so that they may nest: `--head=span`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any, Mapping, Sequence
+
+import numpy as np
+
+from spanwise.errors import InputError
+from spanwise.formats import Corpus
+from spanwise.scoring.calibration import fit_calibration, task_outcomes
+from spanwise.settings import HeadConfig, Settings
+from spanwise.tasks.entities.finding import EntityTask, Lattice
+from spanwise.tasks.entities.labelling import choose_types, require_known_types
+from spanwise.tasks.entities.overlaps import Overlaps
+from spanwise.tasks.entities.span_scores import (
+    BEGINS,
+    ENDS,
+    FIRST,
+    INSIDE,
+    LAST,
+    PARTS,
+    VECTOR_SIZE,
+    SpanScores,
+    sigmoid,
+)
+from spanwise.tasks.entities.teaching import require_same_types
+from spanwise.tasks.slots import in_slots, most_at_a_start
+from spanwise.tasks.task import Batch, Lesson, Task, Teaching, Tensor, UnitScores
+from spanwise.text.document import Document, Offsets, Span
+from spanwise.text.rules import break_units
+from spanwise.text.units import to_characters, unit_ranges
+from spanwise.text.windows import SplitDocument
+
+_LEAST_CHANCE = 0.02  # Of a span that is calibrated, or taught.
+_TAUGHT_AT_A_START = 4  # A teacher's likeliest spans that start at one unit.
+
+
+@dataclass(frozen=True)
+class SpanLattice(Lattice):
+    scores: SpanScores
+    task: Spans
+
+    def confidence(self) -> np.ndarray:
+        return sigmoid(np.abs(self.scores.roles).min(axis=(1, 2)))
+
+    def log_odds(self, span: Span) -> float:
+        """Of a span over unit indices."""
+        columns = [[span.start], [span.end - 1], [self.task.types.index(span.type)]]
+        return float(self.scores.log_odds(*np.array(columns))[0])
+
+
+class Spans(EntityTask):
+    """Its state has the `overlaps` that it allows, and the units in its `longest` entity."""
+
+    def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
+        self.types = tuple(label[2:] for label in labels[::3])
+        super().__init__(_labels(self.types), state)
+        self.further_arrays = {PARTS: len(self.labels), FIRST: VECTOR_SIZE, LAST: VECTOR_SIZE}
+        self.longest: int = self.state["longest"]
+        self._overlaps = Overlaps(self.state["overlaps"])
+        if not isinstance(self.longest, int) or self.longest < 1:
+            raise ValueError("the longest entity has no length")
+
+    @classmethod
+    def for_corpus(
+        cls, train: Corpus, settings: Settings, listed: Sequence[str], others: Mapping[str, Task]
+    ) -> Spans:
+        allowed = Overlaps(
+            way for each in others.values() for way in each.state.get("overlaps", ())
+        )
+        for document in train.documents:
+            allowed.learn(document.entities)
+        state = {
+            "longest": settings.encoder.max_seq_length - 2,
+            "overlaps": sorted(allowed.ways),
+            "most_at_a_start": most_at_a_start(train),
+        }
+        return cls(_labels(choose_types(train, settings, others.get("earlier"))), state)
+
+    def may_overlap(self, one: Span, other: Span) -> bool:
+        return self._overlaps.allow(one, other)
+
+    def target_shapes(self, taught: bool) -> dict[str, tuple[int | None, int]]:
+        """Each unit's roles; and of each span that starts there, its steps, type and chance."""
+        slots = self.state["most_at_a_start"] + taught * _TAUGHT_AT_A_START
+        return {"role_targets": (None, len(self.labels)), "span_targets": (None, 3 * slots)}
+
+    def lessons(self, split: SplitDocument) -> list[Lesson]:
+        require_known_types(split.document, self.types, "the labels")
+        spans = list(over_units(split.document, split.units))
+        targets = self._roles(spans, len(split.units)), self._starting(spans, len(split.units))
+        return [
+            Lesson(window, [0] * len(window.units), _in_window(window.units, *targets))
+            for window in split.training_windows(spans)
+        ]
+
+    def _roles(self, spans: Sequence[Span], count: int) -> np.ndarray:
+        roles = np.zeros((count, len(self.types), 3), np.float32)
+        for span in spans:
+            own = roles[span.start : span.end, self.types.index(span.type)]
+            own[0, BEGINS] = own[:, INSIDE] = own[-1, ENDS] = 1
+        return roles.reshape(count, len(self.labels))
+
+    def _starting(self, spans: Sequence[Span], count: int, taught: bool = False) -> np.ndarray:
+        """`[units, slots, 3]`. A span with no score is certain."""
+        slots = self.target_shapes(taught)["span_targets"][1] // 3
+        rows = (
+            (
+                span.start,
+                (span.end - 1 - span.start, self.types.index(span.type), span.score or 1.0),
+            )
+            for span in sorted(spans, key=lambda span: -(span.score or 1.0))
+        )
+        return in_slots(rows, (count, slots, 3))
+
+    def loss(self, batch: Batch, head: HeadConfig) -> Tensor:
+        from spanwise.tasks.entities.span_loss import loss_by_piece
+
+        return loss_by_piece(batch)
+
+    def lattices(self, scored: Sequence[UnitScores]) -> list[SpanLattice]:
+        lattices = []
+        for each in scored:
+            scores = SpanScores(each.arrays)
+            spans = [
+                replace(span, score=self._calibration.apply(span.score or 0.0))
+                for span in self._overlaps.choose(self._likely(each, scores))
+            ]
+            kept = [span for span in spans if (span.score or 0.0) >= self._min_score]
+            lattices.append(SpanLattice(each.document, each.units, kept, scores, self))
+        return lattices
+
+    def _likely(self, scored: UnitScores, scores: SpanScores) -> list[Span]:
+        breaks = break_units(scored.document.text, scored.units)
+        return [
+            Span(start, end, self.types[number], score=chance)
+            for start, end, number, chance in scores.likely(_LEAST_CHANCE, self.longest, breaks)
+        ]
+
+    def calibrate(
+        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
+    ) -> tuple[dict[str, Any], Sequence[Document]]:
+        return self._without_doubtful(
+            gold, predicted, fit_calibration(task_outcomes(self.name, gold, predicted)), 0.5
+        )
+
+    def check_teacher(self, teacher: Task) -> None:
+        if not isinstance(teacher, Spans):
+            cause = "this teacher gives tags, and the student is to learn spans"
+            raise InputError(cause, "Train both with --head=span, or neither.")
+        require_same_types(teacher.types, self.types)
+
+    def taught_by(
+        self, teacher: Task, scored: Sequence[UnitScores], labelled: int, weight: float
+    ) -> Teaching:
+        assert isinstance(teacher, Spans)
+        documents, roles, starting = [], [], []
+        for index, each in enumerate(scored):
+            scores, count = SpanScores(each.arrays), len(each.units)
+            share = weight if index < labelled else 1.0
+            likely = teacher._likely(each, scores)
+            gold = list(over_units(each.document, each.units))
+            chances = {span: share * (span.score or 0.0) for span in likely}
+            chances.update({span: chances.get(span, 0.0) + 1 - share for span in gold})
+            mixed = [replace(span, score=chance) for span, chance in chances.items() if chance]
+            starting.append(self._starting(mixed, count, taught=True))
+            taught = sigmoid(scores.roles).reshape(count, len(self.labels))
+            roles.append(share * taught + (1 - share) * self._roles(gold, count))
+            # The teacher's entities tell where unlabelled text may be cut into windows.
+            sure = to_characters((span for span in likely if chances[span] > 0.5), each.units)
+            documents.append(
+                each.document if index < labelled else each.document.with_entities(sure)
+            )
+        joined = np.concatenate(roles), np.concatenate(starting)
+
+        def targets(first_unit: int, windows: Sequence[Sequence[int]]) -> list[list[np.ndarray]]:
+            bounds = list(accumulate([first_unit, *map(len, windows)]))
+            return [_in_window(range(*pair), *joined) for pair in zip(bounds, bounds[1:])]
+
+        return Teaching(documents, targets)
+
+
+def over_units(document: Document, units: Sequence[Offsets]) -> dict[Span, Span]:
+    """The entities as spans over the units that they touch, each with what it stands for."""
+    pairs = zip(unit_ranges(document.entities, units), document.entities)
+    return {Span(own.start, own.stop, entity.type): entity for own, entity in pairs if own}
+
+
+def _labels(types: Sequence[str]) -> list[str]:
+    return [f"{role}-{name}" for name in types for role in "BIE"]
+
+
+def _in_window(units: range, roles: np.ndarray, starting: np.ndarray) -> list[np.ndarray]:
+    """A span that runs past the window teaches only its roles."""
+    own = starting[units.start : units.stop]
+    fits = np.arange(len(units))[:, None] + own[:, :, 0] < len(units)
+    return [roles[units.start : units.stop], (own * fits[:, :, None]).reshape(len(units), -1)]
