@@ -74,9 +74,17 @@ def attribute_names(documents: Iterable[Document]) -> set[str]:
     return {name for each in documents for span in each.entities for name in span.attributes}
 
 
+def is_flag(name: str, documents: Iterable[Document]) -> bool:
+    return _values(name, documents) == _FLAG
+
+
+def is_free_text(name: str, documents: Iterable[Document]) -> bool:
+    return name in _MEASUREMENT or len(_values(name, documents)) > _MOST_VALUES
+
+
 def attribute_rows(name: str, documents: Iterable[Document]) -> Callable[[str], str]:
     """Gives a value its row in a table. Free text, which may be a patient's, shares one."""
-    is_free = name in _MEASUREMENT or len(_values(name, documents)) > _MOST_VALUES
+    is_free = is_free_text(name, documents)
     return lambda value: f"{name}={ANY_VALUE if is_free else value}"
 
 
@@ -91,7 +99,7 @@ def attribute_facts(
             return None
         return Fact((span,), row_of(value), (name, value), _score_in(span.evidence.get(name)))
 
-    may_lack = peers or name in _MEASUREMENT or _values(name, gold) == _FLAG
+    may_lack = peers or name in _MEASUREMENT or is_flag(name, gold)
     return [_answered(fact, truth, guess, may_lack) for truth, guess in zip(gold, predicted)]
 
 

@@ -23,7 +23,7 @@ def most_at_a_start(corpus: Corpus) -> int:
 def in_slots(
     rows: Iterable[tuple[int, Sequence[float]]], shape: tuple[int, int, int]
 ) -> np.ndarray:
-    """`[units, slots, values]`, from each row's unit and values. A unit takes the first that fit."""
+    """`[units, slots, values]`, from each row's unit and values. A unit keeps its first ones."""
     slots, used = np.zeros(shape, np.float32), [0] * shape[0]
     for unit, values in rows:
         if used[unit] < shape[1]:

@@ -44,8 +44,8 @@ def learnable(train: Corpus) -> list[Choice]:
             choices.append(Choice(name, values, without))
             if lacking:
                 warn(
-                    f"{lacking:,} of {lacking + len(having):,} entities have no {name!r}, and teach "
-                    f"nothing of it. The model will give each entity one of its values. {advice}"
+                    f"{lacking:,} of {lacking + len(having):,} entities have no {name!r}, and "
+                    f"teach nothing of it. The model will give every entity a value. {advice}"
                 )
     if not choices:
         advice = "Give the entities an attribute with a few values, such as `status`."

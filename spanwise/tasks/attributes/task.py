@@ -35,7 +35,7 @@ _HINT_SCALE = float(
 
 
 class Attributes(Task):
-    """Its state has the `choices`, the `verdicts` and `entity_types` that name the rows of `hints`."""
+    """Its state has the `choices`, the and `hints` for its `verdicts` and `entity_types`."""
 
     name = "attributes"
     kept_variables = {"hints": _HINTS}

@@ -5,8 +5,6 @@
 
 from __future__ import annotations
 
-import os
-
 from spanwise.compat import shape_of, tf
 from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.entities.span_scores import (
@@ -22,6 +20,8 @@ from spanwise.tasks.entities.span_scores import (
     turned,
 )
 from spanwise.tasks.task import Batch
+
+_ROLE_WEIGHT = 0.3  # At 1, roles crowd out spans.
 
 
 def loss_by_piece(batch: Batch) -> tf.Tensor:
@@ -57,6 +57,4 @@ def loss_by_piece(batch: Batch) -> tf.Tensor:
     by_role = tf.nn.sigmoid_cross_entropy_with_logits(
         labels=roles, logits=arrays[EMISSIONS] + PRIOR
     )
-    return units.to_pieces(loss[:, :, None])[:, :, 0] + float(
-        os.environ.get("AUX", 0.3)
-    ) * tf.reduce_sum(by_role, 2)
+    return units.to_pieces(loss[:, :, None])[:, :, 0] + _ROLE_WEIGHT * tf.reduce_sum(by_role, 2)
