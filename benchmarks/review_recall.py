@@ -70,7 +70,7 @@ def main() -> None:
                     spoilt.add(document.id)
                     entities = [each for each in document.entities if each != span]
                     wrong = document.with_entities(entities + chance.choice(options))
-                    trial[int(document.id)] = lattices[int(document.id)]._replace(document=wrong)
+                    trial[int(document.id)] = replace(lattices[int(document.id)], document=wrong)
             found.append(sum(each.id in spoilt for each in rank_labelled(trial)[:TOP]))
         print(f"{name:>15}: {statistics.mean(found):.1f} of {SPOILT} in the first {TOP}; {found}")
 

@@ -20,8 +20,10 @@ settings.load_profile("seeded")
 # Folders and files whose every test is slow. So is each test on the real corpora.
 SLOW = {
     "packaging",
+    "test_attributes.py",
     "test_distilling.py",
     "test_gpu_readiness.py",
+    "test_nested.py",
     "test_page_in_chromium.py",
     "test_real_faults.py",
     "test_resuming.py",

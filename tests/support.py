@@ -61,7 +61,8 @@ def random_model(path, backbone="bert", head="softmax", units="char", max_seq_le
     import tokenization
     from spanwise.compat import tf
     from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, ModelInfo, replacing_model
-    from spanwise.text.labels import LabelSet
+    from spanwise.tasks.entities.spans import Spans
+    from spanwise.tasks.entities.task import Entities
     from spanwise.text.schemes import TagStyle
     from spanwise.training.serving_graph import ServingGraph
 
@@ -69,7 +70,11 @@ def random_model(path, backbone="bert", head="softmax", units="char", max_seq_le
     path.parent.mkdir(parents=True, exist_ok=True)
     vocabulary = path.with_name(f"{path.name}-vocab.txt")
     config = tiny_config(backbone, write_vocabulary(vocabulary))
-    labels = LabelSet(processors.Sequence_Labeling_Processor().get_labels())
+    labels = Entities(processors.Sequence_Labeling_Processor().get_labels())
+    if head == "span":
+        ways = [(outer, "holds", inner) for outer in labels.types for inner in labels.types]
+        state = {"longest": max_seq_length - 2, "overlaps": ways, "most_at_a_start": 2}
+        labels = Spans([f"{role}-{name}" for name in labels.types for role in "BIE"], state)
     head_config = modeling.HeadConfig(
         head, lstm_units=8, attention_size=8, idcnn_filters=16, idcnn_blocks=2
     )
@@ -82,7 +87,7 @@ def random_model(path, backbone="bert", head="softmax", units="char", max_seq_le
             values = np.random.RandomState(zlib.crc32(name.encode())).randn(*graph.shapes[name])
             variable.load(values * 0.25 + name.endswith("gamma"), graph._session)
     info = ModelInfo(
-        labels=labels.names,
+        labels=labels.labels,
         tag_style=TagStyle(suffix=True),
         units=units,
         max_seq_length=max_seq_length,
@@ -90,7 +95,8 @@ def random_model(path, backbone="bert", head="softmax", units="char", max_seq_le
         backbone=config.to_dict(),
         head=dataclasses.asdict(head_config),
         parameters=graph.parameter_count,
-        state={"transitions": graph.read("crf/transitions")},
+        further_arrays=dict(labels.further_arrays),
+        state=labels.state or {"transitions": graph.read("crf/transitions")},
     )
     with replacing_model(path, info) as folder:
         graph.save(folder / SAVED_MODEL)

@@ -18,6 +18,7 @@ class ChainCheck:
     def __init__(self, steps: Sequence[Step], names: Sequence[str]) -> None:
         self._names = names
         self._on_input: dict[int, tuple[str, ...]] = {}  # Only the input can serve these steps.
+        self._learnt_on = {at: step.learnt_on for at, step in enumerate(steps) if step.learnt_on}
         for at, step in enumerate(steps):
             if step.types:
                 continue
@@ -44,11 +45,19 @@ class ChainCheck:
 
     def see(self, at: int, documents: Sequence[Document]) -> None:
         """`documents` are about to go through step `at`."""
-        works_on = self._on_input.pop(at, None)  # In one operation, as threads share this.
-        if works_on is None:
+        # Each is taken in one operation, as threads share this.
+        works_on, learnt_on = self._on_input.pop(at, None), self._learnt_on.pop(at, ())
+        if works_on is None and not learnt_on:
             return
         given = {span.type for document in documents for span in document.entities}
         first = f"the first {len(documents):,} records" if documents[1:] else "the first record"
+        if given and not _serves(given, learnt_on):
+            warn(
+                f"{self._names[at]} learnt on {_listed(learnt_on)}, but there are only "
+                f"{_listed(given)} in {first}. It judges those too: check how well."
+            )
+        if works_on is None:
+            return
         if not given:
             warn(
                 f"{self._names[at]} works on entities, and there are none in {first}. "

@@ -36,7 +36,7 @@ class Model(Step):
         if batch_size < 1:
             raise InputError(f"the batch size is {batch_size}", "It must be at least 1.")
         self.info, self.task, self.types, self.backend = info, task, task.types, backend
-        self.works_on = task.works_on
+        self.works_on, self.learnt_on = task.works_on, task.learnt_on
         self._piece_map, self._run, self._batch_size = piece_map, run, batch_size
         self._characters = min(_MOST_SCORES // sum(info.arrays.values()), CHUNK_CHARACTERS)
         self._digest = ""

@@ -7,8 +7,10 @@ from typing import Any, Iterator, Sequence
 
 import numpy as np
 
-from spanwise.scoring.matching import match_entities
-from spanwise.tasks.entities.task import Lattice
+from spanwise.scoring.matching import CORRECT, match_entities
+from spanwise.tasks.entities.finding import Lattice
+from spanwise.tasks.entities.spans import SpanLattice, over_units
+from spanwise.tasks.entities.task import TagLattice
 from spanwise.text.document import Document, Span
 from spanwise.text.rules import break_units
 from spanwise.text.units import align_entities, to_characters
@@ -21,7 +23,7 @@ _KINDS = {"missed": "extra", "spurious": "missing"}
 class Finding:
     """Some overlapping entities that the model would put in place of the given ones."""
 
-    doubt: float  # The log-odds for the proposal, for each unit whose tag it changes.
+    doubt: float  # The log-odds for the proposal, for each tag or span that it changes.
     given: tuple[Span, ...]
     proposed: tuple[Span, ...]
 
@@ -49,11 +51,35 @@ class Finding:
 
 def find_doubts(document: Document, lattice: Lattice) -> list[Finding]:
     """Strongest first. Entities that the model cannot tag are not judged, nor their text."""
+    assert isinstance(lattice, (SpanLattice, TagLattice))
+    if isinstance(lattice, SpanLattice):
+        findings = _of_spans(document, lattice)
+    else:
+        findings = _of_tags(document, lattice)
+    return sorted(findings, key=lambda finding: -finding.doubt)
+
+
+def _of_spans(document: Document, lattice: SpanLattice) -> Iterator[Finding]:
+    given, task = over_units(document, lattice.units), lattice.task
+    breaks = set(break_units(document.text, lattice.units))
+    for kind, ours, theirs in match_entities(given, lattice.spans):
+        if kind == CORRECT:
+            continue
+        if ours:
+            own = range(ours.start, ours.end)
+            if ours.type not in task.types or len(own) > task.longest or breaks.intersection(own):
+                continue
+        odds = [sign * lattice.log_odds(span) for sign, span in ((-1, ours), (1, theirs)) if span]
+        proposed = to_characters([theirs] if theirs else [], lattice.units)
+        yield Finding(sum(odds) / len(odds), (given[ours],) if ours else (), tuple(proposed))
+
+
+def _of_tags(document: Document, lattice: TagLattice) -> Iterator[Finding]:
     labels, units = lattice.decoder.labels, lattice.units
     aligned = align_entities(document.entities, units)
     given, nested = aligned.sources, set(aligned.overlapped)
     best = labels.encode(lattice.spans, len(units))
-    breaks, findings = set(break_units(document.text, units)), []
+    breaks = set(break_units(document.text, units))
 
     def can_tag(span: Span) -> bool:
         return span.type in labels.types and breaks.isdisjoint(range(span.start, span.end))
@@ -70,8 +96,7 @@ def find_doubts(document: Document, lattice: Lattice) -> list[Finding]:
         changed = np.count_nonzero(np.not_equal(stretch, best[start:stop]))
         margin = lattice.decoder.margin(lattice.emissions, best, start, stretch)
         entities = tuple(given[span] for span in ours)
-        findings.append(Finding(margin / max(changed, 1), entities, tuple(theirs)))
-    return sorted(findings, key=lambda finding: -finding.doubt)
+        yield Finding(margin / max(changed, 1), entities, tuple(theirs))
 
 
 def with_proposals(document: Document, findings: Sequence[Finding]) -> Document:

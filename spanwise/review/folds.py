@@ -14,9 +14,10 @@ from spanwise.inference.model import Model
 from spanwise.settings import deciding_flags
 from spanwise.store.model_folder import ModelFolder
 from spanwise.store.run_folder import RunFolder
-from spanwise.tasks.entities.task import Entities, Lattice
+from spanwise.tasks import task_of
+from spanwise.tasks.entities.finding import EntityTask, Lattice
+from spanwise.tasks.entities.task import Entities
 from spanwise.text.document import Document
-from spanwise.text.labels import LabelSet
 from spanwise.training.process import as_flags, run_recipe
 
 _MARKER = ".spanwise-folds"
@@ -24,7 +25,7 @@ _MARKER = ".spanwise-folds"
 
 def lattices_of(model: Model, documents: Iterable[Document]) -> Iterator[Lattice]:
     task = model.task
-    assert isinstance(task, Entities)
+    assert isinstance(task, EntityTask)
     return (each for chunk in model.score_units(documents) for each in task.lattices(chunk))
 
 
@@ -55,7 +56,9 @@ def recipe_flags(model: ModelFolder, overrides: Sequence[str]) -> list[str]:
     if rules.folding and not info.do_lower_case:  # Naming it would also stop the folding of case.
         outcome["do_lower_case"] = origin.get("do_lower_case")
     outcome = {**outcome, **info.head, "head": info.head["name"]}
-    recipe = {**origin, **outcome, **info.training, "tag_scheme": LabelSet(info.labels).scheme}
+    recipe, task = {**origin, **outcome, **info.training}, task_of(model)
+    if isinstance(task, Entities):
+        recipe["tag_scheme"] = task.label_set.scheme
     recipe["backbone"] = origin.get("backbone")
     # A model folder may come from anyone, so it gets to set these flags and no other.
     return [*as_flags({name: recipe.get(name) for name in deciding_flags()}), *overrides]

@@ -7,7 +7,7 @@ from typing import Any, Iterable, Sequence
 
 from spanwise.review.doubts import find_doubts, with_proposals
 from spanwise.review.selection import DoubtPool, without_repeats
-from spanwise.tasks.entities.task import Lattice
+from spanwise.tasks.entities.finding import Lattice
 from spanwise.text.document import Document
 
 

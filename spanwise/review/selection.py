@@ -12,7 +12,7 @@ from typing import Iterator, Sequence
 
 from spanwise.audit.similarity import SimilarityIndex
 from spanwise.scoring.passages import squeeze
-from spanwise.tasks.entities.task import Lattice
+from spanwise.tasks.entities.finding import Lattice
 
 # Added to each record's length, for the effort of opening it. Or scraps would come first.
 _UNITS_OF_EFFORT = 10
@@ -29,7 +29,7 @@ class DoubtPool:
     def add(self, lattice: Lattice) -> None:
         units = ["", *(lattice.document.text[start:end] for start, end in lattice.units), ""]
         pairs = list(zip(units, units[1:]))
-        for index, confidence in enumerate(lattice.decoder.confidence(lattice.emissions).tolist()):
+        for index, confidence in enumerate(lattice.confidence().tolist()):
             for pair in pairs[index : index + 2]:
                 self._doubt[pair] += (1 - confidence) / 2
         self._records.append((list(dict.fromkeys(pairs)), len(lattice.units) + _UNITS_OF_EFFORT))

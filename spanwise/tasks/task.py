@@ -65,9 +65,12 @@ class Task(ABC):
     # Small variables that `annotate` needs, each under the key of `state` that gets its values.
     kept_variables: ClassVar[Mapping[str, str]] = {}
     fits_transformers: ClassVar[bool] = False  # Whether its labels are a token classifier's tags.
+    labels_go: ClassVar[str] = "beside token_data.txt, put label_data.txt"  # Advice, if none are.
+    nests: ClassVar[bool] = False  # Whether the entities that it finds may overlap.
     further_arrays: Mapping[str, int] = {}  # Dense outputs besides `emissions`, with their widths.
     types: tuple[str, ...] = ()  # The entity types that it finds; none if it only adds facts.
     works_on: tuple[str, ...] = ()  # The only types that it adds facts to; none if it takes any.
+    learnt_on: tuple[str, ...] = ()  # If it takes any type, those that it has seen.
 
     def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
         self.labels = list(labels)
@@ -173,6 +176,6 @@ class Task(ABC):
         if not any(map(cls.answers, corpus.documents)):
             raise InputError(
                 f"there are no labelled {cls.name} here",
-                "Training and evaluation need labels: beside token_data.txt, put label_data.txt.",
+                f"Training and evaluation need labels: {cls.labels_go}.",
                 corpus.path,
             )

@@ -44,18 +44,19 @@ def prepare_data(task: type[Task], train: Corpus, dev: Corpus | None, seed: int)
         )
     else:
         train_documents, dev_documents = train.documents, dev.documents
-    for finding in quick_checks({"train": train_documents, "dev": dev_documents}, task.name):
+    splits = {"train": train_documents, "dev": dev_documents}
+    for finding in quick_checks(splits, task.name, nested=task.nests):
         warn(finding)
     kept = replace(train, documents=list(train_documents))
     return TrainingData(kept, dev_documents, dev is None, train.documents)
 
 
-def report_fit(train: Corpus, piece_map: PieceMap, max_seq_length: int) -> None:
+def report_fit(task: Task, train: Corpus, piece_map: PieceMap, max_seq_length: int) -> None:
     """Says how well the vocabulary, the units and the window suit the training set."""
     counts: Counter[str] = Counter()
     for document in train.documents:
         split = SplitDocument(document, piece_map, train.units, max_seq_length)
-        alignment = align_entities(document.entities, split.units)
+        alignment = align_entities(document.entities if task.types else (), split.units)
         counts["pieces"] += split.piece_count
         counts["unknown"] += sum(
             piece_map.unmarked(pieces).count(piece_map.unk_id) for pieces in split.pieces
@@ -78,7 +79,7 @@ def report_fit(train: Corpus, piece_map: PieceMap, max_seq_length: int) -> None:
         "units they touch. --units=char can reach any offset but white space.",
         "oversized": "units have more pieces than a window, and are read by their first pieces. "
         "Raise --max_seq_length.",
-        "cut": "entities are longer than a window, and are trained in parts. "
+        "cut": "entities are longer than a window, and cannot be learnt whole. "
         "Raise --max_seq_length.",
     }
     for key, message in problems.items():

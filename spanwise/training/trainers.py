@@ -75,7 +75,7 @@ def open_trainer(
     run = RunFolder(settings.actions.output_dir)
     require_plain_path(run.path)
     run.check_resumable(identity)
-    report_fit(data.train, piece_map, job.info.max_seq_length)
+    report_fit(job.task, data.train, piece_map, job.info.max_seq_length)
     with closing(ServingGraph(serving_fn, settings.training.seed)) as graph:
         job.backbone.check(graph.shapes)
         info = replace(job.info, parameters=graph.parameter_count)

@@ -8,7 +8,7 @@ from spanwise.review.doubts import find_doubts, with_proposals
 from spanwise.review.ranking import rank_unlabelled
 from spanwise.review.selection import without_repeats
 from spanwise.tasks.entities.decoder import Decoder
-from spanwise.tasks.entities.task import Lattice
+from spanwise.tasks.entities.task import TagLattice
 from spanwise.text.labels import LabelSet
 from spanwise.text.rules import END, TextRules
 
@@ -19,7 +19,7 @@ def lattice(document, believed, strength=5.0):
     """A model that favours each tag of the spans over units in `believed` by `strength`."""
     units, decoder = TextRules(END).units(document, "char"), Decoder(LABELS)
     emissions = np.eye(len(LABELS))[LABELS.encode(believed, len(units))] * strength
-    return Lattice(document, units, emissions, decoder.decode([emissions])[0], decoder)
+    return TagLattice(document, units, decoder.decode([emissions])[0], emissions, decoder)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ class Attributes(Task):
     """Its state has the `choices`, the and `hints` for its `verdicts` and `entity_types`."""
 
     name = "attributes"
+    labels_go = 'give entities `"attributes": {"status": "negated"}` in JSON Lines, or use brat'
     kept_variables = {"hints": _HINTS}
 
     def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
@@ -46,6 +47,7 @@ class Attributes(Task):
         super().__init__(
             [f"{each.name}={value or ''}" for each in self._choices for value in each.values], state
         )
+        self.learnt_on = tuple(state["entity_types"])
         self._sizes = [len(each.values) for each in self._choices]
         # Row 0 stands for a type or a verdict that training did not know, and stays at zero.
         names = [

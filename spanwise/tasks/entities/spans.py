@@ -55,6 +55,8 @@ class SpanLattice(Lattice):
 class Spans(EntityTask):
     """Its state has the `overlaps` that it allows, and the units in its `longest` entity."""
 
+    nests = True
+
     def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
         self.types = tuple(label[2:] for label in labels[::3])
         super().__init__(_labels(self.types), state)
