@@ -1,16 +1,13 @@
 """The span head's sum, loss and choices, against brute force."""
 
 import itertools
-import random
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import random_model
 
-from spanwise import Document, Span, Tagger
+from spanwise import Document, Span
 from spanwise.compat import tf
-from spanwise.inference.model import Model
 from spanwise.layers.packing import UnitLayout
 from spanwise.tasks.entities.overlaps import Overlaps
 from spanwise.tasks.entities.span_scores import SpanScores
@@ -109,14 +106,3 @@ def test_entities_overlap_only_as_trainings_did():
     assert set(allowed.choose(spans)) == {spans[0], spans[1], spans[5]}
     allowed.learn([Span(0, 2, "A"), Span(1, 3, "B")])
     assert set(allowed.choose(spans)) == {spans[0], spans[1], spans[4], spans[5]}
-
-
-def test_a_long_text_in_parts_has_the_entities_of_the_whole(tmp_path):
-    model, chance = Model.load(random_model(tmp_path / "m", "word2vec", "span")), random.Random(0)
-    text = "".join(chance.choice("患者左膝胸咳嗽糖尿病无，。") for _ in range(3000))
-    [whole] = Tagger([model]).tag([text])
-    model._characters = 400
-    [parts] = Tagger([model]).tag([text])
-    pairs = zip(whole.entities, whole.entities[1:])
-    assert sum(later.start < span.end for span, later in pairs) > 20
-    assert parts.entities == whole.entities

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from forking import job, run_jobs
-from support import assert_same_run, read_json, run_script
+from support import assert_same_run, only_in, read_json, run_script
 
 import spanwise
 from spanwise import Document, Relation, Span, Tagger
@@ -106,7 +106,9 @@ def test_training_and_tagging_give_the_same_probabilities(run):
     with tf.Graph().as_default(), tf.Session() as session:
         layout = UnitLayout(tf.ones([1, count], tf.int32), False)
         targets = [tf.constant(lesson.targets[0][None])]
-        loss = task.loss(Batch({"emissions": emissions[None]}, None, targets, layout), None)
+        loss = task.loss(
+            Batch({"emissions": tf.constant(emissions[None])}, None, targets, layout), None
+        )
         tf.global_variables()[0].load(task.state["hints"], session)
         loss = session.run(loss).sum()
     severe, asserted = task.probabilities(
@@ -137,8 +139,9 @@ def test_data_with_no_attributes_is_refused_before_training(flags, toy_data, tmp
     assert not (tmp_path / "run").exists()
 
 
+@only_in("tf2")
 def test_a_transformer_learns_them_too(flags, checkpoint, tmp_path):
     bert = {"backbone": None, "embedding_size": None, "init_checkpoint": checkpoint}
-    options = {**flags, **bert, "num_layers": 1, "learning_rate": 5e-3, "num_train_epochs": 2}
+    options = {**flags, **bert, "num_layers": 1, "learning_rate": 5e-3, "num_train_epochs": 6}
     assert run_script("do_train", "do_eval", output_dir=tmp_path, **options).code == 0
-    assert read_json(tmp_path / "eval_results.json")["per_type"]["断言=absent"]["f1"] > 0.65
+    assert read_json(tmp_path / "eval_results.json")["per_type"]["断言=absent"]["f1"] > 0.9

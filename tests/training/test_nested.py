@@ -10,6 +10,7 @@ from support import assert_same_run, read_json, run_command, run_script
 
 import spanwise
 from spanwise import Document, Span, Tagger
+from spanwise.inference.model import Model
 
 TERMS = {
     "胸痛": [(0, 2, "SIGN"), (0, 1, "BODY")],
@@ -58,6 +59,15 @@ def test_it_finds_nested_entities_in_a_long_note(run, backend):
     assert not any("\n" in span.text for span in broken.entities)
 
 
+def test_a_text_that_is_tagged_in_parts_has_the_entities_of_the_whole(run):
+    model, gold = Model.load(run), note(random.Random(3), 400)
+    model._characters = 150
+    for text in (gold.text, gold.text.replace("，", "")):  # Without commas, cuts fall anywhere.
+        [whole], [parts] = Tagger.load(run).tag([text]), Tagger([model]).tag([text])
+        assert len(whole.entities) > 400
+        assert parts.entities == whole.entities
+
+
 def test_a_killed_run_ends_as_an_unbroken_one(run, flags, tmp_path):
     fault = ("spanwise.training.progress:TrainingProgress.steps_done", 25, "after", "SIGKILL")
     assert run_jobs(job("do_train", fault=fault, output_dir=tmp_path, **flags))[0].code == -9
@@ -96,10 +106,6 @@ def test_a_student_learns_nesting_from_its_teacher_alone(run, flags, tmp_path):
     student.update(train_file=tmp_path / "few.jsonl", output_dir=tmp_path / "student")
     refusal = run_script("do_train", **{**student, "head": "bilstm_crf"})
     assert (refusal.code, "gives spans" in refusal.err) == (2, True)
+    assert any("overlap" in line and "--head=span" in line for line in refusal.err.splitlines())
     assert run_script("do_train", **student).code == 0
     assert read_json(tmp_path / "student/history.json")[-1]["scores"]["f1"] > 0.95
-
-
-def test_flat_training_names_the_span_head(flags, tmp_path):
-    flat = {**flags, "head": "softmax", "num_train_epochs": 0.1}
-    assert "--head=span" in run_script("do_train", output_dir=tmp_path, **flat).err

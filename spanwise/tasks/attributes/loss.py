@@ -12,6 +12,10 @@ from spanwise.tasks.task import Batch
 _UNITS_FOR_AN_ENTITY = 10.0
 
 
+def variable(name: str, shape: tuple[int, int]) -> tf.Tensor:
+    return tf.get_variable(name, shape, initializer=tf.zeros_initializer())
+
+
 def loss_by_piece(batch: Batch, hints: tf.Tensor, sizes: Sequence[int], slots: int) -> tf.Tensor:
     """`[B, L]`: at a unit, the loss of the entities that start there.
 

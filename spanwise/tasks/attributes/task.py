@@ -5,7 +5,6 @@ The hints are its type and what the status rules say of it. Each has a learnt sc
 
 from __future__ import annotations
 
-import os
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
@@ -29,9 +28,7 @@ if TYPE_CHECKING:
     from spanwise.layers.heads import Layers
 
 _HINTS = "attributes/hints"
-_HINT_SCALE = float(
-    os.environ.get("HS", 4.0)
-)  # Adam moves each weight by about its rate, and a run may be short.
+_HINT_SCALE = 4.0  # Adam moves each weight by about its rate, and a run may be short.
 
 
 class Attributes(Task):
@@ -126,11 +123,10 @@ class Attributes(Task):
         )
 
     def loss(self, batch: Batch, head: HeadConfig) -> Tensor:
-        from spanwise.compat import tf
-        from spanwise.tasks.attributes.loss import loss_by_piece
+        from spanwise.tasks.attributes.loss import loss_by_piece, variable
 
-        hints = tf.get_variable(_HINTS, self._shape, initializer=tf.zeros_initializer())
-        return loss_by_piece(batch, hints * _HINT_SCALE, self._sizes, self.state["most_at_a_start"])
+        hints = variable(_HINTS, self._shape) * _HINT_SCALE
+        return loss_by_piece(batch, hints, self._sizes, self.state["most_at_a_start"])
 
     def annotate(self, scored: Sequence[UnitScores], lowest: Mapping[str, float]) -> list[Document]:
         return [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import chain
 from typing import Iterable, Sequence
 
 from spanwise.text.document import Span
@@ -27,11 +28,13 @@ class Overlaps:
         """From the likeliest down, each span that fits with those already chosen."""
         chosen = []
         covering: dict[int, list[Span]] = defaultdict(list)
+        starting: dict[int, list[Span]] = defaultdict(list)
         for span in sorted(spans, key=lambda span: -(span.score or 0.0)):
-            units = range(span.start, span.end)
-            if all(self.allow(span, other) for unit in units for other in covering[unit]):
+            later = (starting.get(unit, ()) for unit in range(span.start + 1, span.end))
+            if all(self.allow(span, other) for other in chain(covering[span.start], *later)):
                 chosen.append(span)
-                for unit in units:
+                starting[span.start].append(span)
+                for unit in range(span.start, span.end):
                     covering[unit].append(span)
         return sorted(chosen)
 

@@ -35,12 +35,12 @@ def loss_by_piece(batch: Batch) -> tf.Tensor:
     inside = -tf.nn.softplus(PRIOR - parts[INSIDE])  # [B, T, U]
     so_far = tf.cumsum(inside, axis=2)
     as_first, as_last = parts[BEGINS] - so_far + inside + PRIOR, parts[ENDS] + so_far
-    turn = angles(tf.range(count, dtype=tf.float32))
+    positions = tf.range(count)
+    turn = angles(tf.cast(positions, tf.float32))
     first, last = (tf.concat(turned(each, tf.cos(turn), tf.sin(turn)), 2) for each in (first, last))
     products = tf.matmul(first * VECTOR_SIZE**-0.5, last, transpose_b=True)  # [B, U, U]
 
     # The cross-entropy of log-odds z and a chance y is softplus(z) - y z, and few y are not 0.
-    positions = tf.range(count)
     is_span = tf.cast(positions[:, None] <= positions, tf.float32) * units.mask[:, None, :]
     every = as_first[:, :, :, None] + as_last[:, :, None, :] + products[:, None]  # [B, T, U, U]
     loss = tf.reduce_sum(tf.reduce_sum(tf.nn.softplus(every), axis=1) * is_span, axis=2)  # [B, U]

@@ -18,7 +18,7 @@ from spanwise.store.model_folder import EMISSIONS
 ROLES = BEGINS, INSIDE, ENDS = range(3)
 PARTS, FIRST, LAST = "span_parts", "span_first", "span_last"  # [U, 3T], and twice [U, VECTOR_SIZE].
 VECTOR_SIZE = 64
-PRIOR = -5.0  # Added to all log-odds, as nearly every answer is no.
+PRIOR = -5.0  # What log-odds start from, as nearly every answer is no.
 
 _LEAST_EDGE = -4.6  # A begin or an end with less than 1% is not tried.
 _PAIRS_AT_ONCE = 2**14
@@ -46,7 +46,7 @@ class SpanScores:
         count, width = arrays[EMISSIONS].shape
         self.roles = arrays[EMISSIONS].reshape(count, width // 3, 3) + PRIOR  # [U, T, 3]
         parts = arrays[PARTS].reshape(self.roles.shape).astype(np.float64)
-        inside = -np.logaddexp(0, PRIOR - parts[:, :, INSIDE])
+        inside = -np.logaddexp(0, PRIOR - parts[:, :, INSIDE])  # A unit can only speak against.
         so_far = np.cumsum(inside, axis=0)
         self._as_first = parts[:, :, BEGINS] - so_far + inside + PRIOR  # [U, T]
         self._as_last = parts[:, :, ENDS] + so_far
