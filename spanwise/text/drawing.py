@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import zlib
 from html import escape
-from typing import Any, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Container, Iterator, Mapping, Sequence
 
-from spanwise.text.facts import remarks
+from spanwise.text.facts import candidates, remarks, score_of
 from spanwise.text.nesting import brackets, overlaps
 
+_Records = Sequence[Mapping[str, Any]]
+
+_STROKE = "linear-gradient(currentColor,currentColor)"
+_ARROW = f'<span style="padding-left:1.2em;background:{_STROKE} left/1.6em 2px no-repeat">►</span>'
 _LABEL = '<small style="font-weight:600;margin:0 .3em">{}</small>'
 _BRACKET = '<small style="font-weight:600;font-size:1.2em">{}</small>'
 _LINES = {
@@ -18,20 +24,22 @@ _LINES = {
 
 
 def draw_record(record: Mapping[str, Any]) -> str:
-    entities = record["entities"]
-    relations = "".join(
-        f"<li>{escape(entities[each['head']]['text'])} → {escape(entities[each['tail']]['text'])}"
-        f"{_LABEL.format(escape(each['type']))}</li>"
-        for each in record.get("relations", ())
-    )
+    """The text, then its relations and its codes, which name an entity by its number."""
+    entities, relations = record["entities"], record.get("relations", ())
+    coded = {n: cells for n, cells in enumerate(map(_code_cells, entities)) if any(cells)}
+    numbered = {*coded, *(each[end] for each in relations for end in ("head", "tail"))}
+    code_rows = [_cell(_named(entities, n)) + "".join(map(_cell, c)) for n, c in coded.items()]
     # The classes keep MathJax from reading what lies between two $ signs as a formula.
     return (
-        '<div class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap;line-height:2">'
-        f"{''.join(_parts(record['text'], entities))}{relations and f'<ul>{relations}</ul>'}</div>"
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        '<div style="white-space:pre-wrap;line-height:2">'
+        f"{''.join(_parts(record['text'], entities, numbered))}</div>"
+        f"{_table(['From', 'Relation', 'To'], list(_relation_rows(entities, relations)))}"
+        f"{_table(['Entity', 'Code', 'Runners-up'], code_rows)}</div>"
     )
 
 
-def _parts(text: str, entities: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def _parts(text: str, entities: _Records, numbered: Container[int]) -> Iterator[str]:
     """The text is cut at every entity's edge. Entities that nest or cross get brackets."""
     offsets = [(entity["start"], entity["end"]) for entity in entities]
     bracketed = {each for pair in overlaps(offsets) for each in pair}
@@ -50,14 +58,59 @@ def _parts(text: str, entities: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         else:
             inside.remove(each)
             facts = remarks(entity.get("attributes", {}), entity.get("evidence", {}))
-            label = _LABEL.format(
-                escape(" ".join([entity["type"], *facts, *entity.get("codes", ())]))
-            )
+            facts += [*entity.get("codes", ()), *[f"#{each}"] * (each in numbered)]
+            label = _LABEL.format(escape(" ".join([entity["type"], *facts])))
         if each in bracketed:
             label += _BRACKET.format(("[" if opens else "]") + number)
         if label:
             yield _marked(label, entity["type"])
     yield escape(text[position:])
+
+
+def _relation_rows(entities: _Records, relations: _Records) -> Iterator[str]:
+    """A line from each head. Those that end at one entity join in one arrow."""
+    for tail, group in groupby(sorted(relations, key=itemgetter("tail")), itemgetter("tail")):
+        fan = list(group)
+        for place, relation in enumerate(fan):
+            lines = ["center/100% 2px"]
+            lines += ["right top/2px 50%"] * (place > 0)
+            lines += ["right bottom/2px 50%"] * (place < len(fan) - 1)
+            drawn = ",".join(f"{_STROKE} {line} no-repeat" for line in lines)
+            label = _LABEL.format(escape(f"{relation['type']} {score_of(relation)}".strip()))
+            row = _cell(_named(entities, relation["head"]), "text-align:right;padding-right:0")
+            row += _cell(label, f"text-align:center;padding:0 1em 1.5em;background:{drawn}")
+            if place == 0:
+                row += _cell(_ARROW + _named(entities, tail), "padding-left:0", len(fan))
+            yield row
+
+
+def _code_cells(entity: Mapping[str, Any]) -> list[str]:
+    """Such as `I21.9 心梗 (急性心肌梗死) 0.93`: the name that matched, and the main one."""
+
+    def line(each: Mapping[str, Any]) -> str:
+        preferred = each.get("preferred") and f"({each['preferred']})"
+        parts = (each.get("code"), each.get("name"), preferred, score_of(each))
+        return escape(" ".join(map(str, filter(None, parts))))
+
+    found = (candidates(entity.get("evidence", {}), kind) for kind in ("matches", "runners_up"))
+    return ["<br>".join(map(line, each)) for each in found]
+
+
+def _table(header: Sequence[str], rows: Sequence[str]) -> str:
+    top = "".join(f'<th style="text-align:center">{name}</th>' for name in header)
+    body = "".join(f'<tr style="background:none">{row}</tr>' for row in [top, *rows])
+    return f'<table style="border-collapse:collapse;margin:1em 0 0">{body}</table>' if rows else ""
+
+
+def _cell(content: str, style: str = "", rows: int = 1) -> str:
+    usual = "text-align:left;vertical-align:middle;line-height:1.5;padding:.2em .8em"
+    return f'<td rowspan="{rows}" style="{usual};{style}">{content}</td>'
+
+
+def _named(entities: _Records, number: int) -> str:
+    entity = entities[number]
+    label = _LABEL.format(escape(f"{entity['type']} #{number}"))
+    return _marked(escape(entity["text"]) + label, entity["type"])
 
 
 def _marked(content: str, entity_type: str, line: str = "") -> str:

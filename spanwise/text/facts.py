@@ -21,12 +21,17 @@ def cue_of(evidence: Mapping[str, Any], name: str) -> str:
     return " ".join(cue.split()) if isinstance(cue, str) else ""
 
 
+def candidates(evidence: Mapping[str, Any], kind: str) -> list[Mapping[str, Any]]:
+    """The `matches` or the `runners_up` of an entity's codes."""
+    coding = evidence.get("codes")
+    listed = coding.get(kind) if isinstance(coding, Mapping) else None
+    return [each for each in listed if isinstance(each, Mapping)] if type(listed) is list else []
+
+
 def name_of_code(evidence: Mapping[str, Any], code: str) -> str:
     """The list's first name for a code, or else the name that matched, if the evidence has any."""
-    found = evidence.get("codes")
-    matches = found.get("matches") if isinstance(found, Mapping) else None
-    for match in matches if isinstance(matches, list) else ():
-        if isinstance(match, Mapping) and match.get("code") == code:
+    for match in candidates(evidence, "matches"):
+        if match.get("code") == code:
             return str(match.get("preferred") or match.get("name") or "")
     return ""
 
@@ -43,12 +48,18 @@ def qualifiers(attributes: Mapping[str, str]) -> list[str]:
     return sorted(found)
 
 
+def score_of(facts: object) -> str:
+    """Such as `0.98`, if `facts` has a score."""
+    score = facts.get("score") if isinstance(facts, Mapping) else None
+    return f"{score:.2f}" if isinstance(score, (int, float)) else ""
+
+
 def remarks(attributes: Mapping[str, str], evidence: Mapping[str, Any]) -> list[str]:
-    """Such as `✗negated(否认)` and `subject=other(母亲)`. What goes without saying is left out."""
+    """Such as `✗negated(否认)` and `time=past(0.98)`. What goes without saying is left out."""
     said = []
     for name, value in attributes.items():
         if _UNSAID.get(name) != value:
             lead = (name == "status" and _SIGNS.get(value)) or f"{name}="
-            cue = cue_of(evidence, name)
-            said.append(f"{lead}{value}({cue})" if cue else f"{lead}{value}")
+            reason = cue_of(evidence, name) or score_of(evidence.get(name))
+            said.append(f"{lead}{value}({reason})" if reason else f"{lead}{value}")
     return said

@@ -49,7 +49,9 @@ def test_spans_share_no_attributes():
 
 def test_a_picture_shows_all_text_as_text():
     markup = '<img src=x onerror="go()">&amp;'
-    facts = {"attributes": {markup: markup}, "evidence": {markup: {"cue": markup}}}
+    listed = [dict.fromkeys(("code", "name", "preferred", "score"), markup), markup]
+    evidence = {markup: {"cue": markup}, "codes": {"matches": listed, "runners_up": markup}}
+    facts = {"attributes": {markup: markup}, "codes": (markup,), "evidence": evidence}
     nested = [Span(0, 9, markup, **facts), Span(2, 4, "B"), Span(3, 12, "C")]
     note = Document(markup, nested, relations=[Relation(nested[0], nested[1], markup)])
     tags, shown = [], []
@@ -59,14 +61,23 @@ def test_a_picture_shows_all_text_as_text():
             tags.append(tag)
 
         def handle_data(self, data):
-            if tags[-1] != "small" and "ul" not in tags:
+            if tags[-1] != "small" and "table" not in tags:
                 shown.append(data)
 
         def handle_endtag(self, tag):
             tags.append(f"/{tag}")
 
     Page().feed(note._repr_html_())
-    assert {tag.strip("/") for tag in tags} == {"div", "mark", "small", "ul", "li"}
+    assert {tag.strip("/") for tag in tags} == {
+        "div",
+        "mark",
+        "small",
+        "span",
+        "table",
+        "tr",
+        "th",
+        "td",
+    }
     assert "".join(shown) == markup
 
 
@@ -76,6 +87,29 @@ def test_a_picture_shows_status_and_nesting_without_colour():
     picture = Document("无左膝疼痛，咳", (outer, Span(1, 3, "BODY"), Span(6, 7, "S")))._repr_html_()
     assert re.sub("<.*?>", "", picture) == "无[[左膝BODY]疼痛SIGN ✗negated(无) time=past]，咳S"
     assert 'line-through">疼痛' in picture
+
+
+def test_a_picture_joins_the_relations_to_one_entity_and_shows_values_and_codes():
+    coding = {
+        "matches": [{"code": "C08", "name": "药", "score": 0.9, "preferred": "药物"}],
+        "runners_up": [{"code": "C09", "name": "物", "score": 0.5}],
+    }
+    attributes = {"value": "3", "route": "oral"}
+    drug = replace(
+        DRUG, attributes=attributes, evidence={"route": {"score": 0.98}, "codes": coding}
+    )
+    verb = Span(0, 1, "VERB")
+    links = [Relation(DOSE, drug, "dose_of", 0.9), Relation(verb, drug, "how")]
+    picture = Document(NOTE.text, (verb, drug, DOSE), relations=links)._repr_html_()
+    text, *rows = (re.sub("<.*?>", "", re.sub("</t[dh]>", "|", x)) for x in picture.split("</tr>"))
+    assert text.startswith("服VERB #0药物DRUG value=3 route=oral(0.98) C08 #13mgAMOUNT #2From|")
+    assert rows[:-1] == [
+        "服VERB #0|how|►药物DRUG #1|",
+        "3mgAMOUNT #2|dose_of 0.90|",
+        "Entity|Code|Runners-up|",
+        "药物DRUG #1|C08 药 (药物) 0.90|C09 物 0.50|",
+    ]
+    assert picture.count('rowspan="2"') == 1
 
 
 def test_one_code_is_not_taken_for_its_characters():
