@@ -15,7 +15,7 @@ from spanwise.formats.corpus import Corpus, Reading, ReadOptions, Record, Senten
 from spanwise.formats.label_marks import refuse_unread_labels
 from spanwise.formats.notes import Note, print_notes
 from spanwise.formats.readers import READABLE_FORMATS, open_records
-from spanwise.formats.source import Source
+from spanwise.formats.source import Source, path_of
 from spanwise.formats.tag_reading import to_documents
 from spanwise.text.document import Document
 from spanwise.text.schemes import infer_spelling
@@ -126,10 +126,6 @@ def _open(origin: Origin) -> Path | BinaryIO:
     return path
 
 
-def _path_of(origin: Path | BinaryIO) -> Path:
-    return origin if isinstance(origin, Path) else Path("<stdin>")
-
-
 def _corpus(records: Iterable[Record], origin: Path | BinaryIO, reading: Reading) -> Corpus:
     documents = list(_documents(records, origin, reading))
     if not (reading.labelled or reading.options.format or reading.options.keep_blank):
@@ -137,7 +133,7 @@ def _corpus(records: Iterable[Record], origin: Path | BinaryIO, reading: Reading
         if reading.format in ("text", "text_files"):
             reading.log.add(_AS_TEXT, documents[0].path)
     units = reading.units or infer_units(documents)
-    path, notes = _path_of(origin), reading.log.gathered()
+    path, notes = path_of(origin), reading.log.gathered()
     return Corpus(documents, path, reading.format, reading.labelled, reading.style, units, notes)
 
 
@@ -155,7 +151,7 @@ def _documents(
     if document is None:
         passed = (note for note in reading.log.gathered() if note.kind in _PASSED_OVER)
         cause = "; ".join(["there are no records", *(f"{n.message} ({n.count:,})" for n in passed)])
-        raise NoRecordsError(cause, "Check that this is the right input.", _path_of(origin))
+        raise NoRecordsError(cause, "Check that this is the right input.", path_of(origin))
 
 
 def _with_tags_read(records: Iterator[Record], reading: Reading) -> Iterator[Document]:

@@ -39,6 +39,20 @@ _INVALID = "\udfff"
 codecs.register_error("spanwise", lambda error: (_INVALID, cast(UnicodeDecodeError, error).end))
 
 
+class HeldFile(io.BytesIO):
+    """A whole file that is only in memory. Its name helps to tell its format."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        super().__init__(content)
+        self.name = name
+
+
+def path_of(origin: Path | BinaryIO) -> Path:
+    if isinstance(origin, Path):
+        return origin
+    return Path(origin.name if isinstance(origin, HeldFile) else "<stdin>")
+
+
 class Source:
     """One input. A pipe is read only once, so it is judged by what arrives first.
 
@@ -48,7 +62,7 @@ class Source:
     def __init__(
         self, origin: Path | BinaryIO, reading: Reading, *, streamed: bool = False
     ) -> None:
-        self.path = origin if isinstance(origin, Path) else Path("<stdin>")
+        self.path = path_of(origin)
         self.name = str(self.path)
         self.suffix = Path(re.sub(r"\.gz$", "", self.path.name.lower())).suffix
         self.kind = "text"  # Or xlsx, docx or parquet.
@@ -60,7 +74,7 @@ class Source:
         self._head: list[str] | None = None
         self._later_rows: Iterator[Row] = iter(())
         if not isinstance(origin, Path):
-            self._receive(origin, streamed)
+            self._receive(origin, streamed and not isinstance(origin, HeldFile))
         elif not origin.is_file():
             self._receive(origin.open("rb"), streamed)
         self._is_gzip = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 import unicodedata
 from contextlib import contextmanager
@@ -74,8 +75,12 @@ def write_workbook(sheets: Iterable[Sheet], stream: IO[bytes]) -> None:
         page = book.create_sheet(sheet.title)
         try:
             _fill(page, sheet)
+        except InputError:
+            book.save(io.BytesIO())  # Only this removes its temporary files before the exit.
+            raise
         finally:
-            page.close()  # One that is left open prints a traceback at exit.
+            if not page.closed:
+                page.close()  # One that is left open prints a traceback at exit.
     book.save(stream)
 
 

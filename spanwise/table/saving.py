@@ -46,12 +46,12 @@ def save(files: Mapping[Path | None, tuple[str, Sequence[Sheet]]]) -> list[Note]
                 with writing.open_binary() as stream:
                     write_workbook(sheets, stream)
             else:
-                _write_csv(sheets[0], writing)
+                write_csv(sheets[0], writing)
             notes += writing.log.gathered()
     return notes
 
 
-def _write_csv(sheet: Sheet, writing: Writing) -> None:
+def write_csv(sheet: Sheet, writing: Writing) -> None:
     name = str(writing.destination or "<stdout>")
     with csv_rows(writing) as write_row:
         write_row(sheet.header, Place(name, 1))
