@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from chromium import start_chromium
 from hypothesis import HealthCheck, settings
 
 from _environments.targets import Target
@@ -21,10 +22,12 @@ settings.load_profile("seeded")
 SLOW = {
     "packaging",
     "test_attributes.py",
+    "test_behind_nginx.py",
     "test_distilling.py",
     "test_gpu_readiness.py",
     "test_nested.py",
     "test_page_in_chromium.py",
+    "test_page_results.py",
     "test_real_faults.py",
     "test_resuming.py",
     "test_review_and_evidence.py",
@@ -51,6 +54,12 @@ def locked_prefix():
             return prepare(Target(name))
 
     return set_up
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with start_chromium(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

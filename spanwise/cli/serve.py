@@ -14,13 +14,15 @@ from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.server.access import TOKEN_VARIABLE, Access, is_loopback, read_token
 from spanwise.server.limits import Limits
+from spanwise.text.document import Document
 
 _LAST_BATCH_SECONDS = 3.0
+_Command = Callable[..., Any]
 
 
-def _limit(name: str, meaning: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def _limit(name: str, meaning: str, least: int = 1) -> Callable[[_Command], _Command]:
     default = getattr(Limits, name)
-    kind = click.IntRange(1) if isinstance(default, int) else click.FloatRange(0, min_open=True)
+    kind = click.IntRange(least) if isinstance(default, int) else click.FloatRange(0, min_open=True)
     return click.option(f"--{name}", type=kind, default=default, show_default=True, help=meaning)
 
 
@@ -51,6 +53,10 @@ def _limit(name: str, meaning: str) -> Callable[[Callable[..., Any]], Callable[.
 @_limit("max_characters", "A request with more characters in all gets 413.")
 @_limit("max_requests", "With this many in progress, another request gets 429.")
 @_limit("max_upload_seconds", "A body that takes longer to arrive gets 408.")
+@_limit("max_file_bytes", "The largest file that the page may upload.")
+@_limit("max_file_texts", "The most notes in such a file.")
+@_limit("max_file_characters", "The most characters in all of its notes.")
+@_limit("max_files", "The most such files in progress at once. 0 turns uploads off.", least=0)
 def command(
     step: str,
     then: Sequence[str],
@@ -65,15 +71,16 @@ def command(
 ) -> None:
     """Serve a trained model or a term list over HTTP.
 
-    A STEP is a model folder, a run folder, terms:FILE or rules:status[:FILE].
+    A STEP is a model folder, a run folder, terms:FILE, rules:status[:FILE], rules:values or
+    codes:FILE.
 
-    POST /tag with {"texts": [...]} gives {"documents": [...]}. At / is a page for trying the model,
-    and /openapi.json describes the rest. No text is logged.
+    POST /tag with {"texts": [...]} or {"records": [...]} gives {"documents": [...]}. At / is a page
+    that tags a note or a file of notes, and /openapi.json describes the rest. No text is logged.
     """
     for package in ("fastapi", "uvicorn"):
         if importlib.util.find_spec(package) is None:
             raise InputError(f"serving needs {package}", "Install the extra `spanwise[serve]`.")
-    from spanwise.inference.tagger import Tagger
+    from spanwise.inference.tagger import Tagger, load_steps
     from spanwise.server.app import create_app
     from spanwise.server.batching import Batcher
     from spanwise.server.running import create_server, listen, stop_on_signals, url_of
@@ -88,10 +95,12 @@ def command(
             )
         # Beyond loopback, the names that clients know this machine by cannot be guessed.
         access = Access(token, (host, *hosts) if is_local or hosts else None)
-        tagger = Tagger.load(
-            step, backend, batch_size=batch_size, then=then, line_breaks=line_breaks
-        )
-        tagger.tag(["warm up"])  # A back end's first run is slow, and shows whether it works.
+        steps = load_steps([step, *then], backend, batch_size, line_breaks)
+        tagger = Tagger(steps, [step, *then])
+        # A back end's first run is slow, and shows whether it works. Not through the tagger,
+        # which would judge the callers' records by this one.
+        for each in steps:
+            each.apply([Document("warm up")], each.thresholds(0.0, None))
         batcher = Batcher(tagger.tag)
         server = create_server(create_app(tagger, batcher, Limits(**limits), access))
         stop_on_signals(server)

@@ -2,38 +2,34 @@
 
 from __future__ import annotations
 
-import asyncio
 import math
-import traceback
-from concurrent.futures import Future
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Mapping
 
 from fastapi import Depends, FastAPI, Request, Response
-from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from spanwise import __version__
-from spanwise.console import say
 from spanwise.inference.tagger import Tagger
 from spanwise.server.access import Access
 from spanwise.server.batching import Batcher
-from spanwise.server.limits import Limits, Refusal
-from spanwise.server.responses import CarefulResponses
-from spanwise.server.schema import tag_operation
+from spanwise.server.file_routes import file_routes
+from spanwise.server.limits import Limits, Places, Refusal
+from spanwise.server.responses import CarefulResponses, json_response
+from spanwise.server.schema import tag_operation, with_request_types
 from spanwise.server.tag_request import read_tag_request
-from spanwise.text.document import Document
+from spanwise.server.waiting import interruptions_refused, tagged
 
 _PAGE = Path(__file__).with_name("page")
-_ASSETS = {
-    "/": ("index.html", "text/html"),
-    "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/icon.svg": ("icon.svg", "image/svg+xml"),
+# Not by `mimetypes`: on Windows it asks the registry, which may call a script plain text.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
 }
 
 
@@ -48,6 +44,7 @@ def create_app(tagger: Tagger, batcher: Batcher, limits: Limits, access: Access)
     app = FastAPI(
         title="Spanwise",
         version=__version__,
+        servers=[{"url": "."}],  # Beside the schema, wherever a proxy puts that.
         openapi_url=None,  # Also removes the stock documentation pages, which load from a CDN.
         dependencies=[Depends(check_host)],
         exception_handlers={Refusal: _refuse, HTTPException: _refuse},
@@ -55,49 +52,39 @@ def create_app(tagger: Tagger, batcher: Batcher, limits: Limits, access: Access)
     guards = [Depends(check_caller)]
     if access.token:
         guards.append(Depends(HTTPBearer(auto_error=False)))  # Only to be named in the schema.
-    in_progress = 0
+    places = Places(limits.max_requests, "requests")
+    facts = {"spanwise": __version__, **tagger.describe(), "limits": asdict(limits)}
 
     @app.post("/tag", dependencies=guards, **tag_operation(limits))
-    async def tag(request: Request) -> JSONResponse:
-        """Finds the entities in each text."""
-        nonlocal in_progress
-        if in_progress >= limits.max_requests:
-            message = f"the limit of {limits.max_requests:,} requests in progress is reached"
-            raise Refusal(429, message, {"Retry-After": "1"})
-        in_progress += 1
-        try:
+    async def tag(request: Request) -> Response:
+        """Runs the steps on each text or record."""
+        with places.taken(), interruptions_refused():
             asked = await read_tag_request(request, limits)
-            options: dict[str, Any] = {
-                "min_score": asked.min_score or 0.0,
-                "min_precision": asked.min_precision,
-            }
-            documents = await _tagged(batcher.submit(asked.texts, **options), request)
-        except ClientDisconnect:
-            raise Refusal(400, "the connection closed before the answer") from None
-        except asyncio.CancelledError:  # How uvicorn ends what outlasts a shutdown.
-            raise Refusal(503, "the server is stopping") from None
-        finally:
-            in_progress -= 1
-        return JSONResponse(_answer(documents, tagger.thresholds(**options)))
+            documents = await tagged(batcher.submit(asked.texts, **asked.thresholds), request)
+        answer = {"documents": [document.to_record() for document in documents]}
+        warnings = asked.warnings + _unreached(tagger.thresholds(**asked.thresholds))
+        return json_response({**answer, "warnings": warnings} if warnings else answer)
 
     @app.get("/model", dependencies=guards)
-    async def model() -> JSONResponse:
-        """The steps' types, a model's architecture and dev scores, and the server's limits."""
-        return JSONResponse(
-            {"spanwise": __version__, **tagger.describe(), "limits": asdict(limits)}
-        )
+    async def model() -> Response:
+        """The version, the limits, the first model's facts, and each step's with its `digest`."""
+        return json_response(facts)
 
     @app.get("/health")
-    async def health() -> JSONResponse:
+    async def health() -> Response:
         """Answers once the model is loaded. Needs no token."""
-        return JSONResponse({"status": "ok"})
+        return json_response({"status": "ok"})
 
     @app.get("/openapi.json", include_in_schema=False)
-    async def openapi() -> JSONResponse:
-        return JSONResponse(app.openapi())
+    async def openapi() -> Response:
+        return json_response(with_request_types(app.openapi(), limits))
 
-    for route, (name, media_type) in _ASSETS.items():
-        _add_asset(app, route, (_PAGE / name).read_bytes(), media_type)
+    if limits.max_files:
+        app.include_router(file_routes(batcher, limits, facts.get("units")), dependencies=guards)
+    for suffix, media_type in _MEDIA_TYPES.items():
+        for file in _PAGE.glob(f"*{suffix}"):
+            route = "/" if file.name == "index.html" else f"/{file.name}"
+            _add_asset(app, route, file.read_bytes(), media_type)
     return CarefulResponses(app)
 
 
@@ -110,35 +97,12 @@ def _add_asset(app: FastAPI, route: str, content: bytes, media_type: str) -> Non
 async def _refuse(request: Request, error: Refusal | HTTPException) -> Response:
     if isinstance(error, HTTPException):  # An unknown route or method.
         error = Refusal(error.status_code, error.detail.lower(), error.headers)
-    return JSONResponse({"error": error.message}, error.status, error.headers)
+    return json_response({"error": error.message}, error.status, error.headers)
 
 
-async def _tagged(work: Future[list[Document]], request: Request) -> list[Document]:
-    """Waits for the documents, unless the client leaves first: then their work is dropped."""
-    answer = asyncio.wrap_future(work)
-    departure = asyncio.ensure_future(request.receive())  # The body is read: only this can come.
-    waits: list[asyncio.Future[Any]] = [answer, departure]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        answer.cancel()
-        departure.cancel()
-    if answer.cancelled():
-        raise ClientDisconnect
-    error = answer.exception()
-    if error:
-        # Its message is left out, since it may quote the text.
-        frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-        say(f"error: a request failed with {type(error).__name__}\n{frames}")
-        raise Refusal(500, f"the model failed on this request ({type(error).__name__})")
-    return answer.result()
-
-
-def _answer(documents: Sequence[Document], thresholds: Mapping[str, float]) -> dict[str, Any]:
-    records = [document.to_record() for document in documents]
-    warnings = [
+def _unreached(thresholds: Mapping[str, float]) -> list[str]:
+    return [
         f"no score gave this precision on the dev set for {name}, so it is left out"
         for name, score in thresholds.items()
         if math.isinf(score)
     ]
-    return {"documents": records, "warnings": warnings} if warnings else {"documents": records}

@@ -22,10 +22,10 @@ _FEWEST_IN_GROUP = 300
 class _Job:
     """One request's texts, on their way to being documents."""
 
-    def __init__(self, texts: Sequence[str], options: dict[str, Any]) -> None:
+    def __init__(self, count: int, options: dict[str, Any]) -> None:
         self.options = options
         self.future: Future[list[Document]] = Future()
-        self._count = len(texts)
+        self._count = count
         self._tagged: dict[int, Document] = {}
         self._lock = threading.Lock()  # Both lanes may hold texts of one job.
 
@@ -48,7 +48,7 @@ class _Job:
 class _Item(NamedTuple):
     job: _Job
     position: int
-    text: str
+    document: Document
 
 
 class Batcher:
@@ -57,14 +57,19 @@ class Batcher:
     def __init__(self, tag: Tag) -> None:
         self._short, self._long = _Lane(tag), _Lane(tag)
 
-    def submit(self, texts: Sequence[str], **options: Any) -> Future[list[Document]]:
-        """The documents, with ids from "0". Cancelling the future drops the work that remains."""
-        job = _Job(texts, options)
+    def submit(self, texts: Sequence[str | Document], **options: Any) -> Future[list[Document]]:
+        """As `Tagger.tag`. Cancelling the future drops the work that remains."""
+        job = _Job(len(texts), options)
         if not texts:
             job.future.set_result([])
-        items = [_Item(job, position, text) for position, text in enumerate(texts)]
-        self._short.add([item for item in items if len(item.text) <= ROUND_CHARACTERS])
-        self._long.add([item for item in items if len(item.text) > ROUND_CHARACTERS])
+        items = [
+            _Item(
+                job, position, Document(each, id=str(position)) if isinstance(each, str) else each
+            )
+            for position, each in enumerate(texts)
+        ]
+        self._short.add([item for item in items if len(item.document.text) <= ROUND_CHARACTERS])
+        self._long.add([item for item in items if len(item.document.text) > ROUND_CHARACTERS])
         return job.future
 
     def close(self, seconds: float) -> bool:
@@ -132,8 +137,7 @@ class _Lane:
 
     def _run(self, items: Sequence[_Item]) -> None:
         try:
-            texts = [Document(item.text, id=str(item.position)) for item in items]
-            documents = self._tag(texts, **items[0].job.options)
+            documents = self._tag([item.document for item in items], **items[0].job.options)
         except Exception as error:
             jobs = dict.fromkeys(item.job for item in items)
             if len(jobs) == 1:
@@ -162,4 +166,4 @@ def _by_length(items: Sequence[_Item]) -> Iterator[list[_Item]]:
 
 
 def _length(item: _Item) -> int:
-    return len(item.text) + 2  # With [CLS] and [SEP].
+    return len(item.document.text) + 2  # With [CLS] and [SEP].

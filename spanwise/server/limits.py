@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Mapping
+from typing import Iterator, Mapping
 
 
 @dataclass(frozen=True)
@@ -15,13 +16,36 @@ class Limits:
     max_characters: int = 100_000
     max_requests: int = 128
     max_upload_seconds: float = 30.0
+    # For the files that the page uploads. Each is held in memory, with its results.
+    max_file_bytes: int = 20_000_000
+    max_file_texts: int = 50_000
+    max_file_characters: int = 2_000_000
+    max_files: int = 4
 
 
 class Refusal(Exception):
-    """Becomes the response `{"error": message}`. The message quotes nothing from the request."""
+    """Becomes the response `{"error": message}`. The message quotes no text."""
 
     def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(message)
         self.status = status
         self.message = message
         self.headers = headers
+
+
+class Places:
+    """Counts what is in progress. Only the event loop's thread uses it, so it needs no lock."""
+
+    def __init__(self, most: int, what: str) -> None:
+        self._free = most
+        self._refusal = f"the limit of {most:,} {what} in progress is reached"
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        if not self._free:
+            raise Refusal(429, self._refusal, {"Retry-After": "1"})
+        self._free -= 1
+        try:
+            yield
+        finally:
+            self._free += 1

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
+from typing import Any, Mapping
 
 from starlette.datastructures import Headers
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from spanwise.formats.json_values import to_json
 
 _HEADERS = [
     (
@@ -20,6 +24,13 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
 ]
 _LINGER_SECONDS = 2.0
+
+
+def json_response(
+    value: Any, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    """Spelt as in our files: a caller's `meta` may hold NaN, or half of a surrogate pair."""
+    return Response(to_json(value), status, headers, "application/json")
 
 
 class CarefulResponses:

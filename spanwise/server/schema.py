@@ -2,48 +2,108 @@
 
 # Without postponed annotations: pydantic evaluates them, and Python 3.7 has no `list[str]`.
 from functools import lru_cache
-from typing import Any, Dict, List, Optional, Type
+from typing import Any, Dict, List, Optional, Type, Union
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, create_model
 from typing_extensions import Annotated, NotRequired, TypedDict
 
 from spanwise.server.limits import Limits
 
 _Share = Annotated[float, Field(ge=0, le=1)]
+_STRICT = ConfigDict(strict=True, extra="forbid")
+_REFERENCE = "#/components/schemas/{model}"
 
 
-class TagRequest(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid")
+class Reason(TypedDict, total=False):
+    """What decided an attribute: a rule's cue and its offsets, or a model's score."""
 
-    texts: List[str]
-    min_score: Optional[_Share] = Field(None, description="Leave out entities that score lower.")
-    min_precision: Optional[_Share] = Field(
-        None, description="Leave out entities below the score at which dev had this precision."
-    )
+    cue: str
+    start: int
+    end: int
+    score: _Share
 
 
-class Entity(TypedDict):
-    """`start` and `end` count code points from 0, and `end` is exclusive."""
+class Candidate(TypedDict):
+    """A code, with the list's `name` that matched. `preferred` is its main name, if another."""
 
+    code: str
+    name: str
+    score: float
+    preferred: NotRequired[str]
+
+
+class Coding(TypedDict, total=False):
+    """The entity's own codes, and the next best."""
+
+    matches: List[Candidate]
+    runners_up: List[Candidate]
+
+
+_ATTRIBUTES = "Such as status, subject and time; value and unit as written; or what a model learnt."
+_EVIDENCE = "A Reason under an attribute's name, a Coding under `codes`, or any that was given."
+
+
+class _Facts(TypedDict):
     start: int
     end: int
     type: str
-    text: str
     score: NotRequired[
         Annotated[_Share, Field(description="The probability of this exact span and type.")]
     ]
-    attributes: NotRequired[Dict[str, str]]
+    attributes: NotRequired[Annotated[Dict[str, str], Field(description=_ATTRIBUTES)]]
     codes: NotRequired[List[str]]
-    evidence: NotRequired[Dict[str, Any]]
+    evidence: NotRequired[
+        Annotated[Dict[str, Union[Reason, Coding, JsonValue]], Field(description=_EVIDENCE)]
+    ]
+
+
+class Entity(_Facts):
+    """`start` and `end` count code points from 0, and `end` is exclusive."""
+
+    text: str
+
+
+class GivenEntity(_Facts):
+    """With `text`, its offsets can be checked."""
+
+    text: NotRequired[str]
 
 
 class Relation(TypedDict):
-    """`head` and `tail` index the document's `entities`."""
+    """From `head` to `tail`, which index the document's `entities`."""
 
     head: int
     tail: int
     type: str
     score: NotRequired[_Share]
+
+
+class Record(BaseModel):
+    """Its `id` and `meta` come back. Its entities do, unless the first step finds entities."""
+
+    model_config = _STRICT
+
+    text: str
+    id: Union[str, int, None] = None
+    meta: Optional[Dict[str, JsonValue]] = None
+    entities: Optional[List[GivenEntity]] = None
+    relations: Optional[List[Relation]] = None
+    tokens: Optional[List[List[int]]] = None
+
+
+class TagRequest(BaseModel):
+    """Give either `texts` or `records`."""
+
+    model_config = _STRICT
+
+    texts: Optional[List[str]] = None
+    records: Optional[List[Record]] = None
+    min_score: Optional[_Share] = Field(
+        None, description="Leave out entities and relations that score lower."
+    )
+    min_precision: Optional[_Share] = Field(
+        None, description="Leave out what is below the score at which dev had this precision."
+    )
 
 
 class Document(TypedDict):
@@ -68,8 +128,21 @@ class Error(TypedDict):
 def request_model(limits: Limits) -> Type[TagRequest]:
     # To measure a text pydantic must encode it, which also refuses half of a surrogate pair.
     text = Annotated[str, Field(max_length=limits.max_characters)]
-    texts = (List[text], Field(max_length=limits.max_texts))
-    return create_model("TagRequest", __base__=TagRequest, texts=texts)
+    own_text = (str, Field(max_length=limits.max_characters))
+    record = create_model("Record", __base__=Record, __doc__=Record.__doc__, text=own_text)
+    kinds: Dict[str, Any] = {"texts": List[text], "records": List[record]}  # type: ignore[valid-type]
+    lists: Dict[str, Any] = {
+        name: (Optional[kind], Field(None, max_length=limits.max_texts))
+        for name, kind in kinds.items()
+    }
+    return create_model("TagRequest", __base__=TagRequest, __doc__=TagRequest.__doc__, **lists)
+
+
+def with_request_types(openapi: Dict[str, Any], limits: Limits) -> Dict[str, Any]:
+    """FastAPI lists only the answer's."""
+    request = request_model(limits).model_json_schema(ref_template=_REFERENCE)
+    types = {**request.pop("$defs"), "TagRequest": request, **openapi["components"]["schemas"]}
+    return {**openapi, "components": {**openapi["components"], "schemas": types}}
 
 
 def tag_operation(limits: Limits) -> Dict[str, Any]:
@@ -81,15 +154,15 @@ def tag_operation(limits: Limits) -> Dict[str, Any]:
         408: f"The body took over {limits.max_upload_seconds:g} seconds to arrive.",
         413: f"Over {limits.max_body_bytes:,} bytes, {limits.max_texts:,} texts or "
         f"{limits.max_characters:,} characters in all.",
-        422: "A value is missing, unknown or of the wrong type.",
+        422: "A value is missing, unknown or of the wrong type, or an offset or index is wrong.",
         429: f"{limits.max_requests:,} requests are already in progress.",
         500: "The model failed on this request.",
         503: "The server stopped before it could answer.",
     }
-    content = {"application/json": {"schema": request_model(limits).model_json_schema()}}
+    content = {"application/json": {"schema": {"$ref": _REFERENCE.format(model="TagRequest")}}}
     return {
         "response_model": Answer,
-        "response_description": "A document for each text, in order.",
+        "response_description": "A document for each text or record, in order.",
         "responses": {code: {"model": Error, "description": why} for code, why in refusals.items()},
         "openapi_extra": {"requestBody": {"required": True, "content": content}},
     }

@@ -5,17 +5,19 @@ import threading
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import numpy as np
 from tokenizers import Tokenizer, models
 
-from spanwise import Tagger
+from spanwise import Document, Relation, Span, Tagger
 from spanwise.inference.model import Model
 from spanwise.server.access import Access
 from spanwise.server.app import create_app
 from spanwise.server.batching import Batcher
 from spanwise.server.limits import Limits
 from spanwise.server.running import create_server, listen
+from spanwise.steps import Step
 from spanwise.store.model_folder import ModelInfo
 from spanwise.tasks.entities.task import Entities
 from spanwise.text.labels import LabelSet
@@ -57,6 +59,41 @@ def table_tagger(*then):
         return {"emissions": scores[batch["input_ids"]]}
 
     return Tagger([Model(INFO, task, pieces, look_up, backend="table"), *then])
+
+
+def _chart():
+    """A note with every kind of fact, and markup wherever a step or a file could put it."""
+    coding = {
+        "matches": [{"code": "M25", "name": "膝<i>痛", "score": 0.913, "preferred": "关节痛"}],
+        "runners_up": [{"code": "M79", "name": "肢痛", "score": 0.62}],
+    }
+    evidence = {"status": {"score": 0.98}, "codes": coding}
+    knee, dose = Span(0, 2, "BODY", score=0.57), Span(7, 10, "DOSE", score=0.9)
+    pain = Span(0, 3, "SIGN", "", 0.8, {"status": "uncertain"}, ("M25",), evidence)
+    drug = Span(4, 7, "DRUG", score=0.95)
+    test = Span(12, 14, "TEST", "", 0.99, {"value": "<5", "unit": "mg/L"})
+    ends = [(knee, pain, "Site", 0.7), (dose, drug, "Dose", 0.97), (test, pain, "<b>Of", 0.6)]
+    text = "左膝痛，布洛芬1片半。\n蛋白<5mg/L"
+    return Document(
+        text, [knee, pain, drug, dose, test], "0", relations=[Relation(*e) for e in ends]
+    )
+
+
+CHART = _chart()
+
+
+class Fixed(Step):
+    """Gives one document, whatever it is given."""
+
+    def __init__(self, document):
+        self._document = document
+        self.types = tuple(sorted({span.type for span in document.entities}))
+
+    def apply(self, documents, lowest):
+        return [self._document for _ in documents]
+
+    def describe(self):
+        return {"kind": "fixed", "digest": "f1"}
 
 
 class GatedTag:
@@ -101,6 +138,12 @@ class Client(NamedTuple):
     def tag(self, *texts, headers=None, **values):
         return self.send("POST", "/tag", json.dumps({"texts": texts, **values}), headers)
 
+    def tag_records(self, *records):
+        return self.send("POST", "/tag", json.dumps({"records": records}))
+
+    def upload(self, content, route="tag", headers=None, **query):
+        return self.send("POST", f"/file/{route}?{urlencode(query)}", content, headers)
+
 
 def reply_of(connection):
     response = connection.getresponse()
@@ -108,12 +151,12 @@ def reply_of(connection):
 
 
 @contextmanager
-def running(batcher=None, token=None, hosts=(), then=(), **limits):
-    tagger = table_tagger(*then)
+def running(batcher=None, token=None, hosts=(), then=(), tagger=None, port=0, **limits):
+    tagger = tagger or table_tagger(*then)
     batcher = batcher or Batcher(tagger.tag)
     app = create_app(tagger, batcher, Limits(**limits), Access(token, hosts))
     server = create_server(app)
-    with listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", port) as listener:
         client = Client(listener.getsockname()[1])
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

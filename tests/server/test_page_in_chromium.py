@@ -1,74 +1,41 @@
+"""The page's forms: what they send, and what they say when something changes or fails."""
+
 import json
-import sys
 
 import pytest
-from chromium import BROWSER, DRIVER, start_chromium
-from serving import PATIENCE, running
+from browsing import Keys, Page
+from serving import CHART, PATIENCE, Fixed, GatedTag, running
 
-from spanwise import Span
-from spanwise.steps import Step
-
-if sys.version_info[:2] == (3, 7):
-    pytest.skip("the page is the same everywhere, so only tf2 opens it", allow_module_level=True)
-pytest.importorskip("selenium", reason="the page is tested where selenium is installed")
-if not (BROWSER and DRIVER):
-    pytest.skip("chromium and chromedriver are not on PATH", allow_module_level=True)
-
-from selenium.webdriver import ActionChains, Keys  # noqa: E402
-from selenium.webdriver.support.wait import WebDriverWait  # noqa: E402
+from spanwise import Document, Span, Tagger
+from spanwise.server.batching import Batcher
 
 NOTE = "👩‍⚕️𠮷😀左膝<script>document.title='ran'</script>\n  <img src=x onerror=alert(1)>😀痛&amp;"
 
 
-class Page:
-    def __init__(self, browser, client):
-        self.browser = browser
-        browser.get_log("browser")
-        browser.get(f"http://127.0.0.1:{client.port}/")
-
-    def __getitem__(self, element_id):
-        return self.browser.find_element("id", element_id)
-
-    def wait_for(self, element_id, text):
-        wait = WebDriverWait(self.browser, PATIENCE, poll_frequency=0.02)
-        return wait.until(lambda _: text in self[element_id].text)
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def submit(self, note):
-        # ChromeDriver cannot type emoji.
-        self.browser.execute_script("arguments[0].value = arguments[1]", self["note"], note)
-        self["note"].send_keys(Keys.CONTROL, Keys.ENTER)
-
-    def marks(self):
-        return self.browser.find_elements("css selector", "#tagged *")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with start_chromium(tmp_path_factory.mktemp("profile")) as browser:
-        yield browser
-
-
 @pytest.fixture(scope="module")
 def client():
-    with running(max_characters=200) as client:
+    with running(max_characters=200, max_file_bytes=1_000) as client:
         yield client
 
 
 @pytest.fixture
 def page(browser, client):
     page = Page(browser, client)
-    page.submit(NOTE)
-    page.wait_for("status", "2 entities")
+    page.submit(NOTE, "2 entities")
     return page
 
 
+@pytest.fixture
+def gate():
+    gate = GatedTag()
+    yield gate
+    gate.let_go.set()
+
+
 def test_entities_after_emoji_are_marked_and_markup_stays_text(page, browser):
-    marks = page.marks()
-    labels = [(mark.text, mark.get_attribute("data-label")) for mark in marks]
-    assert labels == [("左膝", "BODY 1.00"), ("痛", "SIGNS 0.69")]
+    marks = page.all("#tagged *")
+    assert [mark.text for mark in marks] == ["左膝", "痛"]
+    assert page.labels() == ["BODY 1.00", "SIGNS 0.69"]
     assert len({mark.value_of_css_property("background-color") for mark in marks}) == 2
     assert page["tagged"].get_property("textContent") == NOTE
     assert browser.title == "Spanwise"
@@ -79,7 +46,7 @@ def test_entities_after_emoji_are_marked_and_markup_stays_text(page, browser):
 def test_the_keyboard_moves_the_threshold_and_copies_what_is_shown(page, client):
     page.press(Keys.TAB, Keys.TAB, *[Keys.PAGE_UP] * 8)
     assert (page["threshold-value"].text, page["status"].text) == ("0.80", "1 of 2 entities")
-    assert [mark.text for mark in page.marks()] == ["左膝"]
+    assert page.texts("mark") == ["左膝"]
     page.press(Keys.TAB, Keys.ENTER)
     page.wait_for("status", "Copied")
     page["note"].clear()
@@ -88,57 +55,142 @@ def test_the_keyboard_moves_the_threshold_and_copies_what_is_shown(page, client)
     assert [pasted] == client.tag(NOTE, min_score=0.8).json()["documents"]
 
 
-class Facts(Step):
-    """Adds to 无左膝疼痛加重: one entity around the model's two, and one across its end."""
-
-    def apply(self, documents, lowest):
-        attributes = {"status": "negated", "subject": "other", "time": "current", "<b>": "<i>"}
-        evidence = {"status": {"cue": "<img>"}, "subject": 0.9, "<b>": None}
-        outer = Span(1, 5, "SIGNS", attributes=attributes, evidence=evidence)
-        across = Span(4, 7, "BODY", attributes={"status": "uncertain"}, evidence={"status": "?"})
-        return [each.with_entities([*each.entities, outer, across]) for each in documents]
-
-    def describe(self):
-        return {"kind": "facts"}
-
-
-def test_status_and_nesting_show_without_colour(browser):
-    with running(then=[Facts()]) as client:
-        page = Page(browser, client)
-        page.submit("无左膝疼痛加重。")
-        page.wait_for("status", "4 entities")
-    marks = [each for each in page.marks() if each.tag_name != "span"]
-    assert [(mark.text, mark.get_attribute("data-label")) for mark in marks] == [
-        ("左膝疼痛", "SIGNS ✗negated(<img>) subject=other <b>=<i>"),
-        ("左膝", "BODY 1.00"),
-        ("痛", "BODY…"),
-        ("痛", "SIGNS 0.69"),
-        ("加重", "BODY ?uncertain(?)"),
+def test_a_threshold_at_the_score_that_is_shown_keeps_its_entity(browser):
+    spans = [
+        Span(0, 1, "A", score=0.29),
+        Span(1, 2, "A", score=0.6862),
+        Span(2, 3, "A", score=0.9999),
     ]
-    assert page["tagged"].get_property("textContent") == "无左膝疼痛加重。"
-    lines = {each.text: each.value_of_css_property("text-decoration-line") for each in page.marks()}
-    assert (lines["疼"], lines["加重"]) == ("line-through", "underline")
-    assert {mark.value_of_css_property("border-top-style") for mark in marks} == {"solid"}
-    assert browser.get_log("browser") == []
+    with running(tagger=Tagger([Fixed(Document("abc", spans))])) as client:
+        page = Page(browser, client)
+        page.submit("abc", "3 entities")
+    assert page.labels() == ["A 0.29", "A 0.68", "A 0.99"]
+    for hundredths, kept in ((29, "abc"), (30, "bc"), (68, "bc"), (69, "c"), (99, "c")):
+        tens, ones = divmod(hundredths, 10)
+        page["threshold"].send_keys(Keys.HOME, *[Keys.PAGE_UP] * tens, *[Keys.RIGHT] * ones)
+        assert (page["threshold-value"].text, page.texts("mark")) == (f"0.{hundredths}", list(kept))
 
 
-def test_a_refusal_is_shown_in_place_of_the_old_result(page):
+def test_the_result_of_an_earlier_note_is_marked_and_goes_with_an_error(page):
+    page.press("x")
+    assert "of an earlier note" in page["old"].text
+    assert not page["copy"].is_enabled() and page["status"].text == ""
+    page.press(Keys.BACKSPACE)
+    assert page["copy"].is_enabled() and page["old"].text == ""
     page.submit("字" * 201)
     page.wait_for("error", "limit of 200 characters")
+    page["language"].click()  # It draws the page afresh.
     assert not page["result"].is_displayed()
 
 
-def test_the_page_asks_for_the_token_and_says_when_the_server_is_gone(browser):
+def test_a_token_is_asked_for_and_used_as_soon_as_it_is_typed(browser):
     with running(token="s3cret") as client:
         page = Page(browser, client)
         page.wait_for("error", "needs a token")
         page.press("wrong", Keys.ENTER)
         page.wait_for("error", "is wrong")
         page["token"].clear()
-        page["token"].send_keys("s3cret", Keys.ENTER)
-        page.wait_for("facts", "bert")
-        page.submit("左膝")
-        page.wait_for("status", "1 entity")
-        assert not page["login"].is_displayed()
-    page.submit("左膝")
-    assert page.wait_for("error", "cannot be reached")
+        page["token"].send_keys("s3cret")
+        page.submit("左膝", "1 entity")
+        assert not page["login"].is_displayed() and page["error"].text == ""
+
+
+def test_the_note_outlasts_a_look_at_the_api(page, browser):
+    home = browser.current_window_handle
+    page["api"].click()
+    browser.switch_to.window(page.until(lambda: set(browser.window_handles) - {home}).pop())
+    page.until(lambda: "openapi" in browser.page_source)
+    browser.close()
+    browser.switch_to.window(home)
+    assert (page["note"].get_property("value"), page["status"].text) == (NOTE, "2 entities")
+    assert browser.execute_script("return localStorage.length + sessionStorage.length") == 0
+
+
+def test_a_long_job_can_be_cancelled_and_a_lost_server_says_what_to_do(browser, gate):
+    with running(Batcher(gate)) as client:
+        page = Page(browser, client)
+        page.submit("HOLD左膝痛")
+        assert gate.holding.wait(PATIENCE)
+        page["cancel"].click()
+        assert page["status"].text == "Cancelled" and not page["cancel"].is_displayed()
+        gate.let_go.set()
+        page.submit("左膝", "1 entity")
+    page["submit"].click()
+    page.wait_for("error", "cannot be reached. Check the network, or start spanwise serve again")
+    assert page["note"].get_property("value") == "左膝" and not page["result"].is_displayed()
+
+
+def test_a_server_that_restarts_with_another_model_shows_as_such(browser):
+    with running() as client:
+        page = Page(browser, client)
+        page.submit(CHART.text, "2 entities")
+    with running(tagger=Tagger([Fixed(CHART)]), port=client.port):
+        browser.execute_script("dispatchEvent(new Event('focus'))")
+        page.wait_for("old", "from an earlier model")
+        assert (page["facts"].text, page.texts("#steps li")) == ("", ["fixed f1"])
+    with running(port=client.port, max_files=0):
+        page.submit(CHART.text, "2 entities")
+        assert "bert" in page["facts"].text and page.texts("#legend li") == ["BODY 1", "SIGNS 1"]
+        assert page["old"].text == "" and not page["file-tab"].is_displayed()
+
+
+def test_it_speaks_the_browsers_language_or_the_chosen_one(browser, client):
+    def language():
+        return page.all("html")[0].get_attribute("lang"), page["submit"].text
+
+    agent = {"userAgent": browser.execute_script("return navigator.userAgent")}
+    browser.execute_cdp_cmd("Emulation.setUserAgentOverride", {**agent, "acceptLanguage": "zh-TW"})
+    try:
+        page = Page(browser, client)
+        page.submit("左膝", "1 个实体")
+        assert language() == ("zh-CN", "识别实体")
+        assert page["note"].accessible_name == "粘贴一份病历"
+        page["language"].click()
+        assert (page["status"].text, page["tagged"].get_attribute("lang")) == ("1 entity", "zh-CN")
+        browser.refresh()
+        assert language() == ("en", "Find entities")
+    finally:
+        browser.execute_cdp_cmd("Emulation.setUserAgentOverride", {**agent, "acceptLanguage": "en"})
+    untranslated = browser.execute_script("""
+        return import("./words.js").then(({ WORDS }) => Object.keys(WORDS).filter(
+            (key) => WORDS[key].length !== 2 || !/\\p{Script=Han}/u.test(WORDS[key][1])))""")
+    assert untranslated == []
+
+
+def test_a_file_of_notes_comes_back_tagged_or_as_a_table(browser, client, tmp_path):
+    notes = tmp_path / "张三.csv"
+    rows = "住院号,甲,乙\n007,左膝肿了很久，一直没有好。,今天觉得很痛，昨天还可以。\n"
+    notes.write_bytes(rows.encode("gb18030"))
+    page = Page(browser, client)
+    page.choose(notes)
+    page.wait_for("file-error", "unclear which column")
+    page.all("[name=text_column]")[0].send_keys("乙", Keys.TAB)
+    page.wait_for("first", "今天觉得很痛")
+    record = json.loads(page.download("tagged.jsonl", tmp_path).read_bytes())
+    assert (record["meta"]["住院号"], record["entities"][0]["text"]) == ("007", "痛")
+    table = page.download("table.csv", tmp_path)
+    assert table.name == "张三.table.csv"
+    assert table.read_text("utf-8-sig").split() == ["住院号,SIGNS:痛", "007,mentioned"]
+    assert "no entity has a status" in page["warnings"].text
+    asked = browser.execute_script(
+        "return performance.getEntriesByType('resource').map(e => e.name)"
+    )
+    assert "suffix=.csv" in "".join(asked) and "%E5%BC%A0" not in "".join(asked)  # 张
+    notes.write_bytes(b"a" * 1_001)
+    page.choose(notes)
+    page.wait_for("file-error", "over the limit of 0.001 MB")
+    assert not page["save"].is_displayed() and not page["preview"].is_displayed()
+
+
+def test_a_file_shows_its_progress_and_can_be_cancelled(browser, gate, tmp_path):
+    (tmp_path / "notes.txt").write_text(f"{'无 ' * 4000}\n" * 2 + "HOLD on\n", encoding="utf-8")
+    with running(Batcher(gate)) as client:
+        page = Page(browser, client)
+        page.choose(tmp_path / "notes.txt")
+        page.wait_for("file-status", "3 notes")
+        page["file-submit"].click()
+        page.wait_for("file-status", "2 of 3 notes")
+        page.press(Keys.ESCAPE)
+        page.until(lambda: not page["progress"].is_displayed())
+        gate.let_go.set()
+    assert page["file-status"].text == "Cancelled" and not page["save"].is_displayed()

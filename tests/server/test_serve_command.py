@@ -59,6 +59,17 @@ def test_an_empty_token_does_not_open_the_server(serve, monkeypatch):
     assert code == 2 and "the token is empty" in err
 
 
+def test_a_chain_that_waits_for_given_entities_starts_with_no_warning(monkeypatch, capsys):
+    monkeypatch.setattr(running, "create_server", lambda app: SimpleNamespace(run=lambda _: None))
+    monkeypatch.setattr(running, "stop_on_signals", lambda server: None)
+    with pytest.raises(SystemExit):
+        main(["serve", "rules:status", "--port=0"])
+    assert [line.split()[0] for line in capsys.readouterr().err.splitlines()] == [
+        "Serving",
+        "Stopped.",
+    ]
+
+
 def test_a_token_file_wins_over_the_environment(monkeypatch, tmp_path):
     monkeypatch.setenv(TOKEN_VARIABLE, "variable")
     (tmp_path / "token").write_bytes(b"\xef\xbb\xbffile\r\n")

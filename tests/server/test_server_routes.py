@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 from pydantic import TypeAdapter
-from serving import PATIENCE, GatedTag, reply_of, running, table_tagger
+from serving import CHART, PATIENCE, GatedTag, reply_of, running, table_tagger
 
+from spanwise import Tagger, __version__
 from spanwise.formats import ReadOptions
 from spanwise.rules.terms import TermStep
 from spanwise.server import schema
@@ -74,6 +75,83 @@ def test_the_schema_describes_the_whole_record(client):
     assert schemas["Entity"]["required"] == list(bare.to_record())
     assert schemas["Document"]["required"] == list(Document("").to_record())
     assert TypeAdapter(schema.Document).validate_python(record, strict=True) == record
+    assert set(schemas["Record"]["properties"]) == set(record)
+
+
+def test_the_schema_names_every_kind_of_evidence_and_lacks_no_type(client):
+    whole = client.send("GET", "/openapi.json").body.decode()
+    schemas = json.loads(whole)["components"]["schemas"]
+    named = {f"#/components/schemas/{name}" for name in schemas}
+    assert set(re.findall(r'"\$ref": "(.*?)"', whole)) == named
+    evidence = CHART.entities[1].evidence
+    assert set(schemas["Coding"]["properties"]) == set(evidence["codes"])
+    assert set(schemas["Candidate"]["properties"]) == set(evidence["codes"]["matches"][0])
+    assert set(schemas["Reason"]["properties"]) == {"cue", "start", "end", *evidence["status"]}
+
+
+def test_the_model_is_known_by_its_version_and_each_steps_hash(tmp_path):
+    def facts(term):
+        (tmp_path / "terms.tsv").write_text(f"{term}\tSIGNS\n", encoding="utf-8")
+        tagger = Tagger.load(f"terms:{tmp_path / 'terms.tsv'}", then=["rules:status"])
+        with running(tagger=tagger) as client:
+            answer = client.send("GET", "/model").json()
+        return [answer["spanwise"], *(step["digest"] for step in answer["steps"])]
+
+    (version, terms, status), other = facts("发热"), facts("咳嗽")
+    assert version == __version__ and re.fullmatch("[0-9a-f]{64}", terms)
+    assert other[1] != terms and other[2] == status != terms
+
+
+def test_records_keep_their_ids_and_meta(client):
+    meta = {"card": 110101199001011234, "ward": {"beds": [1, 2.5, None]}, "cut": "\ud83d"}
+    given = {"start": 0, "end": 1, "type": "OLD"}
+    reply = client.tag_records(
+        {"id": "a7", "text": "左膝", "meta": meta, "entities": [given]},
+        {"id": 7, "text": "痛", "meta": {"age": float("nan")}},
+        {"text": "", "id": None, "meta": None},
+    )
+    first, second, third = records(["左膝", "痛", ""])
+    expected = [{**first, "id": "a7", "meta": meta}, {**second, "id": "7", "meta": {"age": None}}]
+    assert reply.json() == {"documents": [*expected, third]}
+
+
+def test_a_chain_that_only_adds_facts_keeps_what_is_given():
+    tagger = Tagger.load("rules:status")
+    counted_as_in_java = {"start": 3, "end": 5, "type": "SIGNS", "text": "发热"}
+    with running(tagger=tagger) as client:
+        whole = client.tag_records(CHART.to_record()).json()
+        shifted = client.tag_records({"text": "😀无发热", "entities": [counted_as_in_java]}).json()
+    assert whole == {"documents": [tagger.tag([CHART])[0].to_record()]}
+    [entity] = shifted["documents"][0]["entities"]
+    assert (entity["start"], entity["attributes"]["status"]) == (2, "negated")
+    assert shifted["warnings"][0].startswith("warning: records[0]: offsets were shifted")
+
+
+ENTITY = {"start": 0, "end": 8, "type": "NAME"}
+BAD_RECORDS = {
+    "records[1].text: Field required": {"id": SECRET},
+    "records[1]: Extra inputs": {"text": "", SECRET: 1},
+    "records[1].meta: Input should be a valid dict": {"text": "", "meta": SECRET},
+    "records[1].meta: Recursion error": {
+        "text": "",
+        "meta": json.loads('{"a":' * 300 + "1" + "}" * 300),
+    },
+    "records[1].text: Input holds half": {"text": f"{SECRET}\ud83d"},
+    "records[1].entities[0].end: ": {"text": SECRET, "entities": [{**ENTITY, "end": SECRET}]},
+    "records[1]: the NAME entity [0, 9) is": {"text": SECRET, "entities": [{**ENTITY, "end": 9}]},
+    "records[1]: a relation's tail is -1": {
+        "text": SECRET,
+        "entities": [ENTITY],
+        "relations": [{"head": 0, "tail": -1, "type": "Of"}],
+    },
+}
+
+
+@pytest.mark.parametrize("start", BAD_RECORDS)
+def test_a_bad_record_is_named_and_not_quoted(client, start):
+    reply = client.tag_records({"text": "痛"}, BAD_RECORDS[start])
+    error = reply.json()["error"]
+    assert reply.status == 422 and error.startswith(start) and SECRET not in error
 
 
 def test_a_refusal_names_the_place_of_the_fault(client):
@@ -109,6 +187,16 @@ MALFORMED = {
     "too many texts": (json.dumps({"texts": [""] * 1_001}), 413),
     "too many characters": (json.dumps({"texts": [SECRET * 400] * 2}), 413),
     "too long a text": (json.dumps({"texts": [SECRET * 800]}), 413),
+    "neither": (b"{}", 422),
+    "both": (b'{"texts": ["ZhangSan"], "records": []}', 422),
+    "too many records": (json.dumps({"records": [{"text": ""}] * 1_001}), 413),
+    "too much in records": (json.dumps({"records": [{"text": SECRET * 400}] * 2}), 413),
+    "too much in entities": (
+        json.dumps(
+            {"records": [{"text": SECRET * 600, "entities": [{**ENTITY, "end": 4800}] * 11}]}
+        ),
+        413,
+    ),
     "too many bytes": (b" " * 8_000_000, 413),
 }
 

@@ -1,181 +1,65 @@
-// Text enters the page only as text nodes, never as markup. Nothing is stored in the browser.
-"use strict";
+// Starts the page, and keeps what surrounds its two forms: the header, the token and the tabs.
+import { byId, fill, make, onSubmit } from "./dom.js";
+import { fileJobs } from "./file.js";
+import { noteJobs } from "./note.js";
+import { loadModel, model } from "./server.js";
+import { isChinese, speak, words, write } from "./words.js";
 
-const HUES = [210, 28, 140, 335, 268, 52, 180, 0, 90, 300];
-const SIGNS = new Map([["affirmed", "✓"], ["negated", "✗"], ["uncertain", "?"]]);
-const UNSAID = new Map([["subject", "patient"], ["time", "current"]]);
-const byId = (id) => document.getElementById(id);
-
-let token = "";
-let types = [];
-let tagged = null; // The last answer's record, with every entity whatever its score.
-let pending = null; // Aborts the request in progress.
-
-async function call(route, options = {}) {
-  const headers = { "Content-Type": "application/json" };
-  if (token) headers.Authorization = `Bearer ${encodeHeader(token)}`;
-  const response = await fetch(route, { ...options, headers }).catch(() => {
-    throw new Error("The server cannot be reached. Is it still running?");
-  });
-  if (response.status === 401) {
-    byId("login").hidden = false;
-    byId("token").focus();
-    throw new Error(token ? "That token is wrong." : "This server needs a token. Enter it above.");
-  }
-  // A proxy's errors are not JSON.
-  const body = await response.json().catch(() => ({ error: `status ${response.status}` }));
-  if (body.error) throw new Error(`The server could not answer: ${body.error}`);
-  return body;
-}
-
-// No real token has characters outside ASCII, and fetch would throw on them.
-function encodeHeader(value) {
-  return value.replace(/[^!-~]/g, "?");
-}
-
-function report(status, error = "") {
-  byId("status").textContent = status;
-  byId("error").textContent = error;
-}
-
-async function loadFacts() {
-  const model = await call("model");
-  types = [...model.types].sort();
-  const layers = model.layers === 1 ? "1 layer" : `${model.layers} layers`;
-  const facts = [model.backbone, model.layers && layers, model.head && `${model.head} head`];
-  facts.push(model.backend, ...model.steps.map(({ terms }) => terms && `${terms} terms`));
-  if (model.dev_scores?.f1 !== undefined) facts.push(`dev F1 ${(100 * model.dev_scores.f1).toFixed(1)}`);
+function showModel() {
+  if (!model) return;
+  const { backbone, layers, head, backend, steps, dev_scores: dev } = model;
+  const facts = [
+    backbone,
+    layers && words("layers", layers),
+    head && words("head", head),
+    backend,
+    ...steps.map(({ terms }) => terms && words("terms", terms)),
+    dev?.f1 !== undefined && words("devF1", (100 * dev.f1).toFixed(1)),
+  ];
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
+  write(byId("version"), "version", model.spanwise);
+  fill(byId("steps"), steps.map(({ kind, task, digest }) => make("li", task ?? kind, " ", make("code", digest))));
+  byId("about").hidden = false;
+  byId("adds-only").hidden = steps[0].types.length > 0;
+  byId("file-tab").hidden = !model.limits.max_files;
+  if (!model.limits.max_files) showTab(false);
 }
 
-async function findEntities() {
-  pending?.abort();
-  const { signal } = (pending = new AbortController());
-  report("Working…");
+function showTab(isFile) {
+  byId("form").hidden = byId("note-results").hidden = isFile;
+  byId("file-form").hidden = !isFile;
+  byId("note-tab").setAttribute("aria-pressed", !isFile);
+  byId("file-tab").setAttribute("aria-pressed", isFile);
+}
+
+// The button names the other language, in that language.
+function showLanguage() {
+  const [lang, textContent] = isChinese() ? ["en", "English"] : ["zh-CN", "中文"];
+  Object.assign(byId("language"), { lang, textContent });
+}
+
+async function connect() {
+  const [jobs, field] = byId("form").hidden ? [fileJobs, "file"] : [noteJobs, "note"];
   try {
-    if (!types.length) await loadFacts();
-    const body = JSON.stringify({ texts: [byId("note").value] });
-    [tagged] = (await call("tag", { method: "POST", body, signal })).documents;
-    render();
+    await loadModel();
   } catch (error) {
-    if (signal.aborted) return; // A newer request has taken over.
-    byId("result").hidden = true; // It belongs to another note.
-    report("", error.message);
+    return jobs.fail(error);
   }
+  write(jobs.error);
+  if ([byId("token"), document.body].includes(document.activeElement)) byId(field).focus();
 }
 
-function coloured(tagName, type, text) {
-  const element = document.createElement(tagName);
-  const index = types.indexOf(type);
-  element.textContent = text;
-  element.style.setProperty("--hue", HUES[index] ?? (index * 137.5) % 360);
-  return element;
-}
-
-// Such as "✗negated(否认)" and "subject=other(母亲)". Evidence may be any JSON.
-function remarks({ attributes = {}, evidence = {} }) {
-  const said = Object.entries(attributes).filter(([name, value]) => UNSAID.get(name) !== value);
-  return said.map(([name, value]) => {
-    const lead = (name === "status" && SIGNS.get(value)) || `${name}=`;
-    const cue = evidence[name]?.cue ?? evidence[name];
-    return lead + value + (cue && typeof cue === "string" ? `(${cue})` : "");
-  });
-}
-
-function markOf(entity) {
-  const { start, end, type, score, attributes } = entity;
-  const mark = coloured("mark", type, "");
-  const isScored = score !== undefined; // A listed term has no score.
-  const facts = remarks(entity);
-  mark.dataset.label = [isScored ? `${type} ${score.toFixed(2)}` : type, ...facts].join(" ");
-  if (isScored) facts.unshift(`score ${score}`);
-  mark.title = [type, ...facts, `characters ${start} to ${end}`].join(", ");
-  if (attributes) mark.dataset.status = attributes.status ?? "";
-  return mark;
-}
-
-// Marks nest as entities do. One that runs on past the end of another is drawn in two parts.
-function markedText({ text, entities }) {
-  const points = Array.from(text); // Offsets count code points; string indices count UTF-16 units.
-  const waiting = [...entities].sort((a, b) => a.start - b.start || b.end - a.end).reverse();
-  const fragment = document.createDocumentFragment();
-  const open = [{ entity: { end: Infinity }, mark: fragment }];
-  const edges = new Set([...entities.flatMap(({ start, end }) => [start, end]), points.length]);
-  let position = 0;
-  for (const edge of [...edges].sort((a, b) => a - b)) {
-    const { mark: innermost } = open.at(-1);
-    // A line through the mark itself would run through its label too.
-    const holder = innermost.dataset?.status && innermost.appendChild(document.createElement("span"));
-    (holder || innermost).append(points.slice(position, edge).join(""));
-    position = edge;
-    const starting = [];
-    while (open.some(({ entity }) => entity.end === edge)) {
-      const { entity, mark } = open.pop();
-      if (entity.end === edge) continue;
-      mark.dataset.label = `${entity.type}…`;
-      mark.classList.add("goes-on");
-      starting.unshift(entity);
-    }
-    while (waiting.at(-1)?.start === edge) starting.push(waiting.pop());
-    for (const entity of starting.sort((a, b) => b.end - a.end)) {
-      const mark = markOf(entity);
-      if (entity.start < edge) mark.classList.add("went-on");
-      if (open.length > 1) open.at(-1).mark.classList.add("outer");
-      open.at(-1).mark.append(mark);
-      open.push({ entity, mark });
-    }
-  }
-  return fragment;
-}
-
-function render() {
-  const threshold = byId("threshold").valueAsNumber;
-  const entities = tagged.entities.filter(({ score = 1 }) => score >= threshold);
-  const record = { ...tagged, entities };
-  const count = (type) => entities.filter((entity) => entity.type === type).length;
-  byId("threshold-value").textContent = threshold.toFixed(2);
-  byId("legend").replaceChildren(...types.map((t) => coloured("li", t, `${t} ${count(t)}`)));
-  byId("tagged").replaceChildren(markedText(record));
-  byId("json").textContent = JSON.stringify(record, null, 2);
-  byId("result").hidden = false;
-  const total = tagged.entities.length;
-  const found = `${total} ${total === 1 ? "entity" : "entities"}`;
-  report(entities.length === total ? found : `${entities.length} of ${found}`);
-}
-
-async function copyJson() {
-  try {
-    await navigator.clipboard.writeText(byId("json").textContent);
-    report("Copied the JSON");
-  } catch {
-    // Browsers offer no clipboard to plain HTTP beyond this machine.
-    byId("details").open = true;
-    getSelection().selectAllChildren(byId("json"));
-    report(document.execCommand("copy") ? "Copied the JSON" : "Press Ctrl + C to copy the JSON");
-  }
-}
-
-async function useToken() {
-  token = byId("token").value.trim();
-  try {
-    await loadFacts();
-    byId("login").hidden = true;
-    byId("note").focus();
-    report("");
-  } catch (error) {
-    report("", error.message);
-  }
-}
-
-for (const [id, action] of [["form", findEntities], ["login", useToken]]) {
-  byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    action();
-  });
-}
-byId("note").addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) findEntities();
+addEventListener("model", showModel);
+addEventListener("language", showModel);
+addEventListener("language", showLanguage);
+// Whoever restarts the server comes back from another window. A failure can wait for the next job.
+addEventListener("focus", () => model && loadModel().catch(() => {}));
+onSubmit("login", connect);
+byId("note-tab").addEventListener("click", () => showTab(false));
+byId("file-tab").addEventListener("click", () => showTab(true));
+byId("language").addEventListener("click", ({ target: { lang } }) => {
+  history.replaceState(null, "", `?lang=${lang}`); // So a bookmark keeps it.
+  speak(lang);
 });
-byId("threshold").addEventListener("input", render);
-byId("copy").addEventListener("click", copyJson);
-loadFacts().catch((error) => report("", error.message));
+speak(new URLSearchParams(location.search).get("lang") ?? navigator.language);
+connect();

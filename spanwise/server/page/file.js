@@ -1,0 +1,121 @@
+// The form for a file of notes: shows how it is read, has it tagged, and offers the result.
+import { byId, fill, make, onSubmit } from "./dom.js";
+import { Jobs, Trouble, call, model } from "./server.js";
+import { write } from "./words.js";
+
+const POLL_MILLISECONDS = 1000;
+const PATIENT = /patient|subject|mrn|患者|病人|住院号|病案号/i;
+
+export const fileJobs = new Jobs("file-");
+
+let file = null;
+let notes = null; // How many it has, once it has been read.
+
+const megabytes = () => model.limits.max_file_bytes / 1e6;
+const isTable = () => byId("output").value.startsWith("table");
+
+async function send(route, query, signal) {
+  if (!file) throw new Trouble("noFile");
+  if (file.size > model.limits.max_file_bytes) throw new Trouble("fileTooLarge", megabytes());
+  const content = await file.arrayBuffer().catch(() => {
+    throw new Trouble("fileChanged");
+  });
+  // Only the suffix: a file may be named after its patient, and a proxy logs the address.
+  const suffix = file.name.match(/\.\w+$/)?.[0] ?? "";
+  const reading = Object.fromEntries(new FormData(byId("file-form")));
+  return call(`${route}?${new URLSearchParams({ suffix, ...reading, ...query })}`, signal, content);
+}
+
+function showWarnings(warnings) {
+  fill(byId("warnings"), warnings.map((each) => make("li", each)));
+}
+
+function withdrawResult() {
+  URL.revokeObjectURL(byId("save").href);
+  byId("save").hidden = true;
+  byId("file-submit").classList.add("primary");
+  showWarnings([]);
+}
+
+async function look(signal) {
+  const found = await send("file/read", {}, signal).catch((error) => {
+    byId("preview").hidden = true;
+    if (error.message === "unreadable") byId("reading").open = true;
+    throw error;
+  });
+  const keys = [...new Set([...found.keys, "id"])];
+  const choices = [byId("by").value, keys.find((key) => PATIENT.test(key)), "id"];
+  fill(byId("by"), keys.map((key) => new Option(key, key)));
+  byId("by").value = choices.find((key) => keys.includes(key));
+  byId("first").textContent = found.first;
+  byId("preview").hidden = false;
+  showWarnings(found.warnings);
+  return (notes = found.notes);
+}
+
+async function readFile() {
+  notes = null;
+  withdrawResult();
+  if (file && (await fileJobs.run(look))) fileJobs.report("notes", notes);
+}
+
+async function tagWithProgress(to, signal) {
+  if (notes === null) await look(signal);
+  const job = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const show = ({ done }) => {
+    if (signal.aborted || done < byId("progress").value) return; // It is 0 once the job has ended.
+    Object.assign(byId("progress"), { max: notes, value: done, hidden: false });
+    fileJobs.report("progress", done, notes);
+  };
+  byId("progress").value = 0;
+  show({ done: 0 });
+  const poll = () => call(`file/progress?job=${job}`, signal).then(show, () => {});
+  const timer = setInterval(poll, POLL_MILLISECONDS);
+  try {
+    return await send("file/tag", { to, job, by: isTable() ? byId("by").value : "" }, signal);
+  } finally {
+    clearInterval(timer);
+    byId("progress").hidden = true;
+  }
+}
+
+async function tagFile() {
+  withdrawResult();
+  const ending = byId("output").value;
+  const answer = await fileJobs.run((signal) => tagWithProgress(ending.split(".")[1], signal));
+  if (!answer) return;
+  const binary = atob(answer.content);
+  const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+  const download = `${file.name.replace(/\.\w+$/, "")}.${ending}`;
+  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+  Object.assign(byId("save"), { href, download, hidden: false });
+  write(byId("save"), "save", download);
+  byId("file-submit").classList.remove("primary");
+  byId("save").focus();
+  fileJobs.report("finished", answer.notes, answer.entities);
+  showWarnings(answer.warnings);
+}
+
+byId("file").addEventListener("change", ({ target }) => {
+  [file] = target.files;
+  target.value = ""; // So the same file can be chosen again, once it is corrected.
+  byId("preview").hidden = true;
+  byId("by").replaceChildren();
+  byId("file-name").textContent = file?.name ?? "";
+  readFile();
+});
+byId("reading").addEventListener("change", readFile);
+for (const id of ["output", "by"]) {
+  byId(id).addEventListener("change", () => {
+    byId("by-field").hidden = !isTable();
+    if (notes === null) return; // Nothing is made yet, and the reading goes on.
+    fileJobs.cancel();
+    withdrawResult();
+    fileJobs.report("notes", notes);
+  });
+}
+onSubmit("file-form", tagFile);
+addEventListener("model", () => {
+  const { max_file_texts: texts, max_file_characters: characters } = model.limits;
+  write(byId("file-limits"), "fileLimits", megabytes(), texts, characters);
+});

@@ -1,0 +1,113 @@
+// Calls to the server, and what the user sees of one: its status, its error and a way to cancel it.
+import { byId } from "./dom.js";
+import { write } from "./words.js";
+
+// By status. 502 and 504 are a proxy's.
+const CAUSES = {
+  413: "tooLarge", 422: "unreadable", 429: "busy",
+  502: "unreachable", 503: "unreachable", 504: "timedOut",
+};
+
+export let model = null; // The last answer of GET /model.
+
+// An error that is told in the page's language.
+export class Trouble extends Error {
+  constructor(...words) {
+    super(words[0]);
+    this.words = words;
+  }
+}
+
+export async function call(route, signal, body) {
+  // No real token has characters outside ASCII, and fetch would throw on them.
+  const token = byId("token").value.trim().replace(/[^!-~]/g, "?");
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  let response, text;
+  try {
+    response = await fetch(route, { method: body === undefined ? "GET" : "POST", headers, signal, body });
+    text = await response.text();
+  } catch {
+    throw new Trouble("unreachable");
+  }
+  if (response.status === 401) {
+    byId("login").hidden = false;
+    byId("token").focus();
+    throw new Trouble(token ? "wrongToken" : "needsToken");
+  }
+  const isOurs = response.headers.get("Content-Type")?.startsWith("application/json");
+  const answer = isOurs ? JSON.parse(text) : { error: `HTTP ${response.status}` };
+  if (answer.error) throw new Trouble(CAUSES[response.status] ?? "failed", answer.error);
+  return answer;
+}
+
+// Asked before each job, as the server may have been restarted with other steps.
+export async function loadModel(signal) {
+  const latest = await call("model", signal);
+  byId("login").hidden = true;
+  if (JSON.stringify(latest) === JSON.stringify(model)) return;
+  model = latest;
+  dispatchEvent(new Event("model"));
+}
+
+// One job at a time, for the form whose elements' ids start with `prefix`.
+export class Jobs {
+  #pending = null;
+
+  constructor(prefix) {
+    const part = (name) => byId(prefix + name);
+    Object.assign(this, { status: part("status"), error: part("error"), button: part("cancel") });
+    this.button.addEventListener("click", () => {
+      this.cancel();
+      part("submit").focus();
+    });
+    this.button.form.addEventListener("keydown", ({ key, isComposing }) => {
+      if (key === "Escape" && !isComposing) this.cancel();
+    });
+  }
+
+  get isBusy() {
+    return this.#pending !== null;
+  }
+
+  // Resolves to what `work` gives, or to nothing if it failed or was stopped.
+  async run(work) {
+    this.#pending?.abort();
+    const mine = (this.#pending = new AbortController());
+    this.report("working");
+    this.button.hidden = false;
+    try {
+      await loadModel(mine.signal);
+      const result = await work(mine.signal);
+      if (mine.signal.aborted) return undefined;
+      this.report();
+      return result;
+    } catch (error) {
+      if (!mine.signal.aborted) this.fail(error);
+      return undefined;
+    } finally {
+      if (this.#pending === mine) this.#end();
+    }
+  }
+
+  cancel() {
+    if (!this.isBusy) return;
+    this.#end();
+    this.report("cancelled");
+  }
+
+  report(...words) {
+    write(this.status, ...words);
+    write(this.error);
+  }
+
+  fail(error) {
+    write(this.status);
+    write(this.error, ...(error.words ?? ["failed", error.message]));
+  }
+
+  #end() {
+    this.#pending.abort();
+    this.#pending = null;
+    this.button.hidden = true;
+  }
+}
