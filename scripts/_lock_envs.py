@@ -20,9 +20,10 @@ TARGETS = {
     Target("tf2", "linux-aarch64"): ("python 3.11.*", "aarch64-manylinux_2_28"),
     Target("tf2", "osx-64"): ("python 3.11.*", "x86_64-apple-darwin"),
     Target("tf2", "osx-arm64"): ("python 3.11.*", "aarch64-apple-darwin"),
-    # For the tests: the newest Python with onnxruntime wheels, and a PyTorch without CUDA.
+    # For the tests: the newest Python with onnxruntime wheels, a PyTorch without CUDA, and a proxy.
     Target("newest", "linux-64"): ("python 3.14.*", ""),
     Target("peer", "linux-64"): ("python 3.11.*, pytorch * cpu_generic*, transformers", ""),
+    Target("proxy", "linux-64"): ("python 3.11.*, nginx", ""),  # Set-up expects a Python.
 }
 
 
