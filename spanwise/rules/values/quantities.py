@@ -8,9 +8,8 @@ from typing import NamedTuple
 from spanwise.rules.values import words
 from spanwise.text.document import Offsets
 
-_NUMBER = (
-    r"(?:(?:[1-9]\d{0,2}(?:,\d{3}){1,3}|[1-9]\d? \d{3}|\d{1,9})(?:\.\d{1,9})?|\.\d{1,9})(?!\d)"
-)
+_WHOLE = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,3}|[1-9]\d? \d{3}|\d{1,9})"
+_NUMBER = rf"(?:{_WHOLE}(?:\.\d{{1,9}})?|\.\d{{1,9}})(?:e[+-]?\d\d?)?(?!\d)"
 _JOIN = rf" ?(?!{words.POWER})(?:[-~〜]{{1,2}}|[/\\±至到x×*]|\+/-|to) ?"
 _NUMBERS = rf"{_NUMBER}(?:{_JOIN}{_NUMBER}){{0,3}}"
 _VALUE = re.compile(

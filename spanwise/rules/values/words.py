@@ -39,7 +39,7 @@ LINK = _any(
     grade size measur(?:es|ed|ing) show(?:s|ed) reached remain(?:s|ed) came_back peaked up_to max
     rang(?:es?|ed|ing)(?:_from)? (?:elevated|high|low|normal|stable)(?=_at|_?\\()
     (?:(?:in|de)creased|rose|fell|dropped|improved|reduced|titrated|down)_to
-    tab(?:let)?s? cap(?:sule)?s? er xr xl sr hcl {_OFTEN}""",
+    (?:noted|found)_to_be tab(?:let)?s? cap(?:sule)?s? er xr xl sr hcl {_OFTEN}""",
 )
 # What may stand before a dose or a size that comes before its entity.
 OPENING = _any(
@@ -51,16 +51,16 @@ AFTER = _any(
     f"左右 以[上下内] 之间 [时者] 偏[高低] [↑↓] 每[次日天晚] /_?[次日天d] {_GIVEN}",
     f"and or but with on at in to today now this yesterday which was is bilaterally {_OFTEN}",
 )
-# What makes the number before it a date, a duration, a count or a name.
+# What makes the number before it a date, a duration, a count, a name or half of a height.
 NO_VALUE = _any(
     """[余多个]{0,2}(?:[年月日天周岁秒]|小时|分钟|星期) 点 时\\d [次例名人位倍型期号床组种项株个针]
     [:.^]\\d /_?[日天周]""",
     """(?:second|sec|minute|min|hour|hr|day|week|wk|month|mo|year|yr|time|fold|patient|case)s?
     [hdsy] y/?o [ap]\\.?m st nd rd th x /_?d(?:ay)? -(?:hour|day|week|month|year|fold)
     jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sept?(?:ember)?
-    oct(?:ober)? nov(?:ember)? dec(?:ember)?""",
+    oct(?:ober)? nov(?:ember)? dec(?:ember)? ft_?\\d{1,2}(?:_?in)?""",
 )
-SEVERAL = _any("[、和及与对]", "and vs\\.? versus")
+SEVERAL = _any("[、和及与对→] ->", "and vs\\.? versus")
 
 _MICRO = "(?:[uμµ]_?|mc)"
 DOSE = _any(
@@ -85,7 +85,8 @@ _PER = rf"(?:(?:24|1\.73|100) ?)?{_BELOW}"
 _PRODUCT = rf"\( ?{_PER}(?: ?[·•.*/] ?{_PER}){{0,2}} ?\)"
 _DIVISOR = rf"(?: ?[/·•] ?| per )(?:{_PRODUCT}|{_PER})(?: ?-[12](?![\d.])|⁻[¹²])?"
 _EXPONENT = r"(?: ?[\^~*e∧] ?[+-]?\d{1,2}|[⁰¹²³⁴-⁹]{1,2})"
-POWER = rf"(?:[x×*] ?10(?:{_EXPONENT}| ?\d{{1,2}}(?= ?[/个]))|10(?=[\^⁰¹²³⁴-⁹]){_EXPONENT})"
+_BARE_POWER = rf"10(?=[\^⁰¹²³⁴-⁹]|[*e]\d\d?/){_EXPONENT}"
+POWER = rf"(?:[x×*] ?10(?:{_EXPONENT}| ?\d{{1,2}}(?= ?[/个]))|{_BARE_POWER})"
 _COUNTED = r"(?=/ ?(?:[uμµmd]?l|mm[3³]|[hl]pf?|min|分|高倍)(?![a-z]))"
 _ABOVE = f"(?:{_OTHER}|{AMOUNT}|{LENGTH}|{DOSE})"
 UNIT = f"(?:{POWER}(?: ?{_ABOVE})?|{_COUNTED}|{_ABOVE})(?:{_DIVISOR}){{0,3}}".replace("_", " ")
