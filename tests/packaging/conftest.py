@@ -1,6 +1,7 @@
 """Builds the package and installs it outside the checkout, as a user would."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -82,6 +83,11 @@ class Installation:
         )
         assert result.returncode == exit_code, result.stderr
         return result
+
+    def shell(self, script):
+        """Runs lines from the manual, with this environment's commands."""
+        activated = f"source {shlex.quote(str(self.bin / 'activate'))}\n{script}"
+        return self.run(shutil.which("bash"), "-ec", activated)
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,13 @@
 """From `pip install` to tagging, in a folder that holds the user's own tokenization.py."""
 
+import csv
 import json
+import re
+import shlex
+import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +20,8 @@ from _environments.tools import ROOT
 ON_X86_LINUX = PLATFORM == "linux-64"
 EXTRAS = ["tf1", "tf2"] if ON_X86_LINUX else ["tf2"]
 TEXTS = ["患者左膝疼痛，行膝关节镜检查。", "因发热、咳嗽入院，胸部CT示肺炎。"]
+WALKTHROUGH = (ROOT / "docs" / "walkthrough.md").read_text("utf-8").replace("\\\n", "")
+TRAIN, TAG, LOAD, SERVE, ASK = re.findall("```sh\n(.*?)```", WALKTHROUGH, re.S)
 
 
 def locked_python(name):
@@ -32,6 +39,19 @@ def tag(installation, model, *options):
 
 def spans(record):
     return [(entity["start"], entity["end"], entity["type"]) for entity in record["entities"]]
+
+
+@contextmanager
+def serving(installation, *arguments):
+    command = [installation.bin / "spanwise", *arguments, "--port=0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **installation.options) as server:
+        try:
+            url = next(word for line in server.stderr for word in line.split() if "://" in word)
+            assert urlsplit(url).hostname == "127.0.0.1"
+            with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
+                yield client
+        finally:
+            server.terminate()
 
 
 @pytest.fixture(scope="module")
@@ -107,18 +127,45 @@ def test_an_export_tags_alike_without_tensorflow(deployment, models):
 
 def test_the_onnx_extra_is_enough_to_serve(deployment, models):
     model, expected = next(iter(models.items()))
-    command = [deployment.bin / "spanwise", "serve", model, "--port=0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, **deployment.options) as server:
-        try:
-            url = next(word for line in server.stderr for word in line.split() if "://" in word)
-            assert urlsplit(url).hostname == "127.0.0.1"
-            with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
-                page = client.get("/")
-                documents = client.post("/tag", json={"texts": TEXTS}).json()["documents"]
-        finally:
-            server.terminate()
+    with serving(deployment, "serve", model) as client:
+        page = client.get("/")
+        documents = client.post("/tag", json={"texts": TEXTS}).json()["documents"]
     assert "<textarea" in page.text
     assert [spans(record) for record in documents] == expected
+
+
+@pytest.fixture(scope="module")
+def walkthrough_model(trainers, project):
+    shutil.copytree(ROOT / "examples" / "chain", project / "examples" / "chain")
+    trainers["tf2"].shell(TRAIN)
+
+
+def test_the_walkthrough(deployment, walkthrough_model, project):
+    assert "warning" not in deployment.shell(TAG).stderr
+    first = json.loads((project / "output/facts.jsonl").read_text("utf-8").split("\n")[0])
+    names = [each["text"] for each in first["entities"]]
+    assert names == ["高血压", "糖尿病", "二甲双胍", "血糖"]
+    denied, disease, drug, _ = first["entities"]
+    assert (denied["attributes"]["status"], disease["codes"]) == ("negated", ["D1"])
+    assert (drug["attributes"]["value"], drug["attributes"]["unit"]) == ("0.5", "g")
+    assert [(r["head"], r["type"], r["tail"]) for r in first["relations"]] == [(2, "treats", 1)]
+
+    deployment.shell(LOAD)
+    written = csv.DictReader((project / "output/patients.csv").read_text("utf-8-sig").splitlines())
+    lines = re.findall(r"^\|( (?:patient|\d+) .*)\|.*\|$", WALKTHROUGH, re.M)
+    header, *shown = [[cell.strip() for cell in line.split("|")] for line in lines]
+    assert [[row[name] for name in header] for row in written] == shown
+    assert "value=11.2;unit=mmol/L" in (project / "output/note_nlp.csv").read_text("utf-8")
+
+    _, url, _, body = shlex.split(ASK)
+    with serving(deployment, *shlex.split(SERVE)[1:]) as client:
+        [served] = client.post(urlsplit(url).path, content=body).json()["documents"]
+    assert without_scores(served) == without_scores(first)
+
+
+def without_scores(record):
+    """A score's last digit depends on its batch."""
+    return [{**each, "score": None} for each in (*record["entities"], *record["relations"])]
 
 
 def test_training_without_tensorflow_names_the_extras(deployment):
