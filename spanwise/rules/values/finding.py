@@ -18,6 +18,7 @@ _ASIDE = re.compile(rf"[(\[] ?(?:({words.UNIT})|[^()\[\]。\n]{{1,40}}) ?[)\]]")
 _MEASURE = re.compile(rf"(?<![a-z\d])\d{{1,9}}\)? ?{words.UNIT}\Z")
 _RANGE = re.compile(r"\d ?[-~] ?\d")
 _SUFFIX = re.compile(r"[+-]|(?<=[a-zα-ω])\d(?!\d)")  # IL-6, TGF-β1
+_CUT_NUMBER = re.compile(r"(?<![a-z\d.-])\d[\d.]*$")  # A model's 血糖1 in 血糖11.2, but not FT3.
 _AFTER = re.compile(f" ?{words.AFTER}")
 _CLOSED = re.compile(r" ?(?:[;,、。.)\]\n]|\Z|[a-z][a-z\d]{0,9}[ :=-]{1,2}\d)")
 _NO_VALUE = re.compile(f" ?{words.NO_VALUE}")
@@ -107,7 +108,8 @@ class ValueFinder:
         if signs:
             return signs
         at += text.startswith(" ", at)
-        found = self._quantity(at, text[max(start, end - _LONGEST_NAME) : end])
+        name = text[max(start, end - _LONGEST_NAME) : end]
+        found = None if at == end and _CUT_NUMBER.search(name) else self._quantity(at, name)
         if not found or self._is_one_of_several(found):
             return None
         if text[start - 1 : start] == "/" and start - 1 in self._ends:  # AST/ALT 45/60
