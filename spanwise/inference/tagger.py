@@ -56,14 +56,16 @@ class Tagger:
         then: Iterable[StepName] = (),
         line_breaks: str | None = None,
     ) -> Tagger:
-        """Loads a step: a model folder, its run folder, `terms:FILE` or `rules:status[:FILE]`.
+        """Loads a step: a model folder, its run folder, or one that needs no training.
+
+        Those are `terms:FILE`, `rules:status[:FILE]`, `rules:values` and `codes:FILE`.
 
         Args:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
             batch_size: the most windows that are run at once.
             then: further steps. Each keeps what those before it found, and adds to it.
             line_breaks: `end` or `ignore`: whether one ends an entity. By default each model does
-                as it learnt to, a term list ignores them, and `rules:status` judges each one.
+                as it learnt to, a term list ignores them, and the rules judge each one.
 
         Raises:
             InputError: a step is missing, damaged, or from a newer Spanwise, or works on none of
