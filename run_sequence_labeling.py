@@ -37,7 +37,8 @@ from spanwise.settings import Settings
 from spanwise.store.model_folder import EMISSIONS, ModelFolder
 from spanwise.store.prediction_folder import require_replaceable
 from spanwise.store.run_folder import RunFolder
-from spanwise.tasks import TASKS
+from spanwise.tasks import TASKS, find_task
+from spanwise.tasks.base import FittedTask
 from spanwise.tasks.entities.task import Entities
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
@@ -49,6 +50,7 @@ from spanwise.training import text_rules
 from spanwise.training.batching import BatchPlan
 from spanwise.training.cluster import Cluster
 from spanwise.training.earlier import EarlierModel
+from spanwise.training.fitting import FittingJob
 from spanwise.training.job import DEFAULT_PIECE_BUDGET, Job, prepare_job
 from spanwise.training.launch import launch
 from spanwise.training.trainers import open_trainer
@@ -79,6 +81,7 @@ flags.DEFINE_string("train_file", None, "A file or folder, instead of DATA_DIR/t
 flags.DEFINE_string("dev_file", None, "A file or folder, instead of DATA_DIR/dev.")
 flags.DEFINE_string("test_file", None, "A file or folder, instead of DATA_DIR/test.")
 flags.DEFINE_string("label_file", None, "A label per line, or a JSON map from label to id.")
+flags.DEFINE_string("code_file", None, "For --learn=codes: a table of codes and their names.")
 flags.DEFINE_enum("tag_scheme", None, list(MODEL_SCHEMES), "The model's own tags; by default bio.")
 flags.DEFINE_enum("units", None, UNIT_KINDS, "What gets a tag in raw text; by default inferred.")
 flags.DEFINE_bool("fold_text", True, "Read other widths and traditional characters as one.")
@@ -320,7 +323,19 @@ def prepare(settings: Settings, splits: Splits) -> Job:
     return prepare_job(settings, train, dev, splits.processor.get_labels(), earlier)
 
 
-def train(job: Job, cluster: Cluster) -> None:
+def prepare_any(settings: Settings, splits: Splits) -> Job | FittingJob:
+    kind = find_task(settings.data.learn)
+    if not issubclass(kind, FittedTask):
+        return prepare(settings, splits)
+    train = splits.read("train", settings.data.units)
+    return FittingJob(kind, settings, train, splits.dev(train.units))
+
+
+def train(job: Job | FittingJob, cluster: Cluster) -> None:
+    if isinstance(job, FittingJob):
+        if cluster.is_chief:
+            job.run()
+        return
     backbone, info = job.backbone, job.info
     tokenizer = tokenization.FullTokenizer(
         backbone.vocab_file, info.do_lower_case, terms=backbone.terms, rules=job.rules
@@ -353,7 +368,7 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
     run, splits = RunFolder(actions.output_dir), Splits(settings, PROCESSORS, given)
     is_shared = actions.do_train and not devices.use_tpu
     cluster = Cluster.find(devices.num_devices) if is_shared else Cluster()
-    job = prepare(settings, splits) if actions.do_train else None
+    job = prepare_any(settings, splits) if actions.do_train else None
     if job and not cluster.is_chief:
         train(job, cluster)
         return

@@ -36,6 +36,7 @@ _RATE = _Rule(lambda value: 0 <= value < 1, "at least 0 and below 1")
 _SEED = _Rule(lambda value: 0 <= value < 2**31, "from 0 to 2147483647")
 
 # What the other settings must be, for one to be switched on.
+_CODES = _Rule(lambda run: run.data.learn == "codes", "is for --learn=codes")
 _NEW_WORD2VEC = _Rule(
     lambda run: run.encoder.backbone == "word2vec" and not run.encoder.init_checkpoint,
     "is for --backbone=word2vec with no --init_checkpoint",
@@ -90,6 +91,7 @@ class DataSettings:
     dev_file: Path | None = _setting()
     test_file: Path | None = _setting()
     label_file: Path | None = _setting(BY_OUTCOME)
+    code_file: Path | None = _setting(BY_OUTCOME, None, _CODES)
     tag_scheme: str | None = _setting(BY_OUTCOME)
     units: str | None = _setting(BY_OUTCOME)
     fold_text: bool = _setting(BY_VALUE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import Sequence
 
+from spanwise.console import say
 from spanwise.errors import InputError, RunError
 from spanwise.export import transformers_folder
 from spanwise.export.placing import refuse_to_overwrite
@@ -12,6 +13,7 @@ from spanwise.files import remove_partial_writes
 from spanwise.inference.backends import BACKENDS
 from spanwise.store.model_folder import ModelFolder
 from spanwise.tasks import find_task
+from spanwise.tasks.task import Task
 from spanwise.text.document import Document
 
 _ONNX_PACKAGES = ("onnx", "onnxruntime", "tf2onnx")
@@ -32,8 +34,11 @@ def check_formats(formats: Sequence[str], backbone: str, head: str, task: str = 
     for name in formats:
         if name not in EXPORT_FORMATS:
             raise InputError(f"there is no export format {name!r}", choose)
+        kind = find_task(task)
+        if not issubclass(kind, Task):
+            continue
         is_usual = backbone != "word2vec" and head == "softmax"
-        if name == "transformers" and not (is_usual and find_task(task).fits_transformers):
+        if name == "transformers" and not (is_usual and kind.fits_transformers):
             raise InputError(
                 f"transformers has no model like {backbone} with the {head} head, for {task}",
                 "Export to onnx, or train BERT or ALBERT with --head=softmax.",
@@ -61,6 +66,9 @@ def export_model(
     """
     info = folder.info
     check_formats(formats, info.backbone["model_type"], info.head["name"], info.task)
+    if not issubclass(find_task(info.task), Task):
+        say(f"A model of {info.task} needs no export: {folder.path} runs without TensorFlow.")
+        return
     chosen = [name for name in EXPORT_FORMATS if name in formats]
     folder = ModelFolder.open(folder.path)  # The caller's copy may lack an earlier export.
     refuse_to_overwrite(folder, [file for name in chosen for file in _FILES[name]])

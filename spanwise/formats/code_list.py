@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Iterator, Pattern, Sequence
 
@@ -94,7 +94,7 @@ def _delimiter(lines: Sequence[str]) -> str:
     """The one that shows a header, or else sets most codes apart. Names may hold any of them."""
 
     def fit(delimiter: str) -> tuple[bool, int]:
-        rows = [_cells(line, delimiter) for line in lines if line.strip()]
+        rows = [_cells(line, delimiter) for line in lines if line.strip()[:1] not in "#"]
         if delimiter == _SPACES:  # `A00, cholera` has a space too.
             rows = [cells for cells in rows if not any(mark in cells[0] for mark in _MARKS)]
         return any(map(_is_header, rows[: MAX_TITLE_LINES + 1])), sum(map(_is_entry, rows))
@@ -117,12 +117,13 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 def _find_start(top: Sequence[Row], source: Source) -> tuple[int, list[str]]:
     """The index of the first row below any title, and that row if it is a header."""
-    first = [cells for _, cells in top[: MAX_TITLE_LINES + 1]]
+    comments = len(list(takewhile(lambda row: row.cells[0].startswith("#"), top)))
+    first = [cells for _, cells in top[: comments + MAX_TITLE_LINES + 1]]
     for index, cells in enumerate(first):
         if _is_header(cells):
             return index, cells
     for index, cells in enumerate(first):
-        if _is_entry(cells):
+        if index >= comments and _is_entry(cells):
             return index, []
     raise source.error("there are no codes with names", _ADVICE, top[0].line if top else 1)
 

@@ -8,7 +8,7 @@ from typing import Any, Mapping
 from spanwise.console import say, warn
 from spanwise.files import write_json, write_text
 from spanwise.formats import Corpus, token_tags, write_corpus
-from spanwise.inference.model import Model
+from spanwise.inference.model import TrainedStep, load_model
 from spanwise.inference.tagger import Tagger
 from spanwise.progress import with_progress
 from spanwise.scoring import print_scores
@@ -18,7 +18,7 @@ from spanwise.text.document import Document
 
 
 def evaluate(run: RunFolder, dev: Corpus, batch_size: int) -> None:
-    model = Model.load(run.model, "tensorflow", batch_size)  # Whatever exports lie beside it.
+    model = load_model(run.model, "tensorflow", batch_size)  # Whatever exports lie beside it.
     model.task.require_answers(dev)
     predicted = _tag(model, dev, "Evaluating")
     with written.replacing_predictions(run.dev_predictions) as folder:
@@ -31,7 +31,7 @@ def evaluate(run: RunFolder, dev: Corpus, batch_size: int) -> None:
 
 
 def predict(run: RunFolder, test: Corpus, batch_size: int) -> None:
-    model = Model.load(run.model, "tensorflow", batch_size)
+    model = load_model(run.model, "tensorflow", batch_size)
     predicted = _tag(model, test, "Predicting")
     has_gold = any(document.entities for document in test.documents)
     if test.labelled and not has_gold:
@@ -51,12 +51,12 @@ def predict(run: RunFolder, test: Corpus, batch_size: int) -> None:
         elif test.format == "columns":
             # What else columns cannot hold is in the records.
             write_corpus(predicted, folder / written.COLUMNS, "columns", style, test.units)
-        if test.labelled:
+        if test.labelled and (model.types or any(map(model.task.answers, test.documents))):
             _score(run, model, test, predicted, folder)
     say(f"Wrote predictions for {len(predicted):,} records to {run.predictions}")
 
 
-def _tag(model: Model, corpus: Corpus, description: str) -> list[Document]:
+def _tag(model: TrainedStep, corpus: Corpus, description: str) -> list[Document]:
     stream = Tagger([model]).stream(map(model.task.question, corpus.documents))
     predicted = list(with_progress(stream, description, len(corpus.documents)))
     if not any(map(model.task.answers, predicted)):
@@ -70,7 +70,7 @@ def _tag(model: Model, corpus: Corpus, description: str) -> list[Document]:
 
 
 def _score(
-    run: RunFolder, model: Model, gold: Corpus, predicted: list[Document], folder: Path
+    run: RunFolder, model: TrainedStep, gold: Corpus, predicted: list[Document], folder: Path
 ) -> dict[str, Any]:
     """With the gold and the model's step beside the scores, runs can be compared later, safely."""
     seen = run.read_json(run.seen_index) if run.seen_index.exists() else None

@@ -1,4 +1,4 @@
-"""A trained model as a step: something that scores units, and a task that reads the scores."""
+"""A trained model as a step. Most are something that scores units, and a task that reads those."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from spanwise.inference.arrays import Backend, document_arrays
 from spanwise.inference.backends import load_backend
 from spanwise.inference.parts import find_in_parts
 from spanwise.steps import CHUNK_CHARACTERS, Step, chunks
-from spanwise.store.model_folder import ModelFolder, ModelInfo
-from spanwise.tasks import task_of
+from spanwise.store.model_folder import DAMAGE, FITTED, ModelFolder, ModelInfo, damaged_manifest
+from spanwise.tasks import find_task, task_of
+from spanwise.tasks.base import BaseTask, FittedTask
 from spanwise.tasks.task import Task, UnitScores
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
@@ -23,7 +24,55 @@ from spanwise.text.windows import SplitDocument
 _MOST_SCORES = 1_200_000  # Held at once. Decoding takes about 60 bytes for each.
 
 
-class Model(Step):
+class TrainedStep(Step):
+    """What a model has, with a graph or without."""
+
+    def __init__(self, info: ModelInfo, task: BaseTask, backend: str) -> None:
+        self.info, self.task, self.backend = info, task, backend
+        self.types, self.works_on, self.learnt_on = task.types, task.works_on, task.learnt_on
+        self._digest = ""
+        self._origin: tuple[Any, ...] = ()
+
+    def _note_origin(self, folder: ModelFolder, batch_size: int, rules: Mapping[str, Any]) -> None:
+        self._digest = folder.digest()
+        self._origin = (folder.path.resolve(), self.backend, batch_size, tuple(rules.items()))
+
+    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
+        return self.task.thresholds(min_score, min_precision)
+
+    def describe(self) -> dict[str, Any]:
+        info = self.info
+        return {
+            "kind": "model",
+            "task": info.task,
+            "digest": self._digest,
+            "units": info.units,
+            "backend": self.backend,
+            "backbone": info.backbone.get("model_type"),
+            "layers": info.backbone.get("num_hidden_layers"),
+            "head": info.head.get("name"),
+            "parameters": info.parameters,
+            "dev_scores": info.dev_scores,
+        }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A session cannot be copied, so the other process loads the same folder."""
+        return _unpickled, (self._digest, *self._origin)
+
+
+class FittedModel(TrainedStep):
+    task: FittedTask
+
+    def __init__(self, info: ModelInfo, task: FittedTask) -> None:
+        super().__init__(info, task, "numpy")
+
+    def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
+        return self.task.apply(documents, lowest)
+
+
+class Model(TrainedStep):
+    task: Task
+
     def __init__(
         self,
         info: ModelInfo,
@@ -35,12 +84,9 @@ class Model(Step):
     ) -> None:
         if batch_size < 1:
             raise InputError(f"the batch size is {batch_size}", "It must be at least 1.")
-        self.info, self.task, self.types, self.backend = info, task, task.types, backend
-        self.works_on, self.learnt_on = task.works_on, task.learnt_on
+        super().__init__(info, task, backend)
         self._piece_map, self._run, self._batch_size = piece_map, run, batch_size
         self._characters = min(_MOST_SCORES // sum(info.arrays.values()), CHUNK_CHARACTERS)
-        self._digest = ""
-        self._origin: tuple[Any, ...] = ()
 
     @classmethod
     def load(
@@ -55,8 +101,7 @@ class Model(Step):
         task = task_of(folder)
         backend, run = load_backend(folder, backend)
         model = cls(folder.info, task, folder.piece_map(**rules), run, batch_size, backend)
-        model._digest = folder.digest()
-        model._origin = (folder.path.resolve(), backend, batch_size, tuple(rules.items()))
+        model._note_origin(folder, batch_size, rules)
         return model
 
     def score_units(self, documents: Iterable[Document]) -> Iterator[list[UnitScores]]:
@@ -87,41 +132,38 @@ class Model(Step):
         arrays = document_arrays(splits, self._run, self.info.arrays, self._batch_size)
         return [UnitScores(each.document, each.units, own) for each, own in zip(splits, arrays)]
 
-    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
-        return self.task.thresholds(min_score, min_precision)
-
     def describe(self) -> dict[str, Any]:
-        info = self.info
-        return {
-            "kind": "model",
-            "task": info.task,
-            "digest": self._digest,
-            "units": info.units,
-            "line_breaks": self._piece_map.rules.line_breaks,
-            "backend": self.backend,
-            "backbone": info.backbone.get("model_type"),
-            "layers": info.backbone.get("num_hidden_layers"),
-            "head": info.head.get("name"),
-            "parameters": info.parameters,
-            "max_seq_length": info.max_seq_length,
-            "dev_scores": info.dev_scores,
-        }
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A session cannot be copied, so the other process loads the same folder."""
-        return _unpickled, (self._digest, *self._origin)
+        line_breaks, window = self._piece_map.rules.line_breaks, self.info.max_seq_length
+        return {**super().describe(), "line_breaks": line_breaks, "max_seq_length": window}
 
 
-def _unpickled(*origin: Any) -> Model:
+def load_model(
+    path: str | os.PathLike[str], backend: str | None = None, batch_size: int = 32, **rules: Any
+) -> TrainedStep:
+    """A model of any task. One with no graph has no use for the other arguments."""
+    folder = ModelFolder.open(path)
+    info, kind = folder.info, find_task(str(folder.info.task))
+    if not issubclass(kind, FittedTask):
+        return Model.load(path, backend, batch_size, **rules)
+    files = folder.verified(FITTED)
+    try:
+        model = FittedModel(info, kind.load(files, info.labels, info.state))
+    except (*DAMAGE, OSError) as error:
+        raise damaged_manifest(folder.path, error) from None
+    model._note_origin(folder, batch_size, rules)
+    return model
+
+
+def _unpickled(*origin: Any) -> TrainedStep:
     return _load_once(os.getpid(), *origin)
 
 
 @lru_cache(maxsize=4)
 def _load_once(
     process: int, digest: str, path: Path, backend: str, batch: int, rules: Any
-) -> Model:
+) -> TrainedStep:
     """A pool pickles with every job. A forked process cannot use its parent's sessions."""
     if ModelFolder.open(path).digest() != digest:
         cause = "this model has changed since it was loaded and pickled"
         raise InputError(cause, "Load it again.", path)
-    return Model.load(path, backend, batch, **dict(rules))
+    return load_model(path, backend, batch, **dict(rules))

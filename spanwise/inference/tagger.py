@@ -13,7 +13,7 @@ import numpy as np
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions
 from spanwise.inference.chain import ChainCheck
-from spanwise.inference.model import Model
+from spanwise.inference.model import TrainedStep, load_model
 from spanwise.rules.codes.step import CodeStep
 from spanwise.rules.status.step import StatusStep
 from spanwise.rules.terms import TermStep
@@ -180,7 +180,7 @@ def load_steps(
             make, file = _find_rule(name)
             steps.append(make(file, ReadOptions(strict=strict), **rules))
         else:
-            steps.append(Model.load(name, backend, batch_size, **rules))
+            steps.append(load_model(name, backend, batch_size, **rules))
     return steps
 
 
@@ -193,8 +193,8 @@ def _find_rule(name: str) -> tuple[Callable[..., Step], str]:
     raise InputError(f"there is no step {name!r}", f"Give a model folder, or {', '.join(_RULES)}.")
 
 
-def first_model(steps: Iterable[Step]) -> Model | None:
-    return next((step for step in steps if isinstance(step, Model)), None)
+def first_model(steps: Iterable[Step]) -> TrainedStep | None:
+    return next((step for step in steps if isinstance(step, TrainedStep)), None)
 
 
 def _is_missing(item: object) -> bool:

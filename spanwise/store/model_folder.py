@@ -29,6 +29,7 @@ TOKENIZER = "tokenizer.json"
 TERMS = "terms.json"
 TEXT_RULES = "text_rules.json"
 SAVED_MODEL = "saved_model"
+FITTED = "fitted"  # The files of a task that needs no graph.
 WEIGHTS = f"{SAVED_MODEL}/variables/variables"  # A TensorFlow checkpoint's prefix.
 # The graph's inputs, each int32 [batch, length]. `unit_mask` is 1 at each unit's first piece.
 INPUTS = ("input_ids", "input_mask", "unit_mask")
@@ -109,7 +110,7 @@ class ModelFolder:
 
     def own_files(self) -> dict[str, str]:
         """The digests of the model itself, which exporting it does not change."""
-        own = (f"{SAVED_MODEL}/", TOKENIZER, TERMS, TEXT_RULES)
+        own = (f"{SAVED_MODEL}/", f"{FITTED}/", TOKENIZER, TERMS, TEXT_RULES)
         return {name: digest for name, digest in self.files.items() if name.startswith(own)}
 
     def digest(self) -> str:
@@ -186,7 +187,7 @@ def find_model(path: Path) -> Path | None:
 
 @contextmanager
 def replacing_model(path: Path, info: ModelInfo, pieces: PieceMap | None = None) -> Iterator[Path]:
-    """Yields a folder for the graph, which then takes the place of the model at `path`."""
+    """Yields a folder for the weights, which then takes the place of the model at `path`."""
     finish_replacement(path)
     with atomic_path(_incoming(path)) as scratch:
         scratch.mkdir()

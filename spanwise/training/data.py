@@ -10,7 +10,7 @@ from spanwise.audit import hold_out, quick_checks
 from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
-from spanwise.tasks.task import Task
+from spanwise.tasks.base import BaseTask
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.text.units import align_entities
@@ -28,7 +28,9 @@ class TrainingData:
     as_read: Sequence[Document]  # The training set, with a held-out part.
 
 
-def prepare_data(task: type[Task], train: Corpus, dev: Corpus | None, seed: int) -> TrainingData:
+def prepare_data(
+    task: type[BaseTask], train: Corpus, dev: Corpus | None, seed: int
+) -> TrainingData:
     """Holds out a dev set if there is none, and reports what would spoil the scores."""
     for corpus in filter(None, (train, dev)):
         task.require_answers(corpus)
@@ -51,7 +53,7 @@ def prepare_data(task: type[Task], train: Corpus, dev: Corpus | None, seed: int)
     return TrainingData(kept, dev_documents, dev is None, train.documents)
 
 
-def report_fit(task: Task, train: Corpus, piece_map: PieceMap, max_seq_length: int) -> None:
+def report_fit(task: BaseTask, train: Corpus, piece_map: PieceMap, max_seq_length: int) -> None:
     """Says how well the vocabulary, the units and the window suit the training set."""
     counts: Counter[str] = Counter()
     for document in train.documents:

@@ -19,7 +19,7 @@ from spanwise.formats.terms import TermList
 from spanwise.layers.heads import HEADS
 from spanwise.settings import BY_OUTCOME, BY_VALUE, HeadConfig, Settings, flag_of
 from spanwise.store.model_folder import ModelInfo
-from spanwise.tasks import find_task
+from spanwise.tasks import graph_task
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
 from spanwise.text.rules import TextRules
@@ -98,7 +98,7 @@ def prepare_job(
     earlier: EarlierModel | None,
 ) -> Job:
     encoder, head = settings.encoder, _choose_head(settings, earlier)
-    kind = find_task(settings.data.learn).with_head(head.name)
+    kind = graph_task(settings.data.learn).with_head(head.name)
     data = prepare_data(kind, train, dev, settings.training.seed)
     unlabelled = _read_unlabelled(settings, train.units)
     rules = choose_rules(settings, data.train, earlier)

@@ -62,7 +62,7 @@ class ModelSelection:
         model = Model.load(self._run.model, "tensorflow", self._batch_size)
         scores = model.task.score(self._dev, self._predicted(model))
         self._history = [
-            replace(entry, dev_digest=self._dev_digest, scores=_summary(scores))
+            replace(entry, dev_digest=self._dev_digest, scores=summary_of(scores))
             if entry.step == self._kept_step
             else entry
             for entry in self._history
@@ -84,10 +84,10 @@ class ModelSelection:
         to_beat = self.best.scores.get("merit", self.best.scores["f1"]) if self.best else 0.0
         is_best = scores.merit > to_beat or to_beat == 0
         if is_best:
-            self._keep(replace(info, dev_scores=_summary(scores), state={**task.state, **fitted}))
+            self._keep(replace(info, dev_scores=summary_of(scores), state={**task.state, **fitted}))
         loss = tally.loss_sum / tally.units if tally.units else None
         entry = Evaluation(
-            tally.step, epoch, round(tally.seconds, 1), loss, self._dev_digest, _summary(scores)
+            tally.step, epoch, round(tally.seconds, 1), loss, self._dev_digest, summary_of(scores)
         )
         others = [earlier for earlier in self._history if earlier.step != tally.step]
         self._history = sorted([*others, entry], key=lambda each: each.step)
@@ -107,7 +107,7 @@ class ModelSelection:
         self._kept_step = info.step
 
 
-def _summary(scores: Scores) -> dict[str, object]:
+def summary_of(scores: Scores) -> dict[str, object]:
     everything = scores.to_dict()
     wanted = ("precision", "recall", "f1", "merit", "accuracy", "per_type")
     return {key: everything[key] for key in wanted if key in everything}

@@ -32,6 +32,7 @@ def read(tmp_path):
         ("手术编码表\n序号，手术编码，手术名称，类别\n", "1，{0}，{1}，手术\n"),
         ("章代码\t章名称\t诊断代码\t诊断名称\n", "A00-B99\t传染病\t{0}\t{1}\n"),
         ("concept_id\tconcept_name\tconcept_code\n", "42\t{1}\t{0}\n"),
+        ("# A notice, 2024\n" * 9 + "# DiseaseName\tDiseaseID\tParentIDs\n", "{1}\t{0}\tC1|C2\n"),
         ("Schlüssel\tBezeichnung\n", "{0}\t{1}\n"),
     ],
 )

@@ -23,6 +23,8 @@ C56,Ovarian neoplasm
 07.2100,肾上腺病损切除术
 07.2200,肾上腺切除术
 64.0,包皮环切术
+S1,Fracture of left femur
+S9,Fracture of femur
 """
 
 
@@ -58,6 +60,10 @@ def tagger(file):
         ("myocardial infarctions", ["I21"]),
         ("肾上腺切除术＋包皮环切术", ["07.2200", "64.0"]),
         ("breast or ovarian cancer", ["C50", "C56"]),
+        ("Ⅱ型糖尿病", ["E11"]),
+        ("一型糖尿病", ["E10"]),
+        ("left femur fracture", ["S1"]),
+        ("right femur fracture", ["S9"]),
         ("骨折", []),
         ("headache", []),
         ("+ -", []),

@@ -21,7 +21,8 @@ def test_a_config_is_valid_and_documented(config):
     with flagsaver.flagsaver():
         flags.FLAGS(["test", "--do_train", f"--flagfile={config}"])
         assert run_sequence_labeling.read_settings().actions.do_train
-        assert flags.FLAGS.init_checkpoint or flags.FLAGS.backbone == "word2vec"
+        needs_none = flags.FLAGS.backbone == "word2vec" or flags.FLAGS.learn == "codes"
+        assert flags.FLAGS.init_checkpoint or needs_none
     assert f"`{config.stem}`" in (ROOT / "docs/models.md").read_text(encoding="utf-8")
 
 

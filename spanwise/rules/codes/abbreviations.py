@@ -8,7 +8,7 @@ from typing import Mapping
 from spanwise.text.document import Document
 from spanwise.text.folding import standard_table
 
-_BRACKETS = re.compile(r"[(\[【]([^()\[\]【】]{1,120})[)\]】]")
+_BRACKETS = re.compile(r"[(\[【]([^()\[\]【】]{1,120})(?=[()\]】])")
 _CALLED = re.compile(r"^(?:以下)?(?:简称|缩写)为?:?")
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[-/][A-Za-z0-9]+)*")
 _HAN = re.compile("[\u3400-\u9fff]")

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections import Counter
 from dataclasses import replace
-from typing import Any, Callable, Container, Iterator, NamedTuple, Sequence
+from typing import Any, Callable, Container, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.rules.codes.abbreviations import spelt_out
 from spanwise.rules.codes.index import NameIndex, plain
@@ -17,7 +17,7 @@ RUNNERS_UP = 3
 NEAR = 0.45  # The least likeness at which a name may be what a mention means.
 
 _REWORDED = 0.98  # So that a name wins if it is as the mention has it.
-_LONGEST_MENTION = 1000  # Characters. A longer one is no name, and gets no code.
+LONGEST_MENTION = 1000  # Characters. A longer one is no name, and gets no code.
 
 
 class Match(NamedTuple):
@@ -69,7 +69,8 @@ class CodeList:
         self,
         documents: Sequence[Document],
         types: Container[str],
-        link: Callable[[Sequence[str]], Sequence[Link]],
+        link: Callable[[Sequence[str]], Iterable[Link]],
+        lowest: Mapping[str, float],
     ) -> list[Document]:
         """Codes the entities that have no code, and one of the `types` if there are any."""
 
@@ -79,7 +80,7 @@ class CodeList:
             ]
             spelt = spelt_out(document) if any(wanted) else [""] * len(wanted)
             return [
-                text if is_wanted and len(text) <= _LONGEST_MENTION else None
+                text if is_wanted and len(text) <= LONGEST_MENTION else None
                 for text, is_wanted in zip(spelt, wanted)
             ]
 
@@ -88,16 +89,21 @@ class CodeList:
         links: dict[str | None, Link] = dict(zip(distinct, link(distinct)))
         return [
             document.with_facts(
-                [self._coded(span, links.get(text)) for span, text in zip(document.entities, texts)]
+                [
+                    self._coded(span, links.get(text), lowest)
+                    for span, text in zip(document.entities, texts)
+                ]
             )
             if any(texts)
             else document
             for document, texts in zip(documents, asked)
         ]
 
-    def _coded(self, span: Span, link: Link | None) -> Span:
+    def _coded(self, span: Span, link: Link | None, lowest: Mapping[str, float]) -> Span:
         if not link or not any(link):
             return span
+        if any(match.score < lowest.get(span.type, 0.0) for match in link.matches):
+            link = Link((), [*link.matches, *link.runners_up])
         shown = {name: list(map(self._shown, matches)) for name, matches in link._asdict().items()}
         codes = tuple(self.codes[match.row] for match in link.matches)
         return replace(span, codes=codes, evidence={**span.evidence, "codes": shown})

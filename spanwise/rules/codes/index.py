@@ -19,6 +19,16 @@ HAN = "\u3400-\u9fff"
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _GAPS = re.compile(r"(?:[^\w\n]|_)+")
 _WRAPS = re.compile(f"(?<=[{HAN}])\\s+(?=[{HAN}])")
+_NUMERALS = {
+    word: str(number)
+    for words in (
+        "i ii iii iv v vi vii viii ix",
+        "first second third fourth fifth sixth seventh eighth ninth",
+        "一 二 三 四 五",
+    )
+    for number, word in enumerate(words.split(), 1)
+}
+_NUMERAL = re.compile("(?<![a-z])[ivfsten][a-z]{0,6}(?![a-z])|[一二三四五](?=[型期度级])")
 _SPACE, _BITS = ord(" "), 21  # A code point has 21 bits.
 _PAIR_WEIGHT = 0.1
 _UNKNOWN_RARITY = 0.7  # A term that no name has is as often noise as the point.
@@ -41,10 +51,11 @@ class _Query(NamedTuple):
 
 
 def plain(texts: Sequence[str]) -> list[str]:
-    """Without width, traditional characters, case, accents or punctuation."""
+    """Without width, traditional characters, case, accents or punctuation; numerals as digits."""
     lines = "\n".join(" ".join(_WRAPS.sub("", text).split()) for text in texts)
     lines = unicodedata.normalize("NFKD", lines.translate(standard_table())).casefold()
     lines = _GAPS.sub(" ", unicodedata.normalize("NFC", _ACCENTS.sub("", lines)))
+    lines = _NUMERAL.sub(lambda word: _NUMERALS.get(word[0], word[0]), lines)
     return [line.strip() for line in lines.split("\n")] if texts else []
 
 

@@ -30,7 +30,7 @@ class CodeStep(Step):
         self._digest = self._list.digest()
 
     def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
-        return self._list.annotate(documents, self.works_on, self._link)
+        return self._list.annotate(documents, self.works_on, self._link, lowest)
 
     def describe(self) -> dict[str, Any]:
         counts = {"codes": len(self._list.sizes), "names": len(self._list.names)}

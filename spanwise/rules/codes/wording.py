@@ -6,7 +6,7 @@ import re
 
 from spanwise.rules.codes.index import HAN
 
-# Classifications leave the side out, and have one word for any growth. Both sides are `plain`.
+# Many lists leave the side out, and have one word for any growth. It is all `plain`.
 _LISTS_SAY = [
     (re.compile(written), listed)
     for written, listed in {

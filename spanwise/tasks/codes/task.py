@@ -1,0 +1,152 @@
+"""Codes as a task: its checks, its files and its scores. `linker.py` has the method."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Iterator, Mapping, Sequence
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from spanwise.console import say
+from spanwise.errors import InputError
+from spanwise.formats import Corpus, ReadOptions
+from spanwise.formats.code_list import read_code_list
+from spanwise.rules.codes.abbreviations import spelt_out
+from spanwise.rules.codes.code_list import LONGEST_MENTION, CodeList, Link
+from spanwise.scoring import Scores, SeenIndex, score_task
+from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
+from spanwise.settings import Settings
+from spanwise.tasks.base import FittedTask
+from spanwise.tasks.codes.examples import Example, Examples
+from spanwise.tasks.codes.linker import Coded, Linker, Weights, examples_of
+from spanwise.text.document import Document, Span
+
+_LIST, _EXAMPLES, _WEIGHTS = "codes.json", "examples.json", "weights.safetensors"
+
+
+class Codes(FittedTask):
+    """Its labels are the entity types that it codes, and its state is a `calibration`."""
+
+    name = "codes"
+    labels_go = 'in JSON Lines, give entities "codes": ["I21.9"]; or give PubTator'
+    _linker: Linker
+    _weights: Weights
+
+    def __init__(
+        self, labels: Sequence[str], code_list: CodeList, state: Mapping[str, Any] | None = None
+    ) -> None:
+        super().__init__(labels, state)
+        self.works_on, self._list = tuple(labels), code_list
+        self._calibration = Calibration(**self.state.get("calibration", {}))
+
+    @staticmethod
+    def answers(document: Document) -> list[Any]:
+        return [(s.start, s.end, s.type, sorted(s.codes)) for s in document.entities if s.codes]
+
+    @staticmethod
+    def question(document: Document) -> Document:
+        def bare(span: Span) -> Span:
+            evidence = {key: value for key, value in span.evidence.items() if key != "codes"}
+            return replace(span, codes=(), evidence=evidence)
+
+        return document.with_facts(list(map(bare, document.entities)))
+
+    @classmethod
+    def for_corpus(cls, train: Corpus, settings: Settings) -> Codes:
+        path = settings.data.code_file
+        if not path:
+            raise InputError("--learn=codes needs a code list", "Name one with --code_file.")
+        listed = CodeList(read_code_list(path, ReadOptions(strict=settings.reading.strict)))
+        coded = [(each, span) for each in train.documents for span in each.entities if span.codes]
+        missing = [
+            (document, span, code)
+            for document, span in coded
+            for code in _apart(span, listed)
+            if code not in listed.sizes
+        ]
+        for document, span, code in missing[:1]:
+            others = len({each[-1] for each in missing}) - 1
+            cause = f"the code {code[:40]!r} of entity [{span.start}, {span.end}) is not in {path}"
+            raise document.error(
+                cause + f", nor are {others:,} others" * bool(others),
+                "Correct it, or add it to the list. Codes are compared as text, zeros and all.",
+            )
+        entities = sum(len(each.entities) for each in train.documents)
+        say(
+            f"The list has {len(listed.sizes):,} codes and {len(listed.names):,} names. Of "
+            f"{entities:,} entities, the {len(coded):,} that have codes are learnt from."
+        )
+        return cls(sorted({span.type for _, span in coded}), listed)
+
+    def identity(self) -> dict[str, Any]:
+        return {"code_list_digest": self._list.digest()}
+
+    def fit(self, documents: Sequence[Document], seed: int) -> int:
+        coded = [list(self._coded(document)) for document in documents]
+        counts = Counter(each for known in coded for each in dict.fromkeys(examples_of(known)))
+        self._linker = Linker(self._list, Examples(counts))
+        self._weights = self._linker.fit(coded, seed)
+        return sum(map(np.count_nonzero, self._weights.to_arrays().values()))
+
+    def _coded(self, document: Document) -> Iterator[Coded]:
+        """An abbreviation is learnt as it is too, for the notes that do not define it."""
+        for span, spelt in zip(document.entities, spelt_out(document)):
+            if span.codes and len(spelt) <= LONGEST_MENTION:
+                codes = tuple(sorted(set(_apart(span, self._list))))
+                yield from (Coded(spelt, codes), Coded(span.text, codes))
+
+    def save(self, folder: Path) -> None:
+        examples = [[*each, count] for each, count in self._linker.examples.documents.items()]
+        for name, rows in ((_LIST, self._list.entries), (_EXAMPLES, examples)):
+            (folder / name).write_bytes(json.dumps(rows, ensure_ascii=False).encode())
+        (folder / _WEIGHTS).write_bytes(save(self._weights.to_arrays()))
+
+    @classmethod
+    def load(cls, folder: Path, labels: Sequence[str], state: Mapping[str, Any]) -> Codes:
+        entries, rows = (json.loads((folder / name).read_bytes()) for name in (_LIST, _EXAMPLES))
+        task = cls(labels, CodeList(entries), state)
+        examples = {Example(text, tuple(codes)): count for text, codes, count in rows}
+        task._linker = Linker(task._list, Examples(examples))
+        try:
+            task._weights = Weights.from_arrays(load((folder / _WEIGHTS).read_bytes()))
+        except SafetensorError as error:
+            raise ValueError(error) from None
+        return task
+
+    def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
+        return self._list.annotate(documents, self.works_on, self._link, lowest)
+
+    def _link(self, mentions: Sequence[str]) -> Iterator[Link]:
+        calibrated = self._calibration.apply
+        for link in self._linker.link(mentions, self._weights):
+            yield Link(*([m._replace(score=calibrated(m.score)) for m in each] for each in link))
+
+    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
+        needed = self._calibration.threshold
+        return {
+            name: max(min_score, needed(name, min_precision) if min_precision else 0)
+            for name in self.works_on
+        }
+
+    def score(
+        self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
+    ) -> Scores:
+        return score_task(self.name, gold, predicted, seen)
+
+    def calibrate(
+        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
+    ) -> tuple[dict[str, Any], Sequence[Document]]:
+        calibration = fit_calibration(task_outcomes(self.name, gold, predicted))
+        return {"calibration": asdict(calibration)}, predicted
+
+
+def _apart(span: Span, listed: CodeList) -> Iterator[str]:
+    """Its codes, with joined ones split. A listed code stays whole, as `A01.0+K77.0*` may be."""
+    for joined in span.codes:
+        for code in [joined] if joined in listed.sizes else map(str.strip, joined.split("|")):
+            yield from [code] if code in listed.sizes else map(str.strip, code.split("+"))

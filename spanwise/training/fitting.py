@@ -1,0 +1,87 @@
+"""Trains a task that needs no graph: one call, then the same run folder as any other."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import fields, replace
+
+from spanwise.console import say, warn
+from spanwise.files import write_json
+from spanwise.formats import Corpus, write_corpus
+from spanwise.inference.model import FittedModel
+from spanwise.inference.tagger import Tagger
+from spanwise.scoring import seen_index
+from spanwise.settings import Settings, flag_of
+from spanwise.store.model_folder import FITTED, MANIFEST, ModelInfo, replacing_model
+from spanwise.store.run_folder import Evaluation, RunFolder
+from spanwise.tasks.base import FittedTask
+from spanwise.text.schemes import TagStyle
+from spanwise.training.data import prepare_data
+from spanwise.training.selection import summary_of
+
+_STEP = 1  # Its only one.
+
+
+class FittingJob:
+    def __init__(
+        self, kind: type[FittedTask], settings: Settings, train: Corpus, dev: Corpus | None
+    ) -> None:
+        groups = (settings.encoder, settings.head, settings.training, settings.devices)
+        unused = settings.given & {flag_of(each) for group in groups for each in fields(group)}
+        for flag in sorted(unused - {"seed"}):
+            warn(f"--{flag} has no effect: a model of {kind.name} has no backbone and no epochs.")
+        self._settings, seed = settings, settings.training.seed
+        self._data = prepare_data(kind, train, dev, seed)
+        self._task = kind.for_corpus(train, settings)
+        self.info = ModelInfo(
+            labels=self._task.labels,
+            tag_style=train.style or TagStyle(),
+            units=train.units,
+            max_seq_length=settings.encoder.max_seq_length,
+            do_lower_case=True,
+            backbone={"model_type": None},
+            head={"name": None},
+            step=_STEP,
+            training={"seed": seed},
+            task=kind.name,
+        )
+
+    def run(self) -> None:
+        """Repeating it fits again only if it had not ended, or if the dev set has changed."""
+        run, task, data = RunFolder(self._settings.actions.output_dir), self._task, self._data
+        identity = {
+            "task": task.name,
+            "line_breaks": None,  # Left out, it would be read as an old run's.
+            **self.info.training,
+            "training_data_digest": task.digest(data.train.documents),
+            **task.identity(),
+        }
+        run.check_resumable(identity)
+        with run.locked():
+            run.claim(identity, {"corpus_digest": task.digest(data.as_read)})
+            scored_on = [entry.dev_digest for entry in run.history()]
+            if (run.model / MANIFEST).exists() and scored_on == [task.digest(data.dev)]:
+                say("This run has already finished.")
+            else:
+                write_json(run.seen_index, seen_index(data.train.documents))
+                if data.dev_is_held_out:
+                    write_corpus(data.dev, run.held_out_dev, "jsonl")
+                self._fit(run)
+            run.mark_finished()
+        say(f"The model is in {run.model}")
+
+    def _fit(self, run: RunFolder) -> None:
+        task, dev, started = self._task, self._data.dev, time.monotonic()
+        say(f"Learning {task.name} from {len(self._data.train.documents):,} records.")
+        parameters = task.fit(self._data.train.documents, self._settings.training.seed)
+        seconds = round(time.monotonic() - started, 1)
+        tagged = Tagger([FittedModel(self.info, task)]).tag(map(task.question, dev))
+        fitted, predicted = task.calibrate(dev, tagged, self._settings)
+        scores = task.score(dev, predicted)
+        summary, state = summary_of(scores), {**task.state, **fitted}
+        info = replace(self.info, parameters=parameters, dev_scores=summary, state=state)
+        with replacing_model(run.model, info) as folder:
+            (folder / FITTED).mkdir()
+            task.save(folder / FITTED)
+        run.write_history([Evaluation(_STEP, 1.0, seconds, None, task.digest(dev), summary)])
+        say(f"Dev {scores.headline}")
