@@ -1,4 +1,4 @@
-"""The model: a BERT, ALBERT or word2vec backbone under a head that scores every label.
+"""The model: a backbone of BERT's kind, or word2vec, under a head that scores every label.
 
 Shapes: B = batch, L = length in pieces, P = real pieces in the batch, U = units in a row,
 H = hidden size, N = attention heads, D = H / N, K = labels.
@@ -50,12 +50,15 @@ class BertConfig:
     type_vocab_size: int = 16
     initializer_range: float = 0.02
     layer_norm_eps: float = 1e-12
-    model_type: str = "bert"  # Or `albert`, or `word2vec`, which has only the first two sizes.
-    embedding_size: int | None = None  # ALBERT's, like the two below.
-    num_hidden_groups: int = 1
+    model_type: str = "bert"  # One of FAMILIES, or `word2vec`, which has only the first two sizes.
+    embedding_size: int | None = None  # ALBERT's and ELECTRA's.
+    num_hidden_groups: int = 1  # ALBERT's, like the one below.
     inner_group_num: int = 1
     bigram_buckets: int = 0  # word2vec's, like the one below: rows in a table of further features.
     term_marks: int = 0
+    pad_token_id: int = 1  # RoBERTa's, whose positions count from the number after it.
+    use_task_id: bool = False  # ERNIE's, like the one below.
+    task_type_vocab_size: int = 3
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> BertConfig:
@@ -75,7 +78,7 @@ class BertConfig:
 
 
 class BertModel:
-    """BERT or ALBERT, with the variable names of Google's checkpoints and no work on padding.
+    """Every family, with the variable names of Google's checkpoints and no work on padding.
 
     The hidden state is one `[P, H]` matrix of real pieces. Only attention sees `[B, L]`.
 
@@ -111,6 +114,7 @@ class BertModel:
         input_mask = tf.ones_like(input_ids) if input_mask is None else tf.identity(input_mask)
         token_type_ids = tf.zeros_like(input_ids) if token_type_ids is None else token_type_ids
         self._config = config
+        self._family = FAMILIES.get(config.model_type, FAMILIES["bert"])
         self._is_training = is_training
         self._use_one_hot_embeddings = use_one_hot_embeddings
         self._recompute = recompute
@@ -150,14 +154,18 @@ class BertModel:
 
     def _embed(self, input_ids: tf.Tensor, token_type_ids: tf.Tensor) -> tf.Tensor:
         config, packing = self._config, self._packing
-        words = self._look_up("word_embeddings", config.vocab_size, packing.pack(input_ids))
-        segments = self._look_up(
-            "token_type_embeddings", config.type_vocab_size, packing.pack(token_type_ids)
-        )
-        positions = self._look_up(
-            "position_embeddings", config.max_position_embeddings, packing.positions
-        )
-        return self._drop(self._norm(words + segments + positions, "LayerNorm"), self._dropout)
+        ids = packing.pack(input_ids)
+        hidden = self._look_up("word_embeddings", config.vocab_size, ids)
+        if config.type_vocab_size:  # DistilBERT has no segments.
+            segments = packing.pack(token_type_ids)
+            hidden += self._look_up("token_type_embeddings", config.type_vocab_size, segments)
+        first = self._family.first_position(config.pad_token_id)
+        positions = packing.positions + first if first else packing.positions
+        hidden += self._look_up("position_embeddings", config.max_position_embeddings, positions)
+        if config.use_task_id:  # Fine-tuning counts as the first task.
+            tasks = tf.zeros_like(ids)
+            hidden += self._look_up("task_type_embeddings", config.task_type_vocab_size, tasks)
+        return self._drop(self._norm(hidden, "LayerNorm"), self._dropout)
 
     def _look_up(self, name: str, rows: int, ids: tf.Tensor) -> tf.Tensor:
         width = self._config.embedding_size or self._config.hidden_size
@@ -167,10 +175,9 @@ class BertModel:
         return tf.gather(table, ids)
 
     def _encode(self, hidden: tf.Tensor) -> tf.Tensor:
-        config = self._config
+        config, family = self._config, self._family
         if shape_of(hidden)[1] != config.hidden_size:
             hidden = self._dense(hidden, config.hidden_size, "embedding_hidden_mapping_in")
-        family = FAMILIES.get(config.model_type, FAMILIES["bert"])
         for layer in range(config.num_hidden_layers):
             if family.shares_layers:
                 group = layer * config.num_hidden_groups // config.num_hidden_layers

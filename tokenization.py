@@ -1,4 +1,4 @@
-"""A backbone's vocabulary file to a tokenizer: WordPiece, or SentencePiece for English ALBERT."""
+"""A backbone's vocabulary file to a tokenizer: WordPiece, SentencePiece or byte-level BPE."""
 
 from __future__ import annotations
 
@@ -18,10 +18,11 @@ class FullTokenizer:
     """BERT's tokenizer interface over the `tokenizers` library.
 
     `backend` has no special tokens, so the text "[SEP]" in a document is ordinary text. It neither
-    truncates nor pads, and adds [CLS] and [SEP] unless `add_special_tokens=False`.
+    truncates nor pads, and adds [CLS] and [SEP] (RoBERTa's <s> and </s>) unless
+    `add_special_tokens=False`.
 
     Args:
-        vocab_file: vocab.txt, a SentencePiece .model or tokenizer.json.
+        vocab_file: vocab.txt, a SentencePiece .model, tokenizer.json, or vocab.json by merges.txt.
         do_lower_case: by default, true if the vocabulary has next to no capitals.
         terms: a word2vec model's term list, whose matches are marked in its features.
         rules: how `piece_map` folds text and cuts it into units; by default it is read as given.

@@ -75,7 +75,7 @@ def convert_single_example(
     )
     if windows:
         return windows[0]
-    empty = Window(range(0), range(0), tokenizer.convert_tokens_to_ids(["[CLS]", "[SEP]"]), [])
+    empty = Window(range(0), range(0), tokenizer.backend.encode("").ids, [])
     return _features(Lesson(empty, []), as_task(token_label_list).labels, max_seq_length)
 
 

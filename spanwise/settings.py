@@ -46,7 +46,7 @@ _READER = _Rule(
     f"{_NEW_WORD2VEC.words}, or for a --teacher",
 )
 _TRANSFORMER = _Rule(
-    lambda run: run.encoder.backbone != "word2vec", "is for BERT and ALBERT, not word2vec"
+    lambda run: run.encoder.backbone != "word2vec", "is for BERT and its kin, not word2vec"
 )
 _BERT = _Rule(lambda run: run.encoder.backbone in (None, "bert"), "is for BERT alone")
 _OWN_ENCODER = _Rule(

@@ -146,7 +146,11 @@ def test_wordpiece_equals_bert_tensorflow(tmp_path, monkeypatch, lower):
         ("vocab.txt", "[CLS]\n患\n".encode("gbk"), ":2: not UTF-8"),
         ("30k-clean.vocab", b"<pad>\t0\n", "give 30k-clean.model instead"),
         ("spiece.model", b"[PAD]\n[UNK]\n", "not a SentencePiece model"),
-        ("tokenizer.json", b'{"model": {"type": "BPE"}}', "a BPE tokenizer is not supported"),
+        (
+            "tokenizer.json",
+            b'{"model": {"type": "BPE"}}',
+            "a character-level BPE tokenizer is not supported",
+        ),
         ("tokenizer.json", b'{"vocab_size": 3}', "not a tokenizer.json"),
     ],
 )

@@ -12,6 +12,7 @@ from typing import Any, Iterator, Sequence
 from tokenizers import Tokenizer
 
 from spanwise.audit.findings import NOTE, WARNING, Finding, Place
+from spanwise.encoders.families import VOCAB_FILES
 from spanwise.encoders.reading import read_json_object
 from spanwise.encoders.tokenizer import build_tokenizer
 from spanwise.encoders.vocabulary import read_vocabulary
@@ -20,7 +21,7 @@ from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.text.units import find_units
 
-_FILES_IN_A_FOLDER = ("vocab.txt", "spiece.model", "tokenizer.json", "model/tokenizer.json")
+_FILES_IN_A_FOLDER = (*VOCAB_FILES, "model/tokenizer.json")
 _ADVICE = "Give a vocab.txt, spiece.model or tokenizer.json, or a model folder that holds one."
 _HARMFUL_RATE = 0.02
 _LISTED_UNITS = 100
@@ -36,7 +37,7 @@ def load_piece_map(path: Path) -> PieceMap:
     vocabulary = read_vocabulary(path)
     saved = read_json_object(path) if path.suffix == ".json" else {}
     # Only our own files add no tokens. Their casing was decided; that of others is often wrong.
-    if not saved or saved.get("added_tokens"):
+    if saved.get("added_tokens") != []:
         return PieceMap(build_tokenizer(vocabulary, lower=not vocabulary.is_cased))
     try:
         tokenizer = Tokenizer.from_str(json.dumps({**saved, "padding": None, "truncation": None}))

@@ -30,7 +30,7 @@ from spanwise.formats import ReadOptions
 @click.option(
     "--vocab",
     type=click.Path(path_type=Path),
-    help="A vocab.txt, spiece.model, tokenizer.json or model folder, for the [UNK] rate.",
+    help="A vocabulary file, or a checkpoint's or model's folder, for the [UNK] rate.",
 )
 @click.option(
     "--examples",

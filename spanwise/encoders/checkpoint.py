@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator, Mapping, NamedTuple, Sequence
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
@@ -19,19 +19,26 @@ from spanwise.encoders.weights import SafetensorsFile, Shape, TensorFlowFile, We
 from spanwise.errors import InputError
 
 _MOST_LISTED = 8
-_OTHER_ARCHITECTURE = re.compile(
-    r"(?:module[./])?(roberta|electra|distilbert|deberta|ernie|nezha|roformer|mobilebert)[./]"
+_ARCHITECTURE = re.compile(
+    r"(?:module[./])?(bert|roberta|electra|distilbert|deberta|ernie|nezha|roformer|mobilebert)[./]"
 )
+# brightmart's ALBERT widens its word vectors by a second table before it adds positions. The
+# product of the two is the table of an ALBERT of Google's that needs no projection.
+_WORDS, _WIDENING = "bert/embeddings/word_embeddings", "bert/embeddings/word_embeddings_2"
 
 
 class _Source(NamedTuple):
     file: WeightFile
     name: str
     transpose: bool
+    factor: _Source | None = None  # A matrix to multiply it by.
 
     @property
     def shape(self) -> Shape:
         stored = self.file.shapes[self.name]
+        if self.factor:
+            fits = stored[1:] == self.factor.shape[:1]
+            return (stored[0], *self.factor.shape[1:]) if fits else (*stored, *self.factor.shape)
         return stored[::-1] if self.transpose else stored
 
 
@@ -73,7 +80,10 @@ class Checkpoint:
             except KeyError:
                 missing.append(name)
                 continue
-            source = sources[name] = _Source(files[stored], stored, transpose)
+            factor = None
+            if name == _WORDS and _WIDENING in index:
+                factor = _Source(files[index[_WIDENING]], index[_WIDENING], False)
+            source = sources[name] = _Source(files[stored], stored, transpose, factor)
             if source.shape != tuple(shape):
                 misshapen.append(f"{name} is {list(source.shape)}, not {list(shape)}")
         if missing or misshapen:
@@ -99,11 +109,14 @@ def find_checkpoint(
     weights = _find_weights(name, config_path, with_vocab=not vocab_file)
     weight_files = local.list_weight_files(weights)
     origin = GOOGLE if local.is_tensorflow(weights) else TRANSFORMERS
-    stored = list(_open(weight_files))
-    _refuse_other_layouts(stored, weights)
+    stored = {tensor: file.shapes[tensor] for tensor, file in _open(weight_files).items()}
+    _refuse_other_layouts(stored, origin, weights)
 
     config_path = config_path or local.find_config(weights)
     config = read_config(config_path, origin)
+    _refuse_other_family(stored, config["model_type"], config_path, weights)
+    if _WIDENING in names.index_google_names(stored):
+        config["embedding_size"] = config["hidden_size"]
     if config["embedding_size"] == config["hidden_size"] and any(
         "embedding_hidden_mapping_in" in tensor for tensor in stored
     ):
@@ -155,20 +168,46 @@ def _open(weight_files: Sequence[Path]) -> dict[str, WeightFile]:
     return {name: file for file in files for name in file.shapes}
 
 
-def _refuse_other_layouts(stored: Sequence[str], weights: Path) -> None:
+def _architectures(stored: Iterable[str]) -> list[str]:
     """Old config files do not name their architecture, but its tensors do."""
-    for name in stored:
-        if "word_embeddings_2" in name:
+    return sorted({match[1] for match in map(_ARCHITECTURE.match, stored) if match})
+
+
+def _refuse_other_layouts(stored: Mapping[str, Shape], origin: str, weights: Path) -> None:
+    for name in _architectures(stored):
+        if name not in FAMILIES:
+            raise InputError(f"the {name} architecture is not supported", SUPPORTED, weights)
+        if origin == GOOGLE and name != "bert":
+            cause = f"the {name} architecture is not read from a TensorFlow checkpoint"
+            raise InputError(cause, "Use the model's Hugging Face release.", weights)
+    for name, shape in stored.items():
+        if origin != GOOGLE and "word_embeddings_2" in name:
             raise InputError(
-                "this is brightmart's original ALBERT layout (it has word_embeddings_2), "
-                "which computes a different function from Google's ALBERT",
-                'Use an albert_zh release with "google" in its name, one of Google\'s own '
-                "Chinese ALBERTs, or a Hugging Face conversion of either.",
+                "this is brightmart's original ALBERT layout, converted for PyTorch",
+                "Use the TensorFlow checkpoint that albert_zh publishes.",
                 weights,
             )
-        other = _OTHER_ARCHITECTURE.match(name)
-        if other and other[1] not in FAMILIES:
-            raise InputError(f"the {other[1]} architecture is not supported", SUPPORTED, weights)
+        if name.endswith("ffn_1/intermediate/dense/kernel") and len(shape) == 3:
+            raise InputError(
+                "this ALBERT's feed-forward layers are cut into groups, which is not supported",
+                'Use an albert_zh release without "fast" in its name.',
+                weights,
+            )
+
+
+def _refuse_other_family(
+    stored: Iterable[str], model_type: str, config: Path, weights: Path
+) -> None:
+    """BERT's and RoBERTa's tensors fit each other's configs, but number their positions apart."""
+    family = FAMILIES[model_type]
+    for name in _architectures(stored):
+        # Converters leave BERT's name on other families' tensors.
+        if name != family.prefix and (name != "bert" or family.counts_after_padding):
+            raise InputError(
+                f"the weights are of the {name} architecture, but {config} describes {model_type}",
+                "Check that it is the config of these weights, and its model_type.",
+                weights,
+            )
 
 
 def _read_float32(source: _Source) -> np.ndarray:
@@ -187,7 +226,7 @@ def _read_float32(source: _Source) -> np.ndarray:
             "The file is damaged or its training diverged: use another copy or checkpoint.",
             source.file.path,
         )
-    return tensor
+    return tensor @ _read_float32(source.factor) if source.factor else tensor
 
 
 def _listed(fault: str, tensors: Sequence[str]) -> str:

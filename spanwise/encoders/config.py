@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any, Mapping
 
-from spanwise.encoders.families import FAMILIES, OPTIONAL_KEYS
+from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.reading import read_json_object
 from spanwise.errors import InputError
 
@@ -16,7 +16,7 @@ GOOGLE = "google"
 TRANSFORMERS = "transformers"
 
 SUPPORTED = (
-    f"Use a {' or '.join(map(str.upper, FAMILIES))} checkpoint. "
+    f"Use a checkpoint whose model_type is one of {', '.join(FAMILIES)}. "
     "Chinese RoBERTa-wwm and MacBERT are BERT-shaped and load."
 )
 
@@ -28,11 +28,10 @@ _ACTIVATIONS = {
     **{name: name for name in ("relu", "tanh", "linear")},
 }
 _TRANSFORMERS_KEYS = ("model_type", "architectures", "transformers_version")
-# Every number and name that an encoder needs, with BERT-base's value.
+# The keys of BERT's config, with BERT-base's values.
 _BERT_BASE: dict[str, Any] = {
     "vocab_size": None,
     "hidden_size": 768,
-    "embedding_size": 768,
     "num_hidden_layers": 12,
     "num_attention_heads": 12,
     "intermediate_size": 3072,
@@ -43,9 +42,10 @@ _BERT_BASE: dict[str, Any] = {
     "type_vocab_size": 2,
     "initializer_range": 0.02,
     "layer_norm_eps": 1e-12,
-    "num_hidden_groups": 1,
-    "inner_group_num": 1,
 }
+# Every family's config is given these. A run resumes only with the same config, so any further key
+# belongs in the `defaults` of the families that have it.
+_ALBERT_KEYS = {"embedding_size": None, "num_hidden_groups": 1, "inner_group_num": 1}
 
 
 def read_config(path: str | os.PathLike[str], origin: str | None = None) -> dict[str, Any]:
@@ -65,20 +65,35 @@ def read_config(path: str | os.PathLike[str], origin: str | None = None) -> dict
         raise InputError("vocab_size is missing", "Check that this is the model's config.", path)
 
     family = FAMILIES[model_type]
-    values = {**_BERT_BASE, **family.defaults}
+    values = {**_BERT_BASE, **_ALBERT_KEYS, **family.defaults}
     values.update(family.google_defaults if origin == GOOGLE else {})
-    lacked = set(OPTIONAL_KEYS) - set(family.optional_keys)
-    values.update({key: given[key] for key in values if key in given and key not in lacked})
-    if "embedding_size" in lacked:
-        values["embedding_size"] = values["hidden_size"]
-    values["hidden_act"] = _activation(values["hidden_act"], origin, path)
-    values.update({key: _number(values, key, path) for key in values if key != "hidden_act"})
+    for key, spelling in config_keys(model_type).items():
+        value = given.get(spelling, given.get(key, values[key]))
+        if key == "hidden_act":
+            values[key] = _activation(value, origin, path)
+        else:
+            values[key] = _checked(spelling, value, values[key], path)
+    values.update(family.fixed, embedding_size=values["embedding_size"] or values["hidden_size"])
     if values["hidden_size"] % values["num_attention_heads"]:
         heads = values["num_attention_heads"]
-        raise _wrong(values, "hidden_size", f"a multiple of num_attention_heads ({heads})", path)
-    if values["num_hidden_groups"] > values["num_hidden_layers"]:
-        raise _wrong(values, "num_hidden_groups", "at most num_hidden_layers", path)
+        expected = f"a multiple of num_attention_heads ({heads})"
+        raise _wrong("hidden_size", values["hidden_size"], expected, path)
     return {"model_type": model_type, **values}
+
+
+def config_keys(model_type: str) -> dict[str, str]:
+    """The keys that a family's config file sets, each with its spelling there."""
+    family = FAMILIES[model_type]
+    keys = [key for key in (*_BERT_BASE, *family.optional_keys) if key not in family.fixed]
+    return {key: family.spellings.get(key, key) for key in keys}
+
+
+def usable_positions(config: Mapping[str, Any]) -> float:
+    """The most pieces that a backbone reads at once."""
+    if config["model_type"] not in FAMILIES:
+        return math.inf
+    first = FAMILIES[config["model_type"]].first_position(config.get("pad_token_id", 0))
+    return int(config["max_position_embeddings"]) - first
 
 
 def _model_type(given: Mapping[str, Any], path: Path) -> str:
@@ -86,10 +101,10 @@ def _model_type(given: Mapping[str, Any], path: Path) -> str:
     classes = given.get("architectures")
     if not declared and isinstance(classes, list) and classes:
         # Older files name only a class, such as RobertaForMaskedLM.
-        declared = str(classes[0]).partition("For")[0].partition("Model")[0].lower()
+        named = str(classes[0]).partition("For")[0].partition("Model")[0].lower()
+        declared = next((k for k, v in FAMILIES.items() if v.class_name.lower() == named), named)
     if not declared:  # Google's files name nothing, so only the keys can tell.
-        fitting = (name for name, each in FAMILIES.items() if given.keys() & each.optional_keys)
-        return next(fitting, "bert")
+        return "albert" if given.keys() & _ALBERT_KEYS else "bert"
     if str(declared) not in FAMILIES:
         raise InputError(f"the {declared} architecture is not supported", SUPPORTED, path)
     return str(declared)
@@ -123,19 +138,23 @@ def _activation(name: object, origin: str, path: Path) -> str:
     return known[key]
 
 
-def _number(values: Mapping[str, Any], key: str, path: Path) -> float:
-    value = values[key]
-    if not isinstance(_BERT_BASE[key], float):
-        if type(value) is int and value > 0:
-            return value
-        raise _wrong(values, key, "a whole number above 0", path)
-    if key.endswith("_prob"):
-        if type(value) not in (int, float) or not 0 <= value < 1:
-            raise _wrong(values, key, "a number from 0 up to, but not including, 1", path)
-    elif type(value) not in (int, float) or not 0 < value < math.inf:
-        raise _wrong(values, key, "a number above 0", path)
-    return float(value)
+def _checked(key: str, value: Any, default: object, path: Path) -> Any:
+    """The value, if it is of its default's kind and in range."""
+    is_number = type(value) in (int, float)
+    if isinstance(default, bool):
+        is_valid, expected = isinstance(value, bool), "true or false"
+    elif not isinstance(default, float):
+        least = 0 if key.endswith("_id") else 1
+        is_valid, expected = type(value) is int and value >= least, f"a whole number from {least}"
+    elif "dropout" in key:
+        is_valid = is_number and 0 <= value < 1
+        expected = "a number from 0 up to, but not including, 1"
+    else:
+        is_valid, expected = is_number and 0 < value < math.inf, "a number above 0"
+    if not is_valid:
+        raise _wrong(key, value, expected, path)
+    return float(value) if isinstance(default, float) else value
 
 
-def _wrong(values: Mapping[str, Any], key: str, expected: str, path: Path) -> InputError:
-    return InputError(f"{key} is {values[key]!r}", f"It must be {expected}.", path)
+def _wrong(key: str, value: object, expected: str, path: Path) -> InputError:
+    return InputError(f"{key} is {value!r}", f"It must be {expected}.", path)

@@ -10,6 +10,12 @@ from spanwise.encoders.families import FAMILIES
 
 _PARAMETERS = {"kernel": "weight", "bias": "bias", "gamma": "weight", "beta": "bias"}
 _KERAS_NORM = re.compile(r"(.*)/layer_normalization(?:_(\d+))?/(gamma|beta)")
+_GROUP = "bert/encoder/transformer/group_0/inner_group_0/"
+# brightmart's ALBERT keeps its one layer under BERT's names for the parts.
+_SHARED_LAYER = {
+    f"bert/encoder/layer_shared/{theirs}/": f"{_GROUP}{ours}/"
+    for theirs, ours in zip(FAMILIES["bert"].layer_scopes, FAMILIES["albert"].layer_scopes)
+}
 
 
 def to_transformers_name(tf_name: str, model_type: str) -> tuple[str, bool]:
@@ -47,6 +53,8 @@ def index_google_names(stored: Iterable[str]) -> dict[str, str]:
     keras_norms: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for name in stored:
         plain = re.sub(r"^module/", "", name)
+        scope = max(filter(plain.startswith, _SHARED_LAYER), key=len, default="")
+        plain = _SHARED_LAYER.get(scope, "") + plain[len(scope) :]
         match = _KERAS_NORM.fullmatch(plain)
         if match:
             keras_norms[match[1], match[3]][int(match[2] or 0)] = name

@@ -1,4 +1,4 @@
-"""vocab.txt, a SentencePiece model or tokenizer.json, read into one form."""
+"""vocab.txt, a SentencePiece model, vocab.json or tokenizer.json, read into one form."""
 
 from __future__ import annotations
 
@@ -13,12 +13,14 @@ from google.protobuf.message import DecodeError
 from spanwise.encoders.reading import FETCH_AGAIN, read_bytes, read_json_object, read_text
 from spanwise.errors import InputError
 from spanwise.protobufs import message_class
+from spanwise.text.pieces import SPECIAL_PIECES
 
 _MARKER = re.compile(r"\[\w+\]|</?\w+>")
 # Of the pieces with letters, about a third have a capital in a cased vocabulary.
 _CASED_SHARE = 0.05
 _UNSEEN_PENALTY = 100
-_SUPPORTED = "Give the vocab.txt, spiece.model or tokenizer.json of a BERT or ALBERT model."
+_SUPPORTED = "Give the checkpoint's vocab.txt, SentencePiece model, vocab.json or tokenizer.json."
+_BPE_PIECES, _BPE_MERGES = "vocab.json", "merges.txt"
 
 # From sentencepiece_model.proto. In both of its enumerations, 0 (not set) means the same as 1.
 _SentencePieceModel = message_class(
@@ -38,13 +40,14 @@ _OTHER_ALGORITHMS = {2: "BPE", 3: "word", 4: "character"}
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A piece's id is its index. Only SentencePiece has the fields after `pieces`."""
+    """A piece's id is its index. SentencePiece has `scores`, and byte-level BPE has `merges`."""
 
     path: Path
     pieces: list[str]
     scores: list[float] | None = None
     markers: tuple[str, ...] = ()  # Pieces such as <pad>, which no text may produce.
     character_map: bytes = b""
+    merges: list[tuple[str, str]] | None = None
 
     @property
     def ids(self) -> dict[str, int]:
@@ -52,31 +55,53 @@ class Vocabulary:
         return {piece: index for index, piece in enumerate(self.pieces) if piece}
 
     @property
-    def unknown(self) -> str:
-        """The piece for what cannot be spelt; either kind of vocabulary may use either name."""
-        return "<unk>" if "<unk>" in self.pieces and "[UNK]" not in self.pieces else "[UNK]"
-
-    @property
     def is_cased(self) -> bool:
         """Judged by the pieces, because tokenizer settings are often wrong about this."""
-        words = [p for p in self.pieces if p.lower() != p.upper() and not _MARKER.fullmatch(p)]
+        pieces = self.pieces
+        if self.merges is not None:  # Beyond ASCII, its letters stand for bytes, and have no case.
+            pieces = [piece.encode("ascii", "ignore").decode() for piece in pieces]
+        words = [p for p in pieces if p.lower() != p.upper() and not _MARKER.fullmatch(p)]
         return sum(word != word.lower() for word in words) > _CASED_SHARE * len(words)
 
 
 def read_vocabulary(path: Path) -> Vocabulary:
-    if path.suffix == ".json":
+    if path.name.endswith(_BPE_PIECES):
+        vocabulary = _read_bpe(path)
+    elif path.suffix == ".json":
         vocabulary = _read_tokenizer_json(path)
     elif path.suffix in (".model", ".spm"):
         vocabulary = _read_sentencepiece(path)
     else:
         vocabulary = _read_lines(path)
-    lacking = [p for p in ("[CLS]", "[SEP]", vocabulary.unknown) if p not in vocabulary.pieces]
+    needed = (SPECIAL_PIECES[role] for role in ("cls_token", "sep_token", "unk_token"))
+    lacking = [each[0] for each in needed if set(each).isdisjoint(vocabulary.pieces)]
     if lacking:
         advice = _SUPPORTED
         if path.suffix == ".vocab":
             advice = f"For SentencePiece, give {path.with_suffix('.model').name} instead."
         raise InputError(f"the vocabulary lacks {', '.join(lacking)}", advice, path)
     return vocabulary
+
+
+def companion_names(name: str) -> list[str]:
+    """The files that must be beside the vocabulary file of this name."""
+    return [name[: -len(_BPE_PIECES)] + _BPE_MERGES] if name.endswith(_BPE_PIECES) else []
+
+
+def _read_bpe(path: Path) -> Vocabulary:
+    [merges] = map(path.with_name, companion_names(path.name))
+    ids, lines = read_json_object(path), read_text(merges).splitlines()
+    pairs = [line for line in lines if line and not line.startswith("#version")]
+    try:
+        return _bpe_vocabulary(path, ids, pairs)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"it or {merges.name} is damaged", FETCH_AGAIN, path) from error
+
+
+def _bpe_vocabulary(path: Path, ids: dict[str, int], merges: Sequence[Any]) -> Vocabulary:
+    """A merge is a pair, or a line with a space between the two."""
+    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
+    return Vocabulary(path, _in_id_order(ids), merges=[(left, right) for left, right in pairs])
 
 
 def _read_lines(path: Path) -> Vocabulary:
@@ -97,7 +122,13 @@ def _read_sentencepiece(path: Path) -> Vocabulary:
         algorithm = _OTHER_ALGORITHMS[model.trainer.algorithm]
         raise InputError(f"a {algorithm} SentencePiece model is not supported", _SUPPORTED, path)
     markers = _markers(pieces, [p.text.decode() for p in model.pieces if p.kind not in _SPELLING])
-    scores = [_albert_score(text, piece.score) for text, piece in zip(pieces, model.pieces)]
+    scores = [piece.score for piece in model.pieces]
+    if "[CLS]" in pieces:
+        scores = list(map(_albert_score, pieces, scores))
+    elif pieces[:3] == ["<unk>", "<s>", "</s>"]:
+        # XLM-R was trained in fairseq, whose own four markers come first and shift every other id.
+        pieces = ["<s>", "<pad>", "</s>", "<unk>", *pieces[3:], "<mask>"]
+        scores, markers = [0.0] * 4 + scores[3:] + [0.0], _markers(pieces, markers)
     return Vocabulary(path, pieces, scores, markers, model.normalizer.character_map)
 
 
@@ -122,8 +153,11 @@ def _read_tokenizer_json(path: Path) -> Vocabulary:
             markers = _markers(pieces, [token["content"] for token in added if token["special"]])
             scores = [float(score) for _, score in model["vocab"]]
             return Vocabulary(path, pieces, scores, markers, _character_map(saved))
+        if kind == "BPE" and _step(saved.get("pre_tokenizer"), "pretokenizers", "ByteLevel"):
+            return _bpe_vocabulary(path, model["vocab"], model["merges"])
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError("damaged, or not a tokenizer.json", _SUPPORTED, path) from error
+    kind = "character-level BPE" if kind == "BPE" else kind
     raise InputError(f"a {kind} tokenizer is not supported", _SUPPORTED, path)
 
 
@@ -148,8 +182,11 @@ def _markers(pieces: Sequence[str], declared: Sequence[str]) -> tuple[str, ...]:
 
 
 def _character_map(saved: dict[str, Any]) -> bytes:
-    normalizer = saved.get("normalizer") or {}
-    for step in normalizer.get("normalizers", [normalizer]):
-        if step.get("type") == "Precompiled":
-            return base64.b64decode(step["precompiled_charsmap"] or "")
-    return b""
+    step = _step(saved.get("normalizer"), "normalizers", "Precompiled")
+    return base64.b64decode(step.get("precompiled_charsmap") or "")
+
+
+def _step(stage: dict[str, Any] | None, sequence: str, kind: str) -> dict[str, Any]:
+    """A stage of a tokenizer.json is one step, or lists several under `sequence`."""
+    steps = stage.get(sequence, [stage]) if stage else []
+    return next((step for step in steps if step.get("type") == kind), {})

@@ -41,7 +41,7 @@ def check_formats(formats: Sequence[str], backbone: str, head: str, task: str = 
         if name == "transformers" and not (is_usual and kind.fits_transformers):
             raise InputError(
                 f"transformers has no model like {backbone} with the {head} head, for {task}",
-                "Export to onnx, or train BERT or ALBERT with --head=softmax.",
+                "Export to onnx, or train from a pretrained checkpoint with --head=softmax.",
             )
         missing = [package for package in _PACKAGES[name] if find_spec(package) is None]
         if missing:

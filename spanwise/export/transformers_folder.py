@@ -12,7 +12,8 @@ from tokenizers import Tokenizer
 
 from spanwise.console import say
 from spanwise.encoders import Checkpoint, read_config, to_transformers_name
-from spanwise.encoders.families import FAMILIES, OPTIONAL_KEYS
+from spanwise.encoders.config import config_keys
+from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.weights import SafetensorsFile
 from spanwise.errors import InputError, RunError
 from spanwise.export.placing import placing
@@ -20,6 +21,7 @@ from spanwise.export.transformers_tokenizer import describe_tokenizer, tokenizer
 from spanwise.files import write_json
 from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, ModelFolder, ModelInfo
 from spanwise.text.labels import LabelSet
+from spanwise.text.pieces import special_piece
 
 FOLDER = "transformers"
 _CONFIG, _TENSORS, _TOKENIZER_CONFIG = "config.json", "model.safetensors", "tokenizer_config.json"
@@ -88,8 +90,14 @@ def _encoder_tensors(
             "bert/encoder/embedding_hidden_mapping_in/kernel": np.eye(width, dtype=np.float32),
             "bert/encoder/embedding_hidden_mapping_in/bias": np.zeros(width, np.float32),
         }
+    # With more groups than layers, some never run, but transformers expects their tensors.
+    unused = {
+        name.replace("/group_0/", f"/group_{group}/"): np.zeros_like(values)
+        for name, values in encoder.items()
+        for group in range(1, backbone["num_hidden_groups"])
+    }
     tensors = {}
-    for ours, values in encoder.items():
+    for ours, values in {**unused, **encoder}.items():
         name, transpose = to_transformers_name(ours, backbone["model_type"])
         tensors[name] = np.ascontiguousarray(values.T if transpose else values)
     return tensors
@@ -97,15 +105,15 @@ def _encoder_tensors(
 
 def _config(folder: ModelFolder, backbone: Mapping[str, Any]) -> dict[str, Any]:
     family = FAMILIES[backbone["model_type"]]
-    lacked = set(OPTIONAL_KEYS) - set(family.optional_keys)
+    activation = _ACTIVATIONS.get(backbone["hidden_act"], backbone["hidden_act"])
+    values = {**backbone, "hidden_act": activation}
     labels = [_PREFIXES[tag.role] + tag.type for tag in LabelSet(folder.info.labels).tags if tag]
-    padding = tokenizer_config(folder)["pad_token"]
     return {
         "architectures": [f"{family.class_name}ForTokenClassification"],
-        **{key: value for key, value in backbone.items() if key not in lacked},
-        "hidden_act": _ACTIVATIONS.get(backbone["hidden_act"], backbone["hidden_act"]),
-        family.dropout_key: folder.info.head["dropout"],
-        "pad_token_id": folder.piece_map().tokenizer.token_to_id(padding),
+        "model_type": backbone["model_type"],
+        "pad_token_id": special_piece("pad_token", folder.piece_map().tokenizer.token_to_id)[1],
+        **{theirs: values[ours] for ours, theirs in config_keys(backbone["model_type"]).items()},
+        **({family.dropout_key: folder.info.head["dropout"]} if family.dropout_key else {}),
         "id2label": dict(enumerate(labels)),
         "label2id": {label: labels.index(label) for label in labels},
     }

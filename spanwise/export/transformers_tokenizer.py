@@ -8,18 +8,13 @@ from typing import Any
 from spanwise.encoders.tokenizer import WORD_START
 from spanwise.store.model_folder import TOKENIZER, ModelFolder
 from spanwise.text.folding import Table
+from spanwise.text.pieces import SPECIAL_PIECES, special_piece
 
 _HAN_FORMS = range(0x2E80, 0xFB00)
 # The rules of `text.units`, in the dialect of the `tokenizers` library.
 _UNITS = {
     "char": r"\S",
     "word": r"[\p{L}\p{N}\p{M}&&[^\p{Han}\u3040-\u30ff]]+|\S",
-}
-_SPECIAL_PIECES = {
-    "cls_token": ("[CLS]",),
-    "sep_token": ("[SEP]",),
-    "unk_token": ("[UNK]", "<unk>"),
-    "pad_token": ("[PAD]", "<pad>", "[SEP]"),  # Padding is masked, so any piece will do.
 }
 
 
@@ -40,6 +35,9 @@ def describe_tokenizer(folder: ModelFolder) -> dict[str, Any]:
         }
         cuts = [{"type": "WhitespaceSplit"}, units, mark]
         description["decoder"] = mark
+    elif description["model"]["type"] == "BPE":
+        spaces, to_bytes = description["pre_tokenizer"]["pretokenizers"]
+        cuts = [spaces, units, to_bytes]
     else:
         cuts = [description["pre_tokenizer"], units]
     description["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": cuts}
@@ -63,14 +61,11 @@ def tokenizer_config(folder: ModelFolder) -> dict[str, Any]:
     """The content of tokenizer_config.json."""
     tokenizer = folder.piece_map().tokenizer
     return {
-        # BERT's and ALBERT's own classes would rebuild the tokenizer, and lose the cuts.
+        # A family's own class would rebuild the tokenizer, and lose the cuts.
         "tokenizer_class": "PreTrainedTokenizerFast",
         "model_max_length": folder.info.max_seq_length,
         "model_input_names": ["input_ids", "attention_mask"],
         "do_lower_case": folder.info.do_lower_case,
         "split_special_tokens": True,  # The text "[SEP]" in a note is ordinary text.
-        **{
-            role: next(piece for piece in pieces if tokenizer.token_to_id(piece) is not None)
-            for role, pieces in _SPECIAL_PIECES.items()
-        },
+        **{role: special_piece(role, tokenizer.token_to_id)[0] for role in SPECIAL_PIECES},
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Sequence, Tuple
+from typing import Callable, Sequence, Tuple
 
 from tokenizers import Tokenizer
 
@@ -14,8 +14,26 @@ from spanwise.text.terms import Terms
 
 Pieces = Tuple[int, ...]
 
+# By transformers' names for their roles. BERT's spelling comes first, then RoBERTa's.
+SPECIAL_PIECES = {
+    "cls_token": ("[CLS]", "<s>"),
+    "sep_token": ("[SEP]", "</s>"),
+    "unk_token": ("[UNK]", "<unk>"),
+    "pad_token": ("[PAD]", "<pad>", "[SEP]", "</s>"),  # Padding is masked, so any piece will do.
+}
+
 _CACHED_UNITS = 2**16
 _LONGEST_CACHED_UNIT = 64
+
+
+def special_piece(role: str, id_of: Callable[[str], int | None]) -> tuple[str, int]:
+    """A vocabulary's own spelling of one of SPECIAL_PIECES, and its id."""
+    for piece in SPECIAL_PIECES[role]:
+        found = id_of(piece)
+        if found is not None:
+            return piece, found
+    cause = f"the vocabulary lacks {SPECIAL_PIECES[role][0]}"
+    raise InputError(cause, "Use the one that came with the checkpoint.")
 
 
 class PieceMap:
@@ -34,9 +52,10 @@ class PieceMap:
         words = tokenizer.get_vocab() if self.rules.respells_words else {}
         self._known, self._respelt = words, {word.lower(): word for word in sorted(words)}
         self._size = int(tokenizer.get_vocab_size())
-        self.cls_id = self._id_of("[CLS]")
-        self.sep_id = self._id_of("[SEP]")
-        self.unk_id = self._id_of("[UNK]", "<unk>")
+        self.cls_id, self.sep_id, self.unk_id = (
+            special_piece(role, tokenizer.token_to_id)[1]
+            for role in ("cls_token", "sep_token", "unk_token")
+        )
         self._cached_pieces = lru_cache(maxsize=_CACHED_UNITS)(self._pieces)
 
     def split(self, text: str, units: Sequence[Offsets], kind: str) -> list[Pieces]:
@@ -54,12 +73,6 @@ class PieceMap:
 
     def unmarked(self, ids: Sequence[int]) -> Sequence[int]:
         return [each % self._size for each in ids] if self.terms else ids
-
-    def _id_of(self, *spellings: str) -> int:
-        for found in map(self.tokenizer.token_to_id, spellings):
-            if found is not None:
-                return int(found)
-        raise InputError(f"the vocabulary lacks {spellings[0]}", "Use a BERT or ALBERT one.")
 
     def _pieces(self, unit: str) -> Pieces:
         # JSON can hold half a surrogate pair, which the tokenizer refuses.

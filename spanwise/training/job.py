@@ -10,6 +10,7 @@ from typing import Any, Sequence
 from spanwise.compat import IS_TF1
 from spanwise.encoders import find_checkpoint
 from spanwise.encoders.backbones import Backbone, PretrainedBackbone, RandomBackbone, digest_files
+from spanwise.encoders.config import usable_positions
 from spanwise.encoders.vocabulary import read_vocabulary
 from spanwise.encoders.word2vec import Word2VecBackbone
 from spanwise.errors import InputError
@@ -226,9 +227,9 @@ def _check_model(
         raise InputError(f"{cause}{config['num_hidden_layers']}", "Lower it or leave it out.")
     if encoder.num_layers and config.get("num_hidden_groups", 1) > 1:
         raise InputError("--num_layers would regroup this ALBERT's layers", "Leave it out.")
-    if encoder.max_seq_length > config.get("max_position_embeddings", encoder.max_seq_length):
+    if encoder.max_seq_length > usable_positions(config):
         raise InputError(
             f"--max_seq_length is {encoder.max_seq_length}, but the backbone has only "
-            f"{config['max_position_embeddings']} positions",
+            f"{usable_positions(config)} positions",
             "Lower it. Longer texts are cut into windows, and lose nothing.",
         )

@@ -4,10 +4,14 @@ import json
 
 import numpy as np
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
 import modeling
 from spanwise.compat import tf
 from spanwise.encoders import find_checkpoint
+from spanwise.text.document import Document
+from spanwise.text.units import join_tokens
+from spanwise.text.windows import SplitDocument
 from tokenization import FullTokenizer
 
 TOLERANCE = 1e-4
@@ -19,13 +23,19 @@ def largest_difference(checkpoint, outputs_file, **config_changes):
     tokenizer = FullTokenizer(checkpoint.vocab_file)
     rows = [tokenizer.backend.encode(text).ids for text in expected["texts"]]
     assert rows == expected["ids"]
+    for text, row, firsts in zip(expected["texts"], rows, expected.get("first_pieces", ())):
+        text, tokens = join_tokens(text.split(), "word")
+        split = SplitDocument(Document(text, tokens=tokens), tokenizer.piece_map, "word", 128)
+        assert [(w.input_ids, w.first_pieces) for w in split.prediction_windows] == [(row, firsts)]
     width = max(map(len, rows))
     input_ids = np.array([row + [0] * (width - len(row)) for row in rows], np.int32)
     input_mask = np.array([np.arange(width) < len(row) for row in rows], np.int32)
 
     config = modeling.BertConfig.from_dict({**checkpoint.config, **config_changes})
     with tf.Graph().as_default(), tf.Session() as session:
-        model = modeling.BertModel(config, False, tf.constant(input_ids), tf.constant(input_mask))
+        inputs = tf.constant(input_ids), tf.constant(input_mask)
+        pooled = config.model_type in ("bert", "albert")
+        model = modeling.BertModel(config, False, *inputs, add_pooler=pooled)
         variables = {variable.op.name: variable for variable in tf.global_variables()}
         weights = checkpoint.load({name: v.shape.as_list() for name, v in variables.items()})
         session.run(
@@ -48,6 +58,23 @@ def test_tiny_models(references, copy_tiny, model, weights):
     assert largest_difference(checkpoint, references / model / "outputs.json") < TOLERANCE
 
 
+@pytest.mark.parametrize(
+    ("model", "vocabulary"),
+    [
+        ("tiny-roberta", ["tokenizer.json"]),
+        ("tiny-roberta", ["vocab.json", "merges.txt"]),
+        ("tiny-xlm-roberta", ["tokenizer.json"]),
+        ("tiny-xlm-roberta", ["sentencepiece.bpe.model"]),
+        ("tiny-distilbert", ["vocab.txt"]),
+        ("tiny-electra", ["vocab.txt"]),
+        ("tiny-ernie", ["vocab.txt"]),
+    ],
+)
+def test_tiny_models_of_the_other_families(references, copy_tiny, model, vocabulary):
+    checkpoint = find_checkpoint(str(copy_tiny(model, vocabulary=vocabulary)))
+    assert largest_difference(checkpoint, references / model / "outputs.json") < TOLERANCE
+
+
 def test_the_tolerance_tells_the_two_gelus_apart(references):
     folder = references / "tiny-bert"
     checkpoint = find_checkpoint(str(folder))
@@ -58,5 +85,21 @@ def test_the_tolerance_tells_the_two_gelus_apart(references):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["google-bert/bert-base-chinese", "albert/albert-base-v2"])
 def test_real_weights(references, name):
+    outputs = references / f"{name.split('/')[1]}.json"
+    assert largest_difference(find_checkpoint(name), outputs) < TOLERANCE
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
+        "distilbert/distilbert-base-uncased",
+    ],
+)
+def test_real_weights_that_are_in_the_cache(references, name):
+    if not isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
+        pytest.skip(f"{name} is not in the Hugging Face cache")
     outputs = references / f"{name.split('/')[1]}.json"
     assert largest_difference(find_checkpoint(name), outputs) < TOLERANCE

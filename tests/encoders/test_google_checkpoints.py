@@ -111,13 +111,13 @@ def test_a_missing_layer_is_listed(release):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("bert/embeddings/word_embeddings_2", 'brightmart.*"google" in its name'),
-        ("electra/embeddings/word_embeddings", "the electra architecture"),
+        ("bert/encoder/transformer/group_0/inner_group_0/ffn_1/intermediate/dense/kernel", "fast"),
+        ("electra/embeddings/word_embeddings", "electra architecture.*Hugging Face release"),
     ],
 )
 def test_other_layouts_are_refused_by_name(release, name, message):
     with pytest.raises(InputError, match=message):
-        find_checkpoint(save(release / "model.ckpt", {name: np.zeros(2)}))
+        find_checkpoint(save(release / "model.ckpt", {name: np.zeros((2, 2, 2))}))
 
 
 def test_a_folder_of_several_checkpoints_lists_them(release):

@@ -118,7 +118,7 @@ def test_unusable_values(folder_of, tensors, values, message):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("roberta.embeddings.word_embeddings.weight", "the roberta architecture"),
+        ("deberta.embeddings.word_embeddings.weight", "the deberta architecture"),
         ("bert.embeddings.word_embeddings_2.weight", "brightmart's original ALBERT layout"),
         ("albert.encoder.embedding_hidden_mapping_in.weight", "project their embeddings"),
     ],

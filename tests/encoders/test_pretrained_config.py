@@ -37,6 +37,17 @@ def test_a_google_config_gets_googles_defaults_and_loses_unused_keys(read):
     }
 
 
+@pytest.mark.parametrize("model_type", [None, "bert", "albert"])
+def test_other_families_keys_leave_alone_the_config_by_which_a_run_resumes(read, model_type):
+    config = read(model_type=model_type, pad_token_id=0, use_task_id=True, dim=8, dropout=0.5)
+    assert config == read(model_type=model_type)
+    assert config.keys() == read().keys()
+
+
+def test_an_old_config_is_known_by_its_class(read):
+    assert read(architectures=["XLMRobertaForMaskedLM"])["model_type"] == "xlm-roberta"
+
+
 def test_googles_albert_config_is_known_by_its_keys(read):
     config = read(embedding_size=64, hidden_size=768, num_attention_heads=12, hidden_act="relu")
     assert config["model_type"] == "albert"
@@ -70,9 +81,11 @@ def test_a_normalised_config_reads_back_unchanged(read, model_type):
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ({"model_type": "roberta"}, "the roberta architecture"),
-        ({"model_type": "electra"}, "the electra architecture"),
-        ({"architectures": ["DistilBertForMaskedLM"]}, "the distilbert architecture"),
+        ({"model_type": "deberta"}, "the deberta architecture"),
+        ({"architectures": ["NezhaForMaskedLM"]}, "the nezha architecture"),
+        ({"model_type": "roberta", "pad_token_id": None}, "pad_token_id is None"),
+        ({"model_type": "distilbert", "dropout": 1}, "dropout is 1"),
+        ({"model_type": "ernie", "use_task_id": "yes"}, "use_task_id is 'yes'"),
         ({"position_embedding_type": "relative_key"}, "relative_key"),
         ({"use_relative_position": True}, "relative positions"),
         ({"is_decoder": True}, "decoder"),
@@ -83,7 +96,6 @@ def test_a_normalised_config_reads_back_unchanged(read, model_type):
         ({"num_hidden_layers": 0}, "num_hidden_layers is 0"),
         ({"hidden_dropout_prob": 1}, "hidden_dropout_prob is 1"),
         ({"layer_norm_eps": float("nan")}, "layer_norm_eps is nan"),
-        ({"num_hidden_groups": 13}, "at most num_hidden_layers"),
     ],
 )
 def test_refusals_name_the_cause(read, values, message):

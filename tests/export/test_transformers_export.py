@@ -17,10 +17,16 @@ from spanwise.inference.arrays import window_inputs
 from spanwise.inference.backends import load_backend
 from spanwise.store.model_folder import TOKENIZER, ModelFolder
 from spanwise.text.document import Document
+from spanwise.text.units import find_units
 from spanwise.text.windows import SplitDocument
 
 TEXTS = ["左膝疼痛3天，CT示HbA1c 7.5%", "Café-au-lait, 20°C (x_y)", "左 膝😀の[SEP]  <pad>"]
-SENTENCEPIECE = ROOT / "tests/fixtures/transformers/tiny-sentencepiece/spiece.model"
+REFERENCES = ROOT / "tests/fixtures/transformers"
+VOCABULARIES = {
+    "albert": REFERENCES / "tiny-sentencepiece/spiece.model",
+    "roberta": REFERENCES / "tiny-roberta/vocab.json",
+    "xlm-roberta": REFERENCES / "tiny-xlm-roberta/sentencepiece.bpe.model",
+}
 
 IN_TRANSFORMERS = """
 import json, sys, torch, transformers
@@ -51,6 +57,12 @@ def with_info(folder, **changes):
     return ModelFolder.open(folder.path)
 
 
+def with_vocabulary_of(family, folder):
+    if family in VOCABULARIES:
+        tokenization.FullTokenizer(VOCABULARIES[family]).backend.save(str(folder.path / TOKENIZER))
+    return folder.with_files([TOKENIZER])
+
+
 def exported_config(folder):
     export_model(folder, ["transformers"], [])
     return read_json(folder.path / "transformers/config.json")
@@ -76,17 +88,21 @@ def test_bioes_tags_are_named_so_that_the_pipeline_groups_them(own_copy):
 
 
 @pytest.mark.parametrize("units", ["char", "word"])
-@pytest.mark.parametrize("is_sentencepiece", [False, True])
-def test_the_tokenizer_cuts_a_text_into_our_pieces(own_copy, is_sentencepiece, units):
-    if is_sentencepiece:
-        tokenization.FullTokenizer(SENTENCEPIECE).backend.save(str(own_copy.path / TOKENIZER))
-    folder = with_info(own_copy.with_files([TOKENIZER]), units=units)
+@pytest.mark.parametrize("family", ["bert", *VOCABULARIES])
+def test_the_tokenizer_cuts_a_text_into_our_pieces(own_copy, family, units):
+    folder = with_info(with_vocabulary_of(family, own_copy), units=units)
     tokenizer = Tokenizer.from_str(json.dumps(describe_tokenizer(folder)))
     for text, window in zip(TEXTS, windows_of(folder)):
         encoding = tokenizer.encode(text)
         assert encoding.ids == window.input_ids
+        starts = [start for start, _ in find_units(Document(text), units)]
+        assert [encoding.offsets[first][0] for first in window.first_pieces] == starts
         words = encoding.word_ids
-        assert [words.index(word) for word in range(words[-2] + 1)] == window.first_pieces
+        firsts = [words.index(word) for word in range(words[-2] + 1)]
+        if family == "roberta":  # It cuts once more, between letters and digits.
+            assert set(firsts) >= set(window.first_pieces)
+        else:
+            assert firsts == window.first_pieces
 
 
 @pytest.mark.slow
@@ -98,11 +114,20 @@ def test_transformers_itself_gives_the_same_scores(tmp_path, monkeypatch, locked
         random_model(tmp_path / "albert", "albert", units="word"),
     ]
     tiny_config = support.tiny_config
-    monkeypatch.setattr(
-        support, "tiny_config", lambda *a: replace(tiny_config(*a), embedding_size=32)
-    )
-    paths.append(random_model(tmp_path / "unprojected", "albert"))
     folders = [ModelFolder.open(path) for path in paths]
+    for family, changes in [
+        ("albert", {"embedding_size": 32, "num_hidden_groups": 3}),
+        ("roberta", {"vocab_size": 320}),
+        ("xlm-roberta", {}),
+        ("distilbert", {"type_vocab_size": 0}),
+        ("electra", {"embedding_size": 16}),
+        ("ernie", {"use_task_id": True}),
+    ]:
+        monkeypatch.setattr(
+            support, "tiny_config", lambda *a, c=changes: replace(tiny_config(*a), **c)
+        )
+        paths.append(random_model(tmp_path / f"other-{family}", family, max_seq_length=126))
+        folders.append(with_vocabulary_of(family, ModelFolder.open(paths[-1])))
     configs = [exported_config(folder) for folder in folders]
 
     request = json.dumps([(str(path / "transformers"), TEXTS) for path in paths])

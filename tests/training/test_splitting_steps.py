@@ -40,7 +40,7 @@ def test_mixed_precision_learns_as_well(trained, toy_flags, tmp_path):
         ({"use_tpu": True, "mixed_precision": True}, "does not go with --use_tpu"),
         (
             {"backbone": "word2vec", "init_checkpoint": None, "num_layers": None, "recompute": 1},
-            "--recompute is for BERT and ALBERT",
+            "--recompute is for BERT and its kin",
         ),
     ],
 )
