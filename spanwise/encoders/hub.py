@@ -13,7 +13,9 @@ from typing import Sequence
 
 from spanwise.encoders import local
 from spanwise.encoders.config import TRANSFORMERS, read_config
+from spanwise.encoders.download import download
 from spanwise.encoders.families import FAMILIES
+from spanwise.encoders.vocabulary import companion_names
 from spanwise.errors import InputError
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
@@ -39,29 +41,28 @@ def fetch_weights(name: str, config: Path | None, with_vocab: bool) -> Path:
 
 
 def _fetch(name: str, config: Path | None, with_vocab: bool, cached_only: bool) -> Path:
-    from huggingface_hub import hf_hub_download
-
     commit = None
 
     def first(files: Sequence[str]) -> Path:
         nonlocal commit
         for file in files:
             try:
-                path = hf_hub_download(name, file, revision=commit, local_files_only=cached_only)
+                path = download(name, file, commit, cached_only)
             except Exception as error:  # The HTTP library, and so its errors, differ by version.
                 # By status, as a mirror's 404 lacks the header that tells the library its meaning.
                 if cached_only or (_status(error) == 404 and (commit or file != files[-1])):
                     continue
                 raise InputError(*_explain(error, file), name) from error
-            commit = Path(path).parent.name  # The other files must come from the same one.
-            return Path(path)
+            commit = path.parent.name  # The other files must come from the same one.
+            return path
         advice = f"Choose another, or {_BY_HAND}"
         raise InputError(f"the hub's model has no {' or '.join(files)}", advice, name)
 
     # Small files first, so that a model we cannot use is refused before its weights download.
     family = FAMILIES[read_config(config or first(["config.json"]), TRANSFORMERS)["model_type"]]
     if with_vocab:
-        first(family.vocab_files)
+        for companion in companion_names(first(family.vocab_files).name):
+            first([companion])
     weights = first(local.WEIGHT_NAMES)
     if weights.name.endswith(local.SHARD_INDEX_SUFFIX):
         for shard in local.shard_names(weights):
@@ -96,5 +97,6 @@ def _explain(error: Exception, file: str) -> tuple[str, str]:
     return (
         f"{_NOT_LOCAL}, and {file} could not be fetched from the hub "
         f"({detail or type(reason).__name__})",
-        f"If you meant a path, check it. Otherwise set HF_ENDPOINT to a mirror, or {_BY_HAND}",
+        "If you meant a path, check it. Otherwise run this again, and the download goes on where "
+        f"it broke; or set HF_ENDPOINT to a mirror, or {_BY_HAND}",
     )
