@@ -317,6 +317,8 @@ def build_input_fn(job: Job, plan: BatchPlan, records: Path) -> Callable[..., tf
 
 def prepare(settings: Settings, splits: Splits) -> Job:
     settings, earlier = text_rules.as_resumed(settings), EarlierModel.named_by(settings)
+    settings = earlier.continued(settings) if earlier else settings
+    settings.check_needs()
     train = splits.read("train", settings.data.units or (earlier.info.units if earlier else None))
     train = text_rules.with_model_units(train, settings, earlier)
     dev = splits.dev(train.units)

@@ -6,7 +6,7 @@ All else that is true of a setting is marked on its field here, and listed nowhe
 from __future__ import annotations
 
 import math
-from dataclasses import MISSING, Field, dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple
 
@@ -65,9 +65,10 @@ def _setting(
     off: Any = 0,
     default: Any = MISSING,
     flag: str | None = None,
+    inherited: bool = False,  # Unless it is given, a run takes it from the model that it continues.
 ) -> Any:
     marks = {"weights": weights, "valid": valid, "needs": needs, "off": off, "flag": flag}
-    return field(default=default, metadata=marks)
+    return field(default=default, metadata={**marks, "inherited": inherited})
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Actions:
 
 @dataclass(frozen=True)
 class DataSettings:
-    learn: str = _setting(BY_OUTCOME)
+    learn: str = _setting(BY_OUTCOME, inherited=True)
     task_name: str = _setting()
     data_dir: Path | None = _setting()
     train_file: Path | None = _setting()
@@ -106,7 +107,7 @@ class EncoderSettings:
     bert_config_file: Path | None = _setting(BY_OUTCOME, None, _TRANSFORMER)
     vocab_file: Path | None = _setting(BY_OUTCOME, None, _TRANSFORMER)
     do_lower_case: bool | None = _setting(BY_OUTCOME)
-    max_seq_length: int = _setting(BY_OUTCOME, _at_least(MIN_SEQ_LENGTH))
+    max_seq_length: int = _setting(BY_OUTCOME, _at_least(MIN_SEQ_LENGTH), inherited=True)
     num_layers: int | None = _setting(BY_OUTCOME, _SIZE, _TRANSFORMER)
     freeze_backbone: bool = _setting(BY_VALUE)
     reference_encoder: bool = _setting(BY_VALUE, None, _BERT)
@@ -132,20 +133,20 @@ class HeadConfig:
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    num_train_epochs: float = _setting(BY_VALUE, _POSITIVE)
-    train_batch_size: int = _setting(BY_VALUE, _SIZE)
+    num_train_epochs: float = _setting(BY_VALUE, _POSITIVE, inherited=True)
+    train_batch_size: int = _setting(BY_VALUE, _SIZE, inherited=True)
     gradient_accumulation_steps: int = _setting(BY_VALUE, _SIZE, _NO_TPU, off=1)
-    learning_rate: float = _setting(BY_VALUE, _COUNT)
-    head_learning_rate: float = _setting(BY_VALUE, _COUNT)
-    warmup_proportion: float = _setting(BY_VALUE, _SHARE)
-    weight_decay: float = _setting(BY_VALUE, _COUNT)
-    adam_bias_correction: bool = _setting(BY_VALUE)
+    learning_rate: float = _setting(BY_VALUE, _COUNT, inherited=True)
+    head_learning_rate: float = _setting(BY_VALUE, _COUNT, inherited=True)
+    warmup_proportion: float = _setting(BY_VALUE, _SHARE, inherited=True)
+    weight_decay: float = _setting(BY_VALUE, _COUNT, inherited=True)
+    adam_bias_correction: bool = _setting(BY_VALUE, inherited=True)
     seed: int = _setting(BY_VALUE, _SEED)
     # It only says when to stop, so a run may go on with more of it.
     early_stopping_patience: int = _setting(BY_OUTCOME, _COUNT)
     save_checkpoints_steps: int = _setting(None, _COUNT)
     keep_checkpoint_max: int = _setting(None, _COUNT)
-    drop_doubtful: bool = _setting(BY_VALUE)
+    drop_doubtful: bool = _setting(BY_VALUE, inherited=True)
     teacher: Path | None = _setting(BY_OUTCOME)
     teacher_weight: float = _setting(BY_OUTCOME, _SHARE)
 
@@ -207,9 +208,39 @@ class Settings:
             )
         if not values["output_dir"]:
             raise InputError("--output_dir is missing", "Name the folder of the run.")
-        if settings.actions.do_train:
+        # A checkpoint may be a trained model, which settles some of them.
+        if settings.actions.do_train and not settings.encoder.init_checkpoint:
             settings.check_needs()
         return settings
+
+    def inheriting(self, earlier: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of an earlier model's flags that would take the place of a default."""
+        return {
+            flag_of(each): earlier[flag_of(each)]
+            for each, value in self._values()
+            if each.metadata["inherited"] and flag_of(each) in earlier.keys() - self.given
+            if earlier[flag_of(each)] != value
+        }
+
+    def for_new_vectors(self) -> list[str]:
+        """The flags that are on, and serve only to make word2vec's vectors."""
+        rules = {_NEW_WORD2VEC} if self.training.teacher else {_NEW_WORD2VEC, _READER}
+        return [
+            flag_of(each)
+            for each, value in self._values()
+            if value and rules.intersection(each.metadata["needs"])
+        ]
+
+    def with_flags(self, values: Mapping[str, Any]) -> Settings:
+        changed: dict[str, Any] = {
+            name: replace(
+                group, **{each.name: _checked(each, values[flag_of(each)]) for each in own}
+            )
+            for name, group in vars(self).items()
+            if isinstance(group, _GROUPS)
+            for own in [[each for each in fields(group) if flag_of(each) in values]]
+        }
+        return replace(self, **changed)
 
     def check_needs(self) -> None:
         for each, value in self._values():

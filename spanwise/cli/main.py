@@ -20,6 +20,8 @@ COMMANDS = (
     "check",
     "compare",
     "convert",
+    "curve",
+    "ensemble",
     "merge",
     "report",
     "review",

@@ -18,7 +18,6 @@ from spanwise.errors import InputError
 from spanwise.formats import Corpus, ReadOptions, read_reporting, write_corpus
 from spanwise.formats.notes import print_notes
 from spanwise.progress import with_progress
-from spanwise.scoring import SeenIndex
 from spanwise.scoring.seen import is_seen
 from spanwise.text.document import Document
 
@@ -143,9 +142,8 @@ def _seen_sentences(folder: ModelFolder) -> set[str]:
     """Known only while the model is in its run folder."""
     from spanwise.store.run_folder import RunFolder
 
-    run = RunFolder(folder.path.parent)
-    index: SeenIndex = run.read_json(run.seen_index) if run.seen_index.is_file() else {}
-    return set(index.get("sentences", ()))
+    run = RunFolder.around(folder.path)
+    return set(((run and run.seen()) or {}).get("sentences", ()))
 
 
 def _check_flags(

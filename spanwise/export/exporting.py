@@ -69,6 +69,11 @@ def export_model(
     if not issubclass(find_task(info.task), Task):
         say(f"A model of {info.task} needs no export: {folder.path} runs without TensorFlow.")
         return
+    if info.members:
+        for member in folder.members():
+            export_model(member, formats, documents)
+        folder.with_files(info.members)
+        return
     chosen = [name for name in EXPORT_FORMATS if name in formats]
     folder = ModelFolder.open(folder.path)  # The caller's copy may lack an earlier export.
     refuse_to_overwrite(folder, [file for name in chosen for file in _FILES[name]])

@@ -73,8 +73,7 @@ def _score(
     run: RunFolder, model: TrainedStep, gold: Corpus, predicted: list[Document], folder: Path
 ) -> dict[str, Any]:
     """With the gold and the model's step beside the scores, runs can be compared later, safely."""
-    seen = run.read_json(run.seen_index) if run.seen_index.exists() else None
-    scores = model.task.score(gold.documents, predicted, seen)
+    scores = model.task.score(gold.documents, predicted, run.seen())
     for name, counts in scores.per_type.items():
         if model.types and name not in model.types:
             warn(f"the model lacks the type {name!r}: its {counts.gold} entities count as missed.")

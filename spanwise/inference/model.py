@@ -16,6 +16,7 @@ from spanwise.steps import CHUNK_CHARACTERS, Step, chunks
 from spanwise.store.model_folder import DAMAGE, FITTED, ModelFolder, ModelInfo, damaged_manifest
 from spanwise.tasks import find_task, task_of
 from spanwise.tasks.base import BaseTask, FittedTask
+from spanwise.tasks.entities.blending import Blend
 from spanwise.tasks.task import Task, UnitScores
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
@@ -99,8 +100,11 @@ class Model(TrainedStep):
         """`rules` override the folder's `TextRules`."""
         folder = ModelFolder.open(path)
         task = task_of(folder)
-        backend, run = load_backend(folder, backend)
-        model = cls(folder.info, task, folder.piece_map(**rules), run, batch_size, backend)
+        if folder.info.members:
+            model: Model = Ensemble(folder.info, task, folder.members(), backend, batch_size, rules)
+        else:
+            backend, run = load_backend(folder, backend)
+            model = cls(folder.info, task, folder.piece_map(**rules), run, batch_size, backend)
         model._note_origin(folder, batch_size, rules)
         return model
 
@@ -135,6 +139,43 @@ class Model(TrainedStep):
     def describe(self) -> dict[str, Any]:
         line_breaks, window = self._piece_map.rules.line_breaks, self.info.max_seq_length
         return {**super().describe(), "line_breaks": line_breaks, "max_seq_length": window}
+
+
+class Ensemble(Model):
+    """The members cut a text into the same units, and each into its own pieces and windows."""
+
+    def __init__(
+        self,
+        info: ModelInfo,
+        task: Task,
+        folders: Sequence[ModelFolder],
+        backend: str | None,
+        batch_size: int,
+        rules: Mapping[str, Any],
+    ) -> None:
+        rules = {**folders[0].text_rules().for_units(), **rules}
+        self._members = [Model.load(each.path, backend, batch_size, **rules) for each in folders]
+        first, backends = self._members[0], {each.backend for each in self._members}
+        super().__init__(
+            info, task, first._piece_map, first._run, batch_size, "+".join(sorted(backends))
+        )
+        self._asked_backend = backend
+        self._blend = Blend(task, [each.task for each in self._members])
+
+    def _note_origin(self, folder: ModelFolder, batch_size: int, rules: Mapping[str, Any]) -> None:
+        super()._note_origin(folder, batch_size, rules)
+        self._origin = (self._origin[0], self._asked_backend, *self._origin[2:])
+
+    def _scored(self, splits: Sequence[SplitDocument]) -> list[UnitScores]:
+        first, *others = self._members
+        by_member = [first._scored(splits)]
+        by_member += (
+            each._scored([each._split(one.document) for one in splits]) for each in others
+        )
+        return [
+            scored[0]._replace(arrays=self._blend([each.arrays for each in scored]))
+            for scored in zip(*by_member)
+        ]
 
 
 def load_model(

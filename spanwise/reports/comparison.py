@@ -23,7 +23,7 @@ def compare_groups(groups: Sequence[Group], split: str) -> dict[str, Any]:
     """The content of `spanwise compare --json`. Scores run from 0 to 1."""
     runs = [run for group in groups for run in group.runs]
     gold = runs[0].gold.documents
-    clusters, measures = _clusters(gold), list(find_measures(runs))
+    clusters, measures = independent_records(gold), list(find_measures(runs))
     main, *further = _resampled(measures, groups, clusters)
     can_test = len(clusters) > 1
     return {
@@ -48,7 +48,7 @@ def compare_groups(groups: Sequence[Group], split: str) -> dict[str, Any]:
     }
 
 
-def _clusters(gold: Sequence[Document]) -> list[list[int]]:
+def independent_records(gold: Sequence[Document]) -> list[list[int]]:
     """Records that are not independent are resampled as one: a document's, or else copies."""
     groups = Groups(len(gold))
     groups.join(list(link_documents(gold)) or link_duplicates(gold, near=False))

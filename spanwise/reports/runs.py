@@ -150,7 +150,7 @@ def _load(
     _require_answers(info.task, gold, f"{score_it}.")
     if first:
         _require_same_data(run, gold.documents, first, split)
-    seen = run.read_json(run.seen_index) if run.seen_index.exists() else None
+    seen = run.seen()
     return ScoredRun(
         run.path,
         gold,

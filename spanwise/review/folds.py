@@ -31,9 +31,10 @@ def lattices_of(model: Model, documents: Iterable[Document]) -> Iterator[Lattice
 
 def recipe_flags(model: ModelFolder, overrides: Sequence[str]) -> list[str]:
     """The flags that train a model like this one, from the same start and not from its weights."""
-    info, run, changed = model.info, RunFolder(model.path.parent), " ".join(overrides)
-    is_in_its_run = run.manifest.is_file() and run.model == model.path
-    origin = run.origin().get("flags") if is_in_its_run else None
+    info, run, changed = model.info, RunFolder.around(model.path), " ".join(overrides)
+    if info.members:
+        raise InputError("--folds cannot train an ensemble", "Name one of its members.", model.path)
+    origin = run.origin().get("flags") if run else None
     if not origin and info.backbone["model_type"] == "word2vec":
         origin = {"backbone": "word2vec", "embedding_size": info.backbone["hidden_size"]}
         origin["bigrams"] = bool(info.backbone.get("bigram_buckets"))
@@ -47,7 +48,7 @@ def recipe_flags(model: ModelFolder, overrides: Sequence[str]) -> list[str]:
         origin = {"num_layers": info.backbone["num_hidden_layers"]}
     had = {
         "term_file": info.has_terms and "init_checkpoint" not in origin,
-        "teacher": is_in_its_run and "teacher_digest" in run.settings(),
+        "teacher": run and "teacher_digest" in run.settings(),
     }
     for name in (name for name in had if had[name] and name not in f"{list(origin)} {changed}"):
         warn(f"the folds lack this model's --{name}. Add --train_flag=--{name}=PATH.")

@@ -132,6 +132,13 @@ class Scores:
             **(self.unseen.to_dict() if self.unseen else {}),
         }
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What a model folder and a run's history keep."""
+        everything = self.to_dict()
+        wanted = ("precision", "recall", "f1", "merit", "accuracy", "per_type")
+        return {key: everything[key] for key in wanted if key in everything}
+
     def _of_entities(self) -> dict[str, Any]:
         inner = {key: getattr(self.inner, key) for key in ("recall", "gold", "correct")}
         where_present = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import shutil
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -37,6 +38,8 @@ EMISSIONS = "emissions"  # Its first output, float32 [batch, length, labels].
 
 DAMAGE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)  # Of a manifest.
 _COPY_AGAIN = "Copy the whole model folder again from where it was trained."
+_MOST_MEMBERS = 1000
+_MEMBER = re.compile(r"^members/\d+/")
 _Parsed = TypeVar("_Parsed")
 
 
@@ -67,6 +70,11 @@ class ModelInfo:
     @property
     def arrays(self) -> dict[str, int]:
         return {EMISSIONS: len(self.labels), **self.further_arrays}
+
+    @property
+    def members(self) -> list[str]:
+        """An ensemble's subfolders, each a whole model folder."""
+        return [f"members/{number + 1}" for number in range(self.backbone.get("members", 0))]
 
     @property
     def has_terms(self) -> bool:
@@ -111,7 +119,19 @@ class ModelFolder:
     def own_files(self) -> dict[str, str]:
         """The digests of the model itself, which exporting it does not change."""
         own = (f"{SAVED_MODEL}/", f"{FITTED}/", TOKENIZER, TERMS, TEXT_RULES)
-        return {name: digest for name, digest in self.files.items() if name.startswith(own)}
+        files = self.files.items()
+        return {name: digest for name, digest in files if _MEMBER.sub("", name).startswith(own)}
+
+    def members(self) -> list[ModelFolder]:
+        manifests = (self.verified(f"{name}/{MANIFEST}") for name in self.info.members)
+        return [ModelFolder.open(manifest.parent) for manifest in manifests]
+
+    def copy_files(self, target: Path) -> None:
+        """Those that it lists, but for exports that the user has removed."""
+        own = self.own_files()
+        for name in (name for name in self.files if name in own or (self.path / name).exists()):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self.verified(name), target / name)
 
     def digest(self) -> str:
         own = [self.own_files(), self.info.shape(), self.info.state]
@@ -140,6 +160,8 @@ class ModelFolder:
             raise InputError(f"the tokenizer cannot be loaded ({error})", advice, path) from None
 
     def text_rules(self) -> TextRules:
+        if self.info.members:
+            return self.members()[0].text_rules()
         return (
             self._read(TEXT_RULES, TextRules.from_json) if TEXT_RULES in self.files else TextRules()
         )
@@ -237,6 +259,8 @@ def _parse_info(values: dict[str, Any]) -> ModelInfo:
     own = {each.name: values.pop(each.name) for each in fields(ModelInfo) if each.name in values}
     info = ModelInfo(**{**own, "tag_style": TagStyle(**own["tag_style"]), "state": values})
     is_known = info.units in UNIT_KINDS and info.tag_style.scheme in SCHEMES
+    if not 0 <= info.backbone.get("members", 0) <= _MOST_MEMBERS:
+        raise ValueError("the number of members is not valid")
     if not is_known or not info.max_seq_length >= MIN_SEQ_LENGTH:
         raise ValueError("the units, the tag scheme or the window size are not valid")
     return info

@@ -12,6 +12,7 @@ from typing import Any, Iterator, Mapping
 from spanwise.errors import InputError
 from spanwise.files import remove_partial_writes, sole_writer, write_json
 from spanwise.store.model_folder import finish_replacement
+from spanwise.store.prediction_folder import GOLD
 
 FORMAT_VERSION = 1
 # What a run had, if it is older than the setting.
@@ -40,6 +41,7 @@ class RunFolder:
         self.records = self.path / "train.tf_record"
         # Not named `dev`: the folder may be a --data_dir too.
         self.held_out_dev = self.path / "held_out.jsonl"
+        self.given_dev = self.path / "scored_on.jsonl"
         self.teacher_scores = self.path / "teacher_scores"
         self.seen_index = self.path / "seen.json"
         self.predictions = self.path / "predict"
@@ -79,6 +81,23 @@ class RunFolder:
             advice = "Choose another --output_dir. To resume a run, repeat its own command."
             raise InputError(f"training would write over {role}", advice, model)
 
+    def dev_file(self, is_held_out: bool) -> Path:
+        return self.held_out_dev if is_held_out else self.given_dev
+
+    def stored_dev(self) -> Path | None:
+        """The dev set that chose the model. An older run has a given one only after --do_eval."""
+        files = (self.given_dev, self.held_out_dev, self.dev_predictions / GOLD)
+        return next(filter(Path.is_file, files), None)
+
+    @classmethod
+    def around(cls, model: Path) -> RunFolder | None:
+        """The run whose model this is; None if it has been moved out."""
+        run = cls(model.resolve().parent)
+        return run if run.manifest.is_file() and run.model == model.resolve() else None
+
+    def seen(self) -> dict[str, list[str]] | None:
+        return self.read_json(self.seen_index) if self.seen_index.is_file() else None
+
     def settings(self) -> dict[str, Any]:
         return {**_UNRECORDED, **self._read_manifest()["settings"]}
 
@@ -91,7 +110,7 @@ class RunFolder:
         return dict(self._read_manifest().get("origin", {}))
 
     def is_finished(self) -> bool:
-        manifest, history = self._read_manifest(), self.history()
+        manifest, history = self._read_manifest(), [each for each in self.history() if each.step]
         if manifest.get("finished") or not history:
             return bool(history)
         steps_per_epoch = round(history[-1].step / history[-1].epoch)
@@ -115,7 +134,7 @@ class RunFolder:
         """Marks the folder as this run's. Call it under `locked`."""
         self.check_resumable(settings)
         if not self._has_weights():
-            for stale in filter(Path.exists, (self._history, self.held_out_dev)):
+            for stale in filter(Path.exists, (self._history, self.held_out_dev, self.given_dev)):
                 stale.unlink()
         manifest = {"format_version": FORMAT_VERSION, "settings": settings, "origin": origin}
         write_json(self.manifest, manifest)

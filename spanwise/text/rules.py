@@ -42,6 +42,10 @@ class TextRules:
                 breaks.append((found.start(), found.start() + 1))
         return sorted(units + breaks) if breaks else units
 
+    def for_units(self) -> dict[str, Any]:
+        """The rules that decide the units, which models that work together must share."""
+        return {"line_breaks": self.line_breaks, "cuts_tokens": self.cuts_tokens}
+
     def fold(self, text: str, kind: str) -> str:
         """A line break becomes the comma that it stands for, which every model has met."""
         if self.line_breaks == END:

@@ -10,6 +10,7 @@ from spanwise.audit import hold_out, quick_checks
 from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
+from spanwise.scoring.seen import SeenIndex, is_seen
 from spanwise.tasks.base import BaseTask
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
@@ -17,6 +18,7 @@ from spanwise.text.units import align_entities
 from spanwise.text.windows import SplitDocument
 
 _HELD_OUT_SHARE = 0.1
+_MOST_OF_THE_NEW = 0.5
 _HIGH_UNKNOWN_RATE = 0.05
 
 
@@ -29,13 +31,20 @@ class TrainingData:
 
 
 def prepare_data(
-    task: type[BaseTask], train: Corpus, dev: Corpus | None, seed: int
+    task: type[BaseTask],
+    train: Corpus,
+    dev: Corpus | None,
+    seed: int,
+    seen: SeenIndex | None = None,
 ) -> TrainingData:
-    """Holds out a dev set if there is none, and reports what would spoil the scores."""
+    """Holds out a dev set if there is none, and reports what would spoil the scores.
+
+    `seen` is what the model that the run continues was trained on.
+    """
     for corpus in filter(None, (train, dev)):
         task.require_answers(corpus)
     if dev is None:
-        train_documents, dev_documents = hold_out(train.documents, _HELD_OUT_SHARE, seed, task.name)
+        train_documents, dev_documents = _hold_out(task, train.documents, seed, seen)
         for part in (train_documents, dev_documents):
             if not any(map(task.answers, part)):
                 cause = f"there is no dev set, and too few {task.name} to hold one out"
@@ -51,6 +60,21 @@ def prepare_data(
         warn(finding)
     kept = replace(train, documents=list(train_documents))
     return TrainingData(kept, dev_documents, dev is None, train.documents)
+
+
+def _hold_out(
+    task: type[BaseTask], documents: Sequence[Document], seed: int, seen: SeenIndex | None
+) -> tuple[list[Document], list[Document]]:
+    """From what an earlier model has not seen, if it can: or that one would always seem better."""
+    sentences = set(seen["sentences"]) if seen else set()
+    new = [each for each in documents if not is_seen(each, sentences)]
+    if seen and 1 < len(new) < len(documents):
+        share = min(_HELD_OUT_SHARE * len(documents) / len(new), _MOST_OF_THE_NEW)
+        dev = hold_out(new, share, seed, task.name)[1]
+        if any(map(task.answers, dev)):
+            held = set(map(id, dev))
+            return [each for each in documents if id(each) not in held], dev
+    return hold_out(documents, _HELD_OUT_SHARE, seed, task.name)
 
 
 def report_fit(task: BaseTask, train: Corpus, piece_map: PieceMap, max_seq_length: int) -> None:

@@ -18,18 +18,35 @@ from spanwise.encoders.backbones import (
 from spanwise.errors import InputError
 from spanwise.inference.tensorflow_backend import open_weights
 from spanwise.settings import Settings
-from spanwise.store.model_folder import SAVED_MODEL, TOKENIZER, WEIGHTS, ModelFolder, find_model
+from spanwise.store.model_folder import (
+    SAVED_MODEL,
+    TOKENIZER,
+    WEIGHTS,
+    ModelFolder,
+    ModelInfo,
+    find_model,
+)
 from spanwise.store.run_folder import RunFolder
 from spanwise.tasks import task_of
+from spanwise.tasks.entities.transitions import TRANSITIONS
 from spanwise.tasks.task import Task
+from spanwise.training.process import as_flags
 
+HAS_PARENT = "has_parent"  # In a run's identity.
 _OUTPUT_LAYER = ("token_label_output_weights", "token_label_output_bias")
 
 
 class EarlierModel(Backbone):
     """Gives its backbone, its head where the shapes agree, and the rows of the labels it shares."""
 
-    def __init__(self, folder: ModelFolder) -> None:
+    def __init__(self, folder: ModelFolder, is_parent: bool = True) -> None:
+        """A parent also gives its settings, and a score to beat."""
+        if folder.info.members:
+            advice = "Continue each member, or let it teach a model with --teacher."
+            raise InputError("an ensemble cannot be trained further", advice, folder.path)
+        self.folder, self.is_parent = folder, is_parent
+        run = RunFolder.around(folder.path)
+        self.seen = run.seen() if run else None
         self.info = folder.info
         self.task = self._new_task = task_of(folder)
         self.config = dict(folder.info.backbone)
@@ -37,7 +54,6 @@ class EarlierModel(Backbone):
         self.do_lower_case = folder.info.do_lower_case
         self.terms, self.rules = folder.terms(), folder.text_rules()
         folder.verified(SAVED_MODEL)
-        self._folder = folder
         self._reader = open_weights(folder)
         stored = self._reader.get_variable_to_shape_map()
         self._shapes = {name: tuple(shape) for name, shape in stored.items()}
@@ -49,18 +65,43 @@ class EarlierModel(Backbone):
         path = encoder.init_checkpoint and find_model(Path(encoder.init_checkpoint).expanduser())
         if not path:
             return None
-        RunFolder(settings.actions.output_dir).require_apart(path, "the model that it starts from")
+        run = RunFolder(settings.actions.output_dir)
+        run.require_apart(path, "the model that it starts from")
         if encoder.bert_config_file or encoder.vocab_file:
             advice = "Leave --bert_config_file and --vocab_file out."
             raise InputError("a trained model has its own config and vocabulary", advice, path)
-        return cls(ModelFolder.open(path))
+        recorded = run.resumed_settings()  # A run that began without a parent goes on so.
+        return cls(ModelFolder.open(path), not recorded or HAS_PARENT in recorded)
+
+    def continued(self, settings: Settings) -> Settings:
+        info = self.info
+        if not self.is_parent:
+            return settings
+        own = {**info.training, "learn": info.task, "max_seq_length": info.max_seq_length}
+        taken = settings.inheriting(own)
+        if taken:
+            say(f"From the model that it continues, this run takes {' '.join(as_flags(taken))}.")
+        unused = settings.for_new_vectors() if info.backbone["model_type"] == "word2vec" else []
+        if unused:
+            flags = ", ".join(f"--{name}" for name in unused)
+            say(f"The model keeps its own vectors and term list, so this has no effect: {flags}.")
+        return settings.with_flags({**taken, **dict.fromkeys(unused)})
+
+    def can_stand_in_for(self, info: ModelInfo, task: Task) -> bool:
+        """Whether it is the model to be in all but its weights."""
+        own, other = (
+            (each.task, each.units, each.backbone["num_hidden_layers"], each.head["name"])
+            for each in (self.info, info)
+        )
+        known, wanted = (set(each.types or each.labels) for each in (self.task, task))
+        return own == other and wanted <= known
 
     def for_task(self, task: Task) -> EarlierModel:
         self._new_task = task
         return self
 
     def digest(self) -> str:
-        return digest_files(sorted(self._folder.path.glob(f"{WEIGHTS}.*")))
+        return digest_files(sorted(self.folder.path.glob(f"{WEIGHTS}.*")))
 
     def check(self, shapes: Shapes) -> None:
         wanted = backbone_only(shapes)
@@ -69,7 +110,7 @@ class EarlierModel(Backbone):
             raise InputError(
                 f"this model lacks {len(missing)} tensors of the backbone, such as {missing[0]}",
                 "Start from it with the backbone that it was trained with.",
-                self._folder.path,
+                self.folder.path,
             )
 
     def weights(self, shapes: Shapes) -> Iterator[tuple[str, np.ndarray]]:
@@ -79,7 +120,7 @@ class EarlierModel(Backbone):
         fresh = []
         for name, shape in shapes.items():
             stored = self._shapes.get(name)
-            if stored and name in self.task.kept_variables.values() and shape == (len(keys),) * 2:
+            if stored and name == TRANSITIONS:
                 value = np.zeros(shape, np.float32)
                 value[np.ix_(shared, shared)] = self._read(name)[np.ix_(sources, sources)]
             elif stored and name in _OUTPUT_LAYER and self._has_same_features(shapes):
@@ -91,9 +132,7 @@ class EarlierModel(Backbone):
                 fresh.append(name)
                 continue
             yield name, value
-        say(
-            f"Starting from {self._folder.path}, which has {len(shared)} of the {len(keys)} labels."
-        )
+        say(f"Starting from {self.folder.path}, which has {len(shared)} of the {len(keys)} labels.")
         if fresh:
             say(f"Its head differs, so these start anew: {', '.join(fresh)}.")
 

@@ -17,7 +17,6 @@ from spanwise.store.run_folder import Evaluation, RunFolder
 from spanwise.tasks.base import FittedTask
 from spanwise.text.schemes import TagStyle
 from spanwise.training.data import prepare_data
-from spanwise.training.selection import summary_of
 
 _STEP = 1  # Its only one.
 
@@ -64,8 +63,7 @@ class FittingJob:
                 say("This run has already finished.")
             else:
                 write_json(run.seen_index, seen_index(data.train.documents))
-                if data.dev_is_held_out:
-                    write_corpus(data.dev, run.held_out_dev, "jsonl")
+                write_corpus(data.dev, run.dev_file(data.dev_is_held_out), "jsonl")
                 self._fit(run)
             run.mark_finished()
         say(f"The model is in {run.model}")
@@ -78,7 +76,7 @@ class FittingJob:
         tagged = Tagger([FittedModel(self.info, task)]).tag(map(task.question, dev))
         fitted, predicted = task.calibrate(dev, tagged, self._settings)
         scores = task.score(dev, predicted)
-        summary, state = summary_of(scores), {**task.state, **fitted}
+        summary, state = scores.summary, {**task.state, **fitted}
         info = replace(self.info, parameters=parameters, dev_scores=summary, state=state)
         with replacing_model(run.model, info) as folder:
             (folder / FITTED).mkdir()

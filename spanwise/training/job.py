@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from spanwise.compat import IS_TF1
+from spanwise.console import warn
 from spanwise.encoders import find_checkpoint
 from spanwise.encoders.backbones import Backbone, PretrainedBackbone, RandomBackbone, digest_files
 from spanwise.encoders.config import usable_positions
@@ -18,6 +19,7 @@ from spanwise.formats import Corpus, ReadOptions, read_reporting
 from spanwise.formats.notes import print_notes
 from spanwise.formats.terms import TermList
 from spanwise.layers.heads import HEADS
+from spanwise.scoring import SeenIndex, seen_index
 from spanwise.settings import BY_OUTCOME, BY_VALUE, HeadConfig, Settings, flag_of
 from spanwise.store.model_folder import ModelInfo
 from spanwise.tasks import graph_task
@@ -28,7 +30,7 @@ from spanwise.text.schemes import TagStyle
 from spanwise.text.terms import Terms
 from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.data import TrainingData, prepare_data
-from spanwise.training.earlier import EarlierModel
+from spanwise.training.earlier import HAS_PARENT, EarlierModel
 from spanwise.training.teacher import Teacher
 from spanwise.training.text_rules import choose_rules
 
@@ -45,6 +47,19 @@ class Job:
     teacher: Teacher | None
     info: ModelInfo  # Of the model to be.
 
+    @property
+    def parent(self) -> EarlierModel | None:
+        earlier = self.backbone
+        return earlier if isinstance(earlier, EarlierModel) and earlier.is_parent else None
+
+    def seen(self) -> SeenIndex:
+        """What training shows the model, and showed the one that it continues."""
+        own = seen_index(self.data.train.documents)
+        earlier = self.backbone.seen if isinstance(self.backbone, EarlierModel) else {}
+        if earlier is None:
+            warn("the earlier model is not in its run folder, so what it saw counts as unseen.")
+        return {key: sorted({*own[key], *(earlier or {}).get(key, ())}) for key in own}
+
     def identity(self) -> dict[str, Any]:
         """What must be the same for the run to resume."""
         info, terms = self.info, self.backbone.terms
@@ -56,6 +71,7 @@ class Job:
             "initial_weights_digest": self.backbone.digest(),
             "vocabulary_digest": digest_files([self.backbone.vocab_file]),
             **({"term_list_digest": terms.digest()} if terms else {}),
+            **({HAS_PARENT: True} if self.parent else {}),
             **(self.teacher.identity() if self.teacher else {}),
         }
 
@@ -100,7 +116,8 @@ def prepare_job(
 ) -> Job:
     encoder, head = settings.encoder, _choose_head(settings, earlier)
     kind = graph_task(settings.data.learn).with_head(head.name)
-    data = prepare_data(kind, train, dev, settings.training.seed)
+    seen = earlier.seen if earlier and earlier.is_parent else None
+    data = prepare_data(kind, train, dev, settings.training.seed, seen)
     unlabelled = _read_unlabelled(settings, train.units)
     rules = choose_rules(settings, data.train, earlier)
     teacher = Teacher(settings, unlabelled, rules) if settings.training.teacher else None

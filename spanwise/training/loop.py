@@ -34,7 +34,7 @@ def train_to_the_end(
     save_every, on_tpu = settings.training.save_checkpoints_steps, settings.devices.has_tpu
     checkpoints = Checkpoints(run.checkpoints, settings.training.keep_checkpoint_max)
     tally = checkpoints.resume()
-    selection.rescore_if_dev_changed()
+    selection.score_the_rivals()
     with TrainingProgress(plan, tally.step, run.events) as progress:
         hook = TrainingHook(plan, tally, checkpoints, selection, progress, save_every, on_tpu)
         hook.evaluate_if_due()
@@ -55,9 +55,7 @@ def train_to_the_end(
     run.mark_finished()
     if selection.should_stop and tally.step < plan.step_count:
         say(f"Stopped early at step {tally.step}: dev F1 was no longer rising.")
-    if selection.best:
-        best = selection.best
-        say(f"Best dev F1 {best.scores['f1']:.2%}, at epoch {best.epoch:.3g}, is in {run.model}")
+    selection.conclude()
     if plan.step_count < _FEW_STEPS and not selection.should_stop:
         say(
             f"That took only {plan.step_count} steps. More --num_train_epochs or a smaller "

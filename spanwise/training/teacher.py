@@ -94,9 +94,7 @@ class Teacher:
             if scores is None:
                 if model is None:
                     batch_size = self._settings.actions.predict_batch_size
-                    cuts = {
-                        name: getattr(self._rules, name) for name in ("line_breaks", "cuts_tokens")
-                    }
+                    cuts = self._rules.for_units()
                     model = Model.load(self._folder.path, None, batch_size, **cuts)
                     say(f"The teacher reads {total - done:,} characters, on {model.backend}.")
                 parts = model.score_units(chunk)

@@ -17,9 +17,7 @@ def as_resumed(settings: Settings) -> Settings:
     """A run that is older than these two flags goes on reading text as it did."""
     recorded = RunFolder(settings.actions.output_dir).resumed_settings()
     names = {"fold_text", "line_breaks"} & recorded.keys() - settings.given
-    return replace(
-        settings, data=replace(settings.data, **{name: recorded[name] for name in names})
-    )
+    return settings.with_flags({name: recorded[name] for name in names})
 
 
 def with_model_units(train: Corpus, settings: Settings, earlier: EarlierModel | None) -> Corpus:

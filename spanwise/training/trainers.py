@@ -15,7 +15,6 @@ from spanwise.devices import describe_device, has_quick_bfloat16
 from spanwise.files import write_json
 from spanwise.formats import write_corpus
 from spanwise.inference.tensorflow_backend import require_plain_path
-from spanwise.scoring import seen_index
 from spanwise.store.run_folder import RunFolder
 from spanwise.tasks.task import Teaching
 from spanwise.text.pieces import PieceMap
@@ -91,8 +90,7 @@ def open_trainer(
             say("--bfloat16 needs tf2 and a CPU with AVX512-BF16, so this run is in float32.")
         with run.locked():
             run.claim(identity, job.origin())
-            write_json(run.seen_index, seen_index(data.train.documents))
-            if data.dev_is_held_out:
-                write_corpus(data.dev, run.held_out_dev, "jsonl")
+            write_json(run.seen_index, job.seen())
+            write_corpus(data.dev, run.dev_file(data.dev_is_held_out), "jsonl")
             selection = ModelSelection(run, graph, replace(job, info=info), piece_map)
             yield Trainer(job, cluster, run, selection)

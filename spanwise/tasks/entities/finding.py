@@ -8,7 +8,8 @@ from typing import Any, Mapping, Sequence
 
 import numpy as np
 
-from spanwise.scoring.calibration import Calibration
+from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
+from spanwise.settings import Settings
 from spanwise.tasks.task import Task, UnitScores
 from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.units import clear_of, to_characters
@@ -35,6 +36,7 @@ class EntityTask(Task):
     """Its state has a `calibration`, and the `min_score` that it keeps."""
 
     name = "entities"
+    _LIKELY = 0.0  # The least score of the entities by which the F1 is first estimated.
 
     def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
         super().__init__(labels, state)
@@ -68,17 +70,17 @@ class EntityTask(Task):
             for name in self.types
         }
 
-    def _without_doubtful(
-        self,
-        gold: Sequence[Document],
-        predicted: Sequence[Document],
-        calibration: Calibration,
-        likely: float = 0.0,
+    def calibrate(
+        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
     ) -> tuple[dict[str, Any], Sequence[Document]]:
-        """An entity raises the expected F1 only if its chance of being right is over F1 / 2.
+        return self.calibrate_on(gold, predicted, settings.training.drop_doubtful)
 
-        That F1 is of the entities whose score is at least `likely`.
-        """
+    def calibrate_on(
+        self, gold: Sequence[Document], predicted: Sequence[Document], drop_doubtful: bool
+    ) -> tuple[dict[str, Any], Sequence[Document]]:
+        calibration = fit_calibration(task_outcomes(self.name, gold, predicted))
+        if not drop_doubtful:
+            return {"calibration": asdict(calibration)}, predicted
 
         def kept(lowest: float) -> list[Document]:
             return [
@@ -88,5 +90,6 @@ class EntityTask(Task):
                 for each in predicted
             ]
 
-        lowest = round(self.score(gold, kept(likely)).f1 / 2, 4)
+        # An entity raises the expected F1 only if its chance of being right is over F1 / 2.
+        lowest = round(self.score(gold, kept(self._LIKELY)).f1 / 2, 4)
         return {"calibration": asdict(calibration), "min_score": lowest}, kept(lowest)

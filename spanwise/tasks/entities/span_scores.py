@@ -45,17 +45,22 @@ class SpanScores:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         count, width = arrays[EMISSIONS].shape
         self.roles = arrays[EMISSIONS].reshape(count, width // 3, 3) + PRIOR  # [U, T, 3]
-        parts = arrays[PARTS].reshape(self.roles.shape).astype(np.float64)
-        inside = -np.logaddexp(0, PRIOR - parts[:, :, INSIDE])  # A unit can only speak against.
+        # An ensemble has its members' arrays side by side, and the mean of their log-odds.
+        members = arrays[PARTS].shape[1] // width
+        parts = arrays[PARTS].reshape(count, members, width // 3, 3).astype(np.float64)
+        # A unit inside a span can only speak against it.
+        inside = -np.logaddexp(0, PRIOR - parts[..., INSIDE]).mean(axis=1)
         so_far = np.cumsum(inside, axis=0)
-        self._as_first = parts[:, :, BEGINS] - so_far + inside + PRIOR  # [U, T]
-        self._as_last = parts[:, :, ENDS] + so_far
-        self._first, self._last = arrays[FIRST], arrays[LAST]
+        self._as_first = parts[..., BEGINS].mean(axis=1) - so_far + inside + PRIOR  # [U, T]
+        self._as_last = parts[..., ENDS].mean(axis=1) + so_far
+        self._first, self._last = (
+            arrays[name].reshape(count, members, VECTOR_SIZE) for name in (FIRST, LAST)
+        )
 
     def log_odds(self, first: np.ndarray, last: np.ndarray, types: np.ndarray) -> np.ndarray:
-        turn = angles(last - first)
-        vectors = np.hstack(turned(self._last[last], np.cos(turn), np.sin(turn)))
-        products = (self._first[first] * vectors).sum(axis=1) * VECTOR_SIZE**-0.5
+        turn = angles(last - first)[:, None]
+        vectors = np.concatenate(turned(self._last[last], np.cos(turn), np.sin(turn)), axis=2)
+        products = (self._first[first] * vectors).sum(axis=2).mean(axis=1) * VECTOR_SIZE**-0.5
         return np.asarray(self._as_first[first, types] + self._as_last[last, types] + products)
 
     def likely(

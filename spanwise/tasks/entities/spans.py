@@ -10,7 +10,6 @@ import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
-from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.settings import HeadConfig, Settings
 from spanwise.tasks.entities.finding import EntityTask, Lattice
 from spanwise.tasks.entities.labelling import choose_types, require_known_types
@@ -56,11 +55,13 @@ class Spans(EntityTask):
     """Its state has the `overlaps` that it allows, and the units in its `longest` entity."""
 
     nests = True
+    _LIKELY = 0.5
 
     def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
         self.types = tuple(label[2:] for label in labels[::3])
         super().__init__(_labels(self.types), state)
-        self.further_arrays = {PARTS: len(self.labels), FIRST: VECTOR_SIZE, LAST: VECTOR_SIZE}
+        widths = {PARTS: len(self.labels), FIRST: VECTOR_SIZE, LAST: VECTOR_SIZE}
+        self.further_arrays = {name: widths[name] * self.state.get("members", 1) for name in widths}
         self.longest: int = self.state["longest"]
         self._overlaps = Overlaps(self.state["overlaps"])
         if not isinstance(self.longest, int) or self.longest < 1:
@@ -142,12 +143,11 @@ class Spans(EntityTask):
             for start, end, number, chance in scores.likely(_LEAST_CHANCE, self.longest, breaks)
         ]
 
-    def calibrate(
-        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
+    def calibrate_on(
+        self, gold: Sequence[Document], predicted: Sequence[Document], drop_doubtful: bool
     ) -> tuple[dict[str, Any], Sequence[Document]]:
-        return self._without_doubtful(
-            gold, predicted, fit_calibration(task_outcomes(self.name, gold, predicted)), 0.5
-        )
+        """There is no best path to keep, so doubtful spans are always dropped."""
+        return super().calibrate_on(gold, predicted, drop_doubtful=True)
 
     def check_teacher(self, teacher: Task) -> None:
         if not isinstance(teacher, Spans):

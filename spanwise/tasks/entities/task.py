@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Mapping, Sequence
 
 import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
-from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.settings import HeadConfig, Settings
 from spanwise.tasks.entities import teaching
 from spanwise.tasks.entities.decoder import Decoder
@@ -18,7 +17,6 @@ from spanwise.tasks.entities.labelling import choose_labels, require_known_types
 from spanwise.tasks.entities.spans import Spans
 from spanwise.tasks.entities.transitions import TRANSITIONS, legal_emissions
 from spanwise.tasks.task import Batch, Lesson, Task, Teaching, Tensor, UnitScores
-from spanwise.text.document import Document
 from spanwise.text.labels import LabelSet
 from spanwise.text.units import align_entities
 from spanwise.text.windows import SplitDocument
@@ -87,14 +85,6 @@ class Entities(EntityTask):
             TagLattice(each.document, each.units, spans, scores, self.decoder)
             for each, scores, spans in zip(scored, emissions, best)
         ]
-
-    def calibrate(
-        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
-    ) -> tuple[dict[str, Any], Sequence[Document]]:
-        calibration = fit_calibration(task_outcomes(self.name, gold, predicted))
-        if settings.training.drop_doubtful:
-            return self._without_doubtful(gold, predicted, calibration)
-        return {"calibration": asdict(calibration)}, predicted
 
     def check_teacher(self, teacher: Task) -> None:
         if not isinstance(teacher, Entities):

@@ -1,0 +1,79 @@
+"""`spanwise ensemble`: makes one model of several."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Sequence
+
+import click
+
+from spanwise.cli.options import reading_options
+from spanwise.cli.tag import backend_options
+from spanwise.console import say, warn
+from spanwise.errors import InputError
+from spanwise.formats import ReadOptions, read_corpus, read_reporting
+from spanwise.scoring import print_scores
+from spanwise.text.document import Document
+
+if TYPE_CHECKING:
+    from spanwise.store.model_folder import ModelFolder
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("ensemble")
+@click.argument("models", metavar="MODEL...", nargs=-1, required=True, type=_PATH)
+@click.option("--output", required=True, type=_PATH, help="The model folder to write.")
+@click.option("--dev", type=_PATH, help="The set to calibrate on; by default the members' own.")
+@backend_options
+@reading_options
+def command(
+    models: Sequence[Path],
+    output: Path,
+    dev: Path | None,
+    backend: str | None,
+    batch_size: int,
+    options: ReadOptions,
+) -> None:
+    """Make one entity model of several, which tags, serves and teaches like any other.
+
+    They may differ in backbone, head and tag scheme, so long as all give tags or all give spans.
+    """
+    # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
+    from spanwise.inference.ensembling import check_members, make_ensemble
+    from spanwise.store.model_folder import ModelFolder
+    from spanwise.tasks.entities.finding import EntityTask
+
+    members = list(map(ModelFolder.open, models))
+    check_members(members, output)
+    if dev:
+        corpus = read_reporting(dev, options)
+        EntityTask.require_answers(corpus)
+    documents = corpus.documents if dev else _own_dev(members)
+    if not documents:
+        warn("no member's run folder holds its dev set, so scores are not calibrated. Give --dev.")
+    scores = make_ensemble(members, output, documents, backend, batch_size)
+    if scores:
+        print_scores(scores)
+        for member in filter(lambda each: each.info.dev_scores, members):
+            say(f"Alone, {member.path} had a dev F1 of {member.info.dev_scores['f1']:.2%}.")
+    say(f"Wrote {output}" + (f", whose dev F1 is {scores.f1:.2%}." if scores else "."))
+
+
+def _own_dev(members: Sequence[ModelFolder]) -> Sequence[Document]:
+    """A model that was moved out of its run folder has none."""
+    from spanwise.store.run_folder import RunFolder
+
+    runs = filter(None, (RunFolder.around(each.path) for each in members))
+    files = [run.stored_dev() for run in runs]
+    sets = {file: read_corpus(file).documents for file in files if file}
+    texts = {file: {each.text for each in documents} for file, documents in sets.items()}
+    first = next(iter(sets), None)
+    for file in sets:
+        if first and texts[file] != texts[first]:
+            raise InputError(
+                f"this dev set is not {first}, so one member may have trained on another's",
+                "Give --dev, with a set that none of them trained on.",
+                file,
+            )
+    return sets[first] if first else []
