@@ -1,16 +1,27 @@
 """`spanwise curve`."""
 
+import contextlib
 import json
 import random
+import sys
 
+from absl.testing import flagsaver
 from support import only_in, run_command
 
+import run_sequence_labeling as script
 import spanwise
 from spanwise import Document, Span
 
 
 @only_in("tf2")
-def test_a_type_that_is_learnt_word_by_word_still_rises_and_a_plain_one_is_level(tmp_path):
+def test_a_type_that_is_learnt_word_by_word_still_rises_and_a_plain_one_is_level(
+    tmp_path, monkeypatch
+):
+    def in_this_process(flags, documents):
+        with flagsaver.flagsaver(), contextlib.redirect_stdout(sys.stderr):
+            script.main(script.parse_flags(["script", *flags]), documents)
+
+    monkeypatch.setattr("spanwise.reports.curve.run_recipe", in_this_process)  # Four starts fewer.
     chance = random.Random(0)
     drugs, others = ([chr(first + n) for n in range(150)] for first in (0x5000, 0x6000))
 
