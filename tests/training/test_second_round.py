@@ -50,7 +50,9 @@ def test_a_worse_model_is_not_handed_back(parent, toy_data, tmp_path):
 
 
 def test_a_better_one_is_and_dev_is_held_out_from_what_the_parent_never_saw(parent, tmp_path):
-    new = [(f"{text} 癣 有 肝", f"{tags} DISEASE-B O BODY-B") for text, tags in toy_sentences(40, 8)]
+    new = [
+        (f"{text} 癣 有 肝", f"{tags} DISEASE-B O BODY-B") for text, tags in toy_sentences(40, 8)
+    ]
     both = write_paired(tmp_path / "both", toy_sentences(120, 0) + new)
     result = run_script(
         "do_train", init_checkpoint=parent, train_file=both, output_dir=tmp_path / "run"

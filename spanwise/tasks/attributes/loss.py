@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Sequence
 
+import numpy as np
+
 from spanwise.compat import shape_of, tf
 from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.task import Batch
@@ -12,8 +14,8 @@ from spanwise.tasks.task import Batch
 _UNITS_FOR_AN_ENTITY = 10.0
 
 
-def variable(name: str, shape: tuple[int, int]) -> tf.Tensor:
-    return tf.get_variable(name, shape, initializer=tf.zeros_initializer())
+def variable(name: str, start: np.ndarray) -> tf.Tensor:
+    return tf.get_variable(name, start.shape, initializer=tf.constant_initializer(start))
 
 
 def loss_by_piece(batch: Batch, hints: tf.Tensor, sizes: Sequence[int], slots: int) -> tf.Tensor:

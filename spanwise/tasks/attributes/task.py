@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from spanwise.layers.heads import Layers
 
 _HINTS = "attributes/hints"
-_HINT_SCALE = 4.0  # Adam moves each weight by about its rate, and a run may be short.
+_DOUBT = 5  # Entities of the usual mix that are added to those of each hint.
 
 
 class Attributes(Task):
@@ -82,7 +82,24 @@ class Attributes(Task):
             "most_at_a_start": most_at_a_start(train),
             "adds_context": settings.encoder.backbone == "word2vec",
         }
-        return cls((), state)
+        return cls((), {**state, "hints": cls((), state)._counted_hints(train).tolist()})
+
+    def _counted_hints(self, train: Corpus) -> np.ndarray:
+        """How much likelier each hint makes each value. So training starts as good as the rules."""
+        counts, starts = np.zeros(self._shape), np.cumsum([0, *self._sizes[:-1]])
+        for document in train.documents:
+            for entity, rows in zip(document.entities, self._hint_rows(document)):
+                answers = (
+                    (start, each.answer(entity)) for start, each in zip(starts, self._choices)
+                )
+                columns = [start + answer for start, answer in answers if answer is not None]
+                counts[np.ix_(rows, columns)] += 1
+        parts = []
+        for own in np.split(counts, starts[1:], axis=1):
+            usual = (own.sum(axis=0) + 1) / (own.sum() + own.shape[1])
+            given = (own + _DOUBT * usual) / (own.sum(axis=1, keepdims=True) + _DOUBT)
+            parts.append(np.log(given / usual))
+        return np.hstack(parts)
 
     def target_shapes(self, taught: bool) -> dict[str, tuple[int | None, int]]:
         columns = 2 + len(VALUES) + len(self._choices)
@@ -125,7 +142,7 @@ class Attributes(Task):
     def loss(self, batch: Batch, head: HeadConfig) -> Tensor:
         from spanwise.tasks.attributes.loss import loss_by_piece, variable
 
-        hints = variable(_HINTS, self._shape) * _HINT_SCALE
+        hints = variable(_HINTS, self._hints)
         return loss_by_piece(batch, hints, self._sizes, self.state["most_at_a_start"])
 
     def annotate(self, scored: Sequence[UnitScores], lowest: Mapping[str, float]) -> list[Document]:
@@ -152,7 +169,7 @@ class Attributes(Task):
 
     def probabilities(self, scored: UnitScores) -> list[np.ndarray]:
         """For each attribute, `[entities, values]`."""
-        logits = self._hints[np.array(self._hint_rows(scored.document))].sum(axis=1) * _HINT_SCALE
+        logits = self._hints[np.array(self._hint_rows(scored.document))].sum(axis=1)
         for row, own in zip(logits, unit_ranges(scored.document.entities, scored.units)):
             if own:
                 row += scored.arrays[EMISSIONS][own.start : own.stop].mean(axis=0)
