@@ -91,7 +91,7 @@ def companion_names(name: str) -> list[str]:
 def _read_bpe(path: Path) -> Vocabulary:
     [merges] = map(path.with_name, companion_names(path.name))
     ids, lines = read_json_object(path), read_text(merges).splitlines()
-    pairs = [line for line in lines if line and not line.startswith("#version")]
+    pairs = [line for line in lines if line.strip() and not line.startswith("#version")]
     try:
         return _bpe_vocabulary(path, ids, pairs)
     except (TypeError, ValueError) as error:
@@ -100,7 +100,7 @@ def _read_bpe(path: Path) -> Vocabulary:
 
 def _bpe_vocabulary(path: Path, ids: dict[str, int], merges: Sequence[Any]) -> Vocabulary:
     """A merge is a pair, or a line with a space between the two."""
-    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
+    pairs = (merge.split() if isinstance(merge, str) else merge for merge in merges)
     return Vocabulary(path, _in_id_order(ids), merges=[(left, right) for left, right in pairs])
 
 

@@ -82,7 +82,7 @@ def test_a_models_own_tokenizer_is_a_vocabulary_and_keeps_markers_out(references
 def test_byte_symbols_are_not_taken_for_capitals(tmp_path):
     pieces = ["<s>", "</s>", "<unk>", "Ġ", "c", "t", "Ġc", "Ġct"]
     (tmp_path / "vocab.json").write_text(json.dumps({p: n for n, p in enumerate(pieces)}))
-    (tmp_path / "merges.txt").write_text("#version: 0.2\r\nĠ c\r\nĠc t\r\n", encoding="utf-8")
+    (tmp_path / "merges.txt").write_text("#version: 0.2\r\nĠ c \r\n \r\nĠc t\r\n", encoding="utf-8")
     assert FullTokenizer(tmp_path / "vocab.json").tokenize("CT") == ["Ġct"]
 
 
