@@ -2,6 +2,7 @@ import math
 import pickle
 import re
 from collections import Counter
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -172,7 +173,9 @@ def test_the_index_agrees_with_plain_arithmetic(names, texts):
         rarity = {t: 1 - math.log(n) / math.log(len(names) + 100) for t, n in counts.items()}
         return sum(rarity.get(term, 0.7) ** power * factor for term, (power, factor) in terms)
 
-    for text, hits in zip(texts, NameIndex(names).search(texts, len(names))):
+    with mock.patch("spanwise.rules.codes.index._BATCH", 3):
+        index = NameIndex(names)
+    for text, hits in zip(texts, index.search(texts, len(names))):
         own = terms_of(text).items()
         expected = {
             row: 2 * weight(own & other) / (weight(own) + weight(other))

@@ -35,6 +35,7 @@ _UNKNOWN_RARITY = 0.7  # A term that no name has is as often noise as the point.
 _LEAST_SIZE = 100  # A term is not common for being in all the names of a tiny list.
 # A search reads the names of the text's rarest terms, up to this many in all.
 _MOST_READ = 8_000
+_BATCH = 5_000  # Names. Sorting them all at once is slower, and takes far more memory.
 _TIE_BREAK = 1e-14
 _NO_ROWS = np.zeros(0, np.intp)
 
@@ -63,18 +64,23 @@ class NameIndex:
     """Names and texts are given `plain`."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        keys, rows = _terms(names)
         self._size = len(names)
+        starts = range(0, max(self._size, 1), _BATCH)
+        batches = [_numbered_terms(names[at : at + _BATCH]) for at in starts]
         # A last key above all others stands for any term that no name has.
-        self._keys, terms = np.unique(np.append(keys, 2**63 - 1), return_inverse=True)
-        by_name = np.unique(rows * len(self._keys) + terms[:-1])
-        rows, terms = (each.astype(np.int32) for each in np.divmod(by_name, len(self._keys)))
+        self._keys = np.unique(np.concatenate([[2**63 - 1], *(keys for keys, _, _ in batches)]))
+        terms = np.concatenate(
+            [self._keys.searchsorted(keys).astype(np.int32)[own] for keys, own, _ in batches]
+        )
+        rows = np.concatenate([owners + at for at, (_, _, owners) in zip(starts, batches)])
         self._counts = np.bincount(terms, minlength=len(self._keys))
         rarity = 1 - np.log(np.maximum(self._counts, 1)) / np.log(self._size + _LEAST_SIZE)
         self._weights = _weights(self._keys, rarity)
         self._totals = np.bincount(rows, self._weights[terms], self._size)
         self._terms, self._term_starts = terms, _starts(np.bincount(rows, minlength=self._size))
-        self._rows, self._row_starts = rows[np.argsort(terms)], _starts(self._counts)
+        by_term = terms.astype(np.int64) << 32 | rows
+        by_term.sort()
+        self._rows, self._row_starts = by_term.astype(np.int32), _starts(self._counts)
 
     def search(self, texts: Sequence[str], count: int) -> Iterator[Hits]:
         """For each text, up to `count` names that share a term with it."""
@@ -91,9 +97,7 @@ class NameIndex:
 
     def _queries(self, texts: Sequence[str]) -> Iterator[_Query]:
         """Each is good until the next is asked for."""
-        keys, owners = _terms(texts)
-        keys, numbers = np.unique(keys, return_inverse=True)
-        owners, numbers = np.divmod(np.unique(owners * len(keys) + numbers), max(len(keys), 1))
+        keys, numbers, owners = _numbered_terms(texts)
         keys = keys[numbers]
         known = np.searchsorted(self._keys, keys)
         is_known = self._keys[known] == keys
@@ -133,6 +137,14 @@ class NameIndex:
         shared = np.bincount(np.arange(len(rows)).repeat(counts), query.weights[terms], len(rows))
         likeness: np.ndarray = 2 * shared / (self._totals[rows] + query.total + _TIE_BREAK)
         return likeness.round(4)  # So that equals tie on any machine.
+
+
+def _numbered_terms(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct keys. Then, text by text, each of its terms' place there, and its own index."""
+    keys, owners = _terms(texts)
+    keys, numbers = np.unique(keys, return_inverse=True)
+    pairs = np.unique(owners << 32 | numbers)
+    return keys, pairs.astype(np.int32), (pairs >> 32).astype(np.int32)
 
 
 def _terms(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
