@@ -5,11 +5,11 @@ from __future__ import annotations
 import zlib
 from typing import Callable
 
-from spanwise.compat import shape_of, static_shape, tf
+from spanwise.compat import shape_of, static_shape, tf, tpu_shard_count
 
 # Each step draws this many masks of each width, and every vector picks one of them. That takes a
 # twentieth of the random numbers of a mask each, and every value is still dropped at the same rate.
-_POOL_SIZE = 1024
+_POOL_SIZE = 1024  # A power of two.
 
 
 class Dropout:
@@ -62,11 +62,15 @@ class Dropout:
         return self._masked(inputs, rate, pack(self._choices(batch, 1, length)[:, 0]))
 
     def _choices(self, batch: tf.Tensor, heads: int, length: tf.Tensor) -> tf.Tensor:
-        """Rows of the pool, `[batch, heads, length]`."""
+        """Rows of the pool, `[batch, heads, length]`.
+
+        A GPU leaves int32 arithmetic to the host, and TensorFlow 1.15 every `%`. Each site would
+        then wait for a copy there and back. These operations on int64 stay on the device.
+        """
         self._sites += 1
-        offsets = tf.cast(self._noise(f"site {self._sites}", length, heads) * _POOL_SIZE, tf.int32)
-        windows = tf.range(batch) if self._windows is None else self._windows
-        return (windows[:, None, None] + offsets[None]) % _POOL_SIZE
+        offsets = tf.cast(self._noise(f"site {self._sites}", length, heads) * _POOL_SIZE, tf.int64)
+        windows = tf.cast(tf.range(batch) if self._windows is None else self._windows, tf.int64)
+        return tf.bitwise.bitwise_and(windows[:, None, None] + offsets[None], _POOL_SIZE - 1)
 
     def _masked(self, inputs: tf.Tensor, rate: float, choices: tf.Tensor) -> tf.Tensor:
         name = f"pool {rate} {static_shape(inputs)[-1]} {inputs.shape.ndims == 4}"
@@ -81,6 +85,7 @@ class Dropout:
     def _noise(self, purpose: str, columns: tf.Tensor | int, rows: int) -> tf.Tensor:
         """Uniform `[rows, columns]`, drawn column by column: padding changes no earlier value."""
         purpose_key = zlib.crc32(f"{self._seed}/{purpose}".encode())
-        key = tf.stack([tf.constant(purpose_key, tf.int64), tf.cast(self._step, tf.int64)])
         with tf.xla.experimental.jit_scope(compile_ops=False):  # XLA would draw other numbers.
+            with tf.device("" if tpu_shard_count() else "/device:CPU:0"):  # The host reads a key.
+                key = tf.stack([tf.constant(purpose_key, tf.int64), tf.cast(self._step, tf.int64)])
             return tf.transpose(tf.random.stateless_uniform([columns, rows], seed=key))

@@ -1,6 +1,7 @@
 """The padding-free encoder against bert-tensorflow's, and against itself in other batches."""
 
 import math
+import zlib
 
 import numpy as np
 import pytest
@@ -115,6 +116,18 @@ def test_dropout_is_a_function_of_seed_step_and_site():
         assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.06
     assert np.mean(first == 0) == pytest.approx(0.25, abs=0.03)
     assert first.max() == pytest.approx(4 / 3)
+
+
+def test_the_masks_are_those_that_stored_runs_were_trained_with():
+    def noise(purpose, columns, rows):
+        key = tf.constant([zlib.crc32(f"1/{purpose}".encode()), 5], tf.int64)
+        return session.run(tf.random.stateless_uniform([columns, rows], seed=key)).T
+
+    windows = [-1, 0, 1023, 1024, 2_000_000_000]
+    with tf.Graph().as_default(), tf.Session() as session:
+        pool, offsets = noise("pool 0.25", 9, 1024) >= 0.25, noise("site 2", 9, 3)
+    rows = (np.array(windows)[:, None, None] + (offsets * 1024).astype(int)) % 1024
+    assert np.array_equal(dropout_masks([5, 3, 9, 9], windows=windows)[1] > 0, pool[rows])
 
 
 def test_a_windows_dropout_depends_on_neither_its_batch_nor_the_padding():

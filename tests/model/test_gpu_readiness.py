@@ -13,6 +13,8 @@ import optimization
 import processors
 import run_sequence_labeling
 from spanwise.compat import tf
+from spanwise.layers.dropout import Dropout
+from spanwise.layers.packing import PiecePacking
 from spanwise.text.labels import LabelSet
 
 FEATURES = ("input_ids", "input_mask", "segment_ids", "label_ids", "unit_mask")
@@ -25,16 +27,45 @@ def gpu_kernels(op_type):
     return [kernel for kernel in registered if kernel.device_type in ("GPU", "DEFAULT")]
 
 
-def runs_on_gpu(operation):
+def gpu_kernel(operation):
     def allows(constraint):
         wanted = operation.get_attr(constraint.name)
         types = wanted if isinstance(wanted, list) else [wanted]
         return all(each.as_datatype_enum in constraint.allowed_values.list.type for each in types)
 
-    return any(all(map(allows, kernel.constraint)) for kernel in gpu_kernels(operation.type))
+    fitting = (each for each in gpu_kernels(operation.type) if all(map(allows, each.constraint)))
+    return next(fitting, None)
 
 
-@pytest.mark.skipif(not gpu_kernels("MatMul"), reason="this TensorFlow was built without CUDA")
+def runs_on_gpu(operation):
+    return gpu_kernel(operation) is not None
+
+
+needs_cuda = pytest.mark.skipif(not gpu_kernels("MatMul"), reason="TensorFlow has no CUDA here")
+
+
+@needs_cuda
+def test_dropout_never_sends_its_noise_to_the_host_nor_its_keys_to_the_gpu():
+    with tf.Graph().as_default() as graph:
+        windows, mask = tf.placeholder(tf.int32, [None]), tf.placeholder(tf.int32, [None, None])
+        dropout, packing = Dropout(True, 1, windows[0], windows), PiecePacking(mask, 2, True)
+        dropout(tf.placeholder(tf.float32, [None, 2, None, None]), 0.1)
+        dropout.of_packed(tf.placeholder(tf.float32, [None, 8]), 0.1, (4, 9), packing.pack)
+    draws = [each for each in graph.get_operations() if "StatelessRandomUniform" in each.type]
+    assert len(draws) == 4
+    keys = [each for each in graph.get_operations() if each.name.startswith("stack")]
+    assert len(keys) == 4 and all("CPU" in each.device for each in keys)
+    tensors = [each.outputs[0] for each in draws]
+    for tensor in tensors:
+        for user in tensor.consumers():
+            kernel, names = gpu_kernel(user), [each.name for each in user.op_def.input_arg]
+            assert kernel, user.type
+            read = {name for name, each in zip(names, user.inputs) if each is tensor}
+            assert not read & set(kernel.host_memory_arg), user.type
+            tensors += user.outputs
+
+
+@needs_cuda
 @pytest.mark.parametrize(
     ("backbone", "head", "half"),
     [
