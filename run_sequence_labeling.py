@@ -51,8 +51,9 @@ from spanwise.training.batching import BatchPlan
 from spanwise.training.cluster import Cluster
 from spanwise.training.earlier import EarlierModel
 from spanwise.training.fitting import FittingJob
-from spanwise.training.job import DEFAULT_PIECE_BUDGET, Job, prepare_job
+from spanwise.training.job import Job, prepare_job
 from spanwise.training.launch import launch
+from spanwise.training.memory import CPU_PIECE_BUDGET, train_in_memory
 from spanwise.training.trainers import open_trainer
 
 __all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
@@ -161,8 +162,8 @@ flags.DEFINE_float("teacher_weight", 0.5, "The teacher's share of the target on 
 flags.DEFINE_integer(
     "max_batch_pieces",
     None,
-    "A larger step is run in parts, with the same update. By default "
-    f"{DEFAULT_PIECE_BUDGET} for a transformer; 0 is no limit.",
+    "A larger step is run in parts, with the same update. By default a transformer takes what "
+    f"fits the GPU, or {CPU_PIECE_BUDGET} on a CPU; 0 is no limit.",
 )
 flags.DEFINE_bool("recompute", False, "Run each encoder layer twice, and hold far less of it.")
 flags.DEFINE_bool("mixed_precision", False, "The encoder's products in float16, for a GPU.")
@@ -354,8 +355,13 @@ def train(job: Job | FittingJob, cluster: Cluster) -> None:
             targets=targets,
             units=info.units,
         )
-        plan = job.plan(sizes, cluster.replicas)
-        trainer.train(plan, build_model_fn(job, plan), build_input_fn(job, plan, trainer.records))
+
+        def follow(plan: BatchPlan) -> None:
+            input_fn = build_input_fn(job, plan, trainer.records)
+            trainer.train(plan, build_model_fn(job, plan), input_fn)
+
+        is_alone = not cluster.is_distributed and not job.settings.devices.use_tpu
+        train_in_memory(follow, job.plan(sizes, cluster.replicas), may_retry=is_alone)
 
 
 def read_settings() -> Settings:

@@ -8,9 +8,13 @@ The default is BERT-BiLSTM-CRF at length 128 and batch 32, on made-up text that 
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
+from contextlib import closing
 from typing import Sequence
+
+import numpy as np
 
 if "--rehearse" in sys.argv:
     os.environ["TF_CPU_ALLOCATOR_USE_BFC"] = "true"
@@ -21,6 +25,7 @@ from spanwise.compat import cause_of, tf  # noqa: E402
 from spanwise.console import say  # noqa: E402
 from spanwise.devices import describe_device, gpu_count  # noqa: E402
 from spanwise.errors import InputError  # noqa: E402
+from spanwise.text.document import Document  # noqa: E402
 
 # Each way to run, with how far its loss and gradient may be from the CPU's, relatively.
 # From Ampere on, TensorFlow multiplies float32 with ten bits of mantissa.
@@ -38,6 +43,17 @@ def first_update(trainer: Trainer) -> tuple[float, float]:
     return trainer.scalars["loss"], trainer.scalars["gradient_norm"]
 
 
+def measure(
+    flags: Sequence[str], documents: Sequence[Document], expected: Sequence[float]
+) -> tuple[float, str]:
+    """The largest relative gap from `expected`, and the columns of speed and memory."""
+    with closing(Trainer(flags, documents)) as trainer:
+        step = trainer.steps[0]
+        gap = float(np.abs(np.divide(first_update(trainer), expected) - 1).max())
+        seconds = sum(trainer.time(step) for _ in range(_TIMED_STEPS)) / _TIMED_STEPS
+        return gap, f"{real_pieces(step) / seconds:10,.0f} {trainer.peak_bytes(step) >> 20:8,}"
+
+
 def check(flags: Sequence[str]) -> bool:
     documents = full_windows(flags)
     on_cpu = Trainer(flags, documents, on_cpu=True)
@@ -47,22 +63,19 @@ def check(flags: Sequence[str]) -> bool:
     )
     on_cpu.close()
     print(f"{describe_device()}, TensorFlow {tf.__version__}")
-    print(f"{'':18} {'from the CPU':>12} {'pieces/s':>10} {'peak GB':>8}")
+    print(f"{'':18} {'from the CPU':>12} {'pieces/s':>10} {'peak MiB':>8}")
     agrees = True
     for mode, tolerance in modes.items():
-        trainer = Trainer([*flags, *[mode] * mode.startswith("--")], documents)
-        step = trainer.steps[0]
         try:
-            gaps = [abs(ours / theirs - 1) for ours, theirs in zip(first_update(trainer), expected)]
-            seconds = sum(trainer.time(step) for _ in range(_TIMED_STEPS)) / _TIMED_STEPS
-            figures = f"{real_pieces(step) / seconds:10,.0f} {trainer.peak_bytes(step) / 1e9:8.2f}"
-            is_close = all(gap <= tolerance for gap in gaps)
-            print(f"{mode:18} {max(gaps):12.1e} {figures}  {'agrees' if is_close else 'DIFFERS'}")
+            gap, figures = measure([*flags, *[mode] * mode.startswith("--")], documents, expected)
+            print(f"{mode:18} {gap:12.1e} {figures}  {'agrees' if gap <= tolerance else 'DIFFERS'}")
+            agrees &= gap <= tolerance
+        except InputError as error:  # As training would refuse it, which is no fault of the GPU's.
+            print(f"{mode:18} not available: {error}")
         except tf.errors.OpError as error:
-            is_close = False
             print(f"{mode:18} FAILED: {cause_of(error)[:200]}")
-        agrees &= is_close
-        trainer.close()
+            agrees = False
+        gc.collect()  # A closed session keeps its variables until then.
     return agrees
 
 

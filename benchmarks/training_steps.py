@@ -21,8 +21,10 @@ from processors.splits import Splits  # noqa: E402
 from spanwise.compat import tf  # noqa: E402
 from spanwise.devices import session_config  # noqa: E402
 from spanwise.formats import find_split, read_corpus, write_corpus  # noqa: E402
+from spanwise.inference.arrays import batch_rows  # noqa: E402
 from spanwise.layers.signals import published  # noqa: E402
-from spanwise.text.document import Document, Span  # noqa: E402
+from spanwise.store.model_folder import INPUTS  # noqa: E402
+from spanwise.text.document import Document, Relation, Span  # noqa: E402
 from spanwise.training.allocator import keep_freed_memory  # noqa: E402
 from spanwise.training.hooks import InitialWeightsHook  # noqa: E402
 from spanwise.training.serving_graph import ServingGraph  # noqa: E402
@@ -32,6 +34,8 @@ __all__ = ["ROOT", "Step", "Trainer", "full_windows", "real_pieces", "script", "
 
 Batch = Dict[str, np.ndarray]
 Step = List[Batch]  # One update of the weights.
+_STATUSES = ("affirmed", "negated")
+_TRACED = tf.RunOptions(trace_level=tf.RunOptions.SOFTWARE_TRACE)
 
 
 def training_documents(corpus: Path, count: int | None = None) -> list[Document]:
@@ -44,15 +48,23 @@ def training_documents(corpus: Path, count: int | None = None) -> list[Document]
 
 
 def full_windows(flags: Sequence[str]) -> list[Document]:
-    """A step's worth of text that fills every window to the last piece, with 31 tags."""
+    """A step's worth of text that fills every window to the last piece, with 31 tags.
+
+    Every eighth piece is an entity, with an attribute and a relation for the tasks that learn them.
+    """
     _parse(flags)
     length = script.FLAGS.max_seq_length - 2
     rows = script.FLAGS.train_batch_size * script.FLAGS.gradient_accumulation_steps
-    random = np.random.RandomState(0)
-    return [
-        Document(" ".join(random.choice(list("abcdeimo"), length)), (Span(0, 1, f"T{row % 15}"),))
-        for row in range(rows)
-    ]
+    random, documents = np.random.RandomState(0), []
+    for row in range(rows):
+        spans = tuple(
+            Span(2 * at, 2 * at + 1, f"T{row % 15}", attributes={"status": _STATUSES[row % 2]})
+            for at in range(0, length, 8)
+        )
+        relations = tuple(Relation(*pair, "R") for pair in zip(spans[::2], spans[1::2]))
+        text = " ".join(random.choice(list("abcdeimo"), length))
+        documents.append(Document(text, spans, relations=relations))
+    return documents
 
 
 def _parse(flags: Sequence[str]) -> None:
@@ -105,10 +117,10 @@ class Trainer:
             self.steps: list[Step] = [
                 [self._session.run(self._features) for _ in range(count)] for count in passes
             ]
-        graph = ServingGraph(script.build_model_fn(job))
-        weights = graph.initial_weights(job.backbone)
+        self._dev = ServingGraph(script.build_model_fn(job))
+        self._dev_batch_size = settings.actions.eval_batch_size
+        weights = self._dev.initial_weights(job.backbone)
         InitialWeightsHook(lambda: weights).after_create_session(self._session, None)
-        graph.close()
         self.scalars: dict[str, float] = {}  # Of the last batch: its loss, the gradient's norm.
 
     def time(self, step: Step, **options: Any) -> float:
@@ -120,14 +132,21 @@ class Trainer:
         return time.perf_counter() - started
 
     def peak_bytes(self, step: Step) -> int:
-        """The most that an allocator held, with the weights and Adam's state.
+        """The most that the process's allocator held, in this step or in scoring a dev batch.
 
+        That includes Adam's state and the dev graph's weights, as in any epoch but the first.
         A CPU's allocator counts only with TF_CPU_ALLOCATOR_USE_BFC=true, which is the GPU's kind.
         """
+        session, trace = self._dev._session, tf.RunMetadata()
+        session.run([each.initializer for each in session.graph.get_collection("variables")])
+        operations = self._trace(step)
+        rows = np.zeros(batch_rows(self.info.max_seq_length, self._dev_batch_size), int)
+        feeds = {f"{name}:0": step[0][name][rows] for name in INPUTS}
+        session.run([f"{name}:0" for name in self.info.arrays], feeds, _TRACED, trace)
         return max(
             # What was in use as an operation ended, and what it had borrowed until then.
             int(use.allocator_bytes_in_use + use.peak_bytes - use.live_bytes)
-            for operation in self._trace(step)
+            for operation in [*operations, *_operations(trace)]
             for use in operation.memory
         )
 
@@ -142,16 +161,19 @@ class Trainer:
 
     def close(self) -> None:
         self._session.close()
+        self._dev.close()
 
     def _trace(self, step: Step) -> list[Any]:
         operations = []
         for batch in step:
-            trace, level = tf.RunMetadata(), tf.RunOptions.SOFTWARE_TRACE
-            self.time([batch], options=tf.RunOptions(trace_level=level), run_metadata=trace)
-            operations += [
-                each for device in trace.step_stats.dev_stats for each in device.node_stats
-            ]
+            trace = tf.RunMetadata()
+            self.time([batch], options=_TRACED, run_metadata=trace)
+            operations += _operations(trace)
         return operations
+
+
+def _operations(trace: tf.RunMetadata) -> list[Any]:
+    return [each for device in trace.step_stats.dev_stats for each in device.node_stats]
 
 
 def real_pieces(step: Step) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 import warnings
 from typing import Any, Callable
 
@@ -29,7 +30,10 @@ IS_TF1: bool = tf.__version__.startswith("1.")
 
 if IS_TF1:
     # On a CPU, 1.15's XLA reorders sums, and so loses attention's scores beside the mask's 1e9.
-    os.environ["XLA_FLAGS"] = f"--xla_cpu_enable_fast_math=false {os.environ.get('XLA_FLAGS', '')}"
+    _xla_flags = "--xla_cpu_enable_fast_math=false"
+    if os.path.isdir(f"{sys.prefix}/lib/cuda/nvvm"):  # Where scripts/run puts libdevice.
+        _xla_flags += f' --xla_gpu_cuda_data_dir="{sys.prefix}/lib/cuda"'
+    os.environ["XLA_FLAGS"] = f"{_xla_flags} {os.environ.get('XLA_FLAGS', '')}"
 
 if _QUIET:
     warnings.filterwarnings("ignore", message=r"`(tf\.|layer\.apply)")

@@ -52,9 +52,13 @@ def window_inputs(windows: Sequence[Window]) -> dict[str, np.ndarray]:
     return inputs
 
 
+def batch_rows(length: int, batch_size: int) -> int:
+    return max(1, batch_size * _CELLS_PER_ROW // max(length, _CELLS_PER_ROW))
+
+
 def _batches(falling_lengths: Sequence[int], batch_size: int) -> Iterator[slice]:
     start = 0
     while start < len(falling_lengths):
-        rows = max(1, batch_size * _CELLS_PER_ROW // max(falling_lengths[start], _CELLS_PER_ROW))
+        rows = batch_rows(falling_lengths[start], batch_size)
         yield slice(start, start + rows)
         start += rows

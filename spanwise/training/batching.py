@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ class BatchPlan:
             batch_size: the most windows in a pass, over all replicas.
             max_pieces: the most in one batch, padding included; 0 is no limit.
         """
+        self._like_this = partial(BatchPlan, sizes, batch_size, epochs, seed, batches_per_step)
         self.window_count = len(sizes.pieces)
         self.replicas = replicas
         step_size = batch_size * batches_per_step
@@ -70,6 +72,13 @@ class BatchPlan:
         self.first_passes = np.cumsum([0, *passes])  # [steps + 1]
         self.pass_steps = np.repeat(np.arange(self.step_count), passes)  # [passes]
         self.ends_step = np.diff(self.pass_steps, append=self.step_count) > 0  # [passes]
+        # Half of the largest batch that can be split, padding included; 0 if none can be.
+        splittable = [len(each) * int(sizes.pieces[each[0]]) for each in batches if len(each) > 1]
+        self.half_budget = max(splittable, default=0) // 2
+
+    def split_anew(self, max_pieces: int) -> BatchPlan:
+        """The same steps, within another budget."""
+        return self._like_this(max_pieces=max_pieces, replicas=self.replicas)
 
     @property
     def accumulates(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Sequence
 
 from spanwise.compat import IS_TF1
 from spanwise.console import warn
+from spanwise.devices import require_xla
 from spanwise.encoders import find_checkpoint
 from spanwise.encoders.backbones import Backbone, PretrainedBackbone, RandomBackbone, digest_files
 from spanwise.encoders.config import usable_positions
@@ -31,10 +32,9 @@ from spanwise.text.terms import Terms
 from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.data import TrainingData, prepare_data
 from spanwise.training.earlier import HAS_PARENT, EarlierModel
+from spanwise.training.memory import piece_budget
 from spanwise.training.teacher import Teacher
 from spanwise.training.text_rules import choose_rules
-
-DEFAULT_PIECE_BUDGET = 2048  # BERT-base then fits 8 GB at any length; see docs/results.md.
 
 
 @dataclass(frozen=True)
@@ -89,13 +89,8 @@ class Job:
         return {"corpus_digest": self.task.digest(self.data.as_read), "flags": flags}
 
     def plan(self, sizes: WindowSizes, replicas: int = 1) -> BatchPlan:
-        training, devices = self.settings.training, self.settings.devices
-        budget = devices.max_batch_pieces
-        if budget is None:
-            # word2vec is small; a TPU cannot accumulate; the reference encoder stays as it was.
-            is_small = self.info.backbone["model_type"] == "word2vec"
-            is_free = is_small or devices.use_tpu or self.settings.encoder.reference_encoder
-            budget = 0 if is_free else DEFAULT_PIECE_BUDGET
+        training, longest = self.settings.training, int(sizes.pieces.max())
+        budget = piece_budget(self.settings, self.info.backbone, longest, replicas)
         return BatchPlan(
             sizes,
             training.train_batch_size,
@@ -224,6 +219,8 @@ def _check_model(
     replace(settings, encoder=replace(encoder, backbone=kind)).check_needs()
     if encoder.reference_encoder and not IS_TF1:
         raise InputError("--reference_encoder needs TensorFlow 1.15", "Set SPANWISE_ENV=tf1.")
+    if devices.use_xla:
+        require_xla()
     if devices.use_tpu and not HEADS[head.name].runs_on_tpu:
         usable = ", ".join(name for name, each in HEADS.items() if each.runs_on_tpu)
         raise InputError(

@@ -6,7 +6,6 @@ import signal
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator
 
-from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.errors import RunError
 from spanwise.settings import Settings
@@ -45,7 +44,7 @@ def train_to_the_end(
             hooks = [hook] if tally.step else [InitialWeightsHook(initial_weights), hook]
             if tally.step:
                 say(f"Resuming from step {tally.step} of {plan.step_count}.")
-            with _stopping_on_signal(hook), _explaining_exhaustion():
+            with _stopping_on_signal(hook):
                 trainer.train(checkpoints.prefix(tally.step) if tally.step else None, hooks)
     if hook.interrupted:
         say(f"Stopped and saved at step {tally.step}. The same command resumes from there.")
@@ -66,7 +65,7 @@ def train_to_the_end(
 def follow_the_chief(trainer: DistributedTrainer) -> None:
     say("This is a worker: the chief reports, scores and saves.")
     hook = StoppableHook()
-    with _stopping_on_signal(hook), _explaining_exhaustion():
+    with _stopping_on_signal(hook):
         trainer.train(None, [hook])
     if hook.interrupted:
         say("Stopped, and the chief has saved. The same commands resume from there.")
@@ -86,16 +85,3 @@ def _stopping_on_signal(hook: StoppableHook) -> Iterator[None]:
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
-
-
-@contextmanager
-def _explaining_exhaustion() -> Iterator[None]:
-    try:
-        yield
-    except (MemoryError, tf.errors.ResourceExhaustedError) as error:
-        if "OOM" not in str(error) and not isinstance(error, MemoryError):
-            raise  # TensorFlow reports a full disk as exhaustion too.
-        raise RunError(
-            "out of memory. Lower --max_batch_pieces, say to 1024, or add --recompute. Neither "
-            "changes the update, so the run resumes in the same folder."
-        ) from None

@@ -6,12 +6,14 @@ import shutil
 import signal
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 from support import ROOT, assert_same_run, read_json, read_weights, run_script
 
 from spanwise.compat import tf
 from spanwise.store.run_folder import RunFolder
+from spanwise.training.hooks import TrainingHook
 from spanwise.training.progress import TrainingProgress
 from spanwise.training.serving_graph import ServingGraph
 
@@ -114,10 +116,23 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_model(toy_flags, tmp_path, 
     assert all(np.isfinite(value).all() for value in read_weights(tmp_path).values())
 
 
-def test_running_out_of_memory_names_the_flags(toy_flags, tmp_path, monkeypatch):
-    at_step(monkeypatch, 1, raising(tf.errors.ResourceExhaustedError(None, None, "OOM when")))
+def test_out_of_memory_the_run_goes_on_in_halves_to_the_same_model(
+    trained, toy_flags, tmp_path, monkeypatch
+):
+    after_run, sessions = TrainingHook.after_run, []
+
+    def fail_in_large_batches(self, context, values):
+        if self._tally.step == 9 and not self._plan.accumulates:
+            sessions.append(weakref.ref(context.session))
+            raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
+        assert not any(session() for session in sessions), "its memory is still held"
+        after_run(self, context, values)
+
+    monkeypatch.setattr(TrainingHook, "after_run", fail_in_large_batches)
     result = run_script("do_train", output_dir=tmp_path, **toy_flags)
-    assert (result.code, "--max_batch_pieces" in result.err) == (1, True)
+    assert (result.code, len(sessions)) == (0, 1), result.err
+    assert "with 64 pieces at a time" in result.err and "Resuming from step 7" in result.err
+    assert_same_run(tmp_path, trained[0], tolerance=2e-3)
 
 
 def test_a_second_process_on_the_folder_is_refused(toy_flags, tmp_path):
