@@ -104,7 +104,8 @@ def command(
         batcher = Batcher(tagger.tag)
         server = create_server(create_app(tagger, batcher, Limits(**limits), access))
         stop_on_signals(server)
-        say(f"Serving on {url_of(listener)} with {tagger.backend or 'rules'}. Ctrl+C stops.")
+        engine = f"{tagger.backend or 'rules'}, on the {tagger.device}"
+        say(f"Serving on {url_of(listener)} with {engine}. Ctrl+C stops.")
         server.run([listener])
     is_idle = batcher.close(_LAST_BATCH_SECONDS)
     say("Stopped.")

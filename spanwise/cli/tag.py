@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
@@ -11,8 +12,9 @@ import click
 
 from spanwise.cli.coloured_text import write_coloured
 from spanwise.cli.options import reading_options, skip_bad_option
+from spanwise.cli.provenance import write_provenance
 from spanwise.cli.tag_job import STANDARD, TagJob, is_pipe
-from spanwise.console import warn
+from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, read_corpus, stream_corpus, write_corpus
 from spanwise.formats.notes import print_notes
@@ -55,7 +57,7 @@ def backend_options(function: Callable[..., Any]) -> Callable[..., Any]:
     )(function)
     return click.option(
         "--backend",
-        type=click.Choice(["onnx", "onnx_int8", "tensorflow"]),
+        type=click.Choice(["onnx", "onnx_int8", "tensorflow", "onnx_cuda"]),
         help="What runs the model. By default the first of these that is there.",
     )(function)
 
@@ -143,6 +145,8 @@ def command(
     steps = load_steps([step, *then], backend, batch_size, line_breaks, options.strict)
     tagger, model = Tagger(steps, [step, *then]), first_model(steps)
     style, units = (model.info.tag_style, model.info.units) if model else (TagStyle(), None)
+    if model and (sys.stderr.isatty() or tagger.device != "CPU"):
+        say(f"Tagging with {tagger.backend}, on the {tagger.device}.")
     _warn_of_unreached(tagger, min_score, min_precision)
     options = replace(options, keep_blank=True, units=units, skip_bad=skip_bad)
     if target in _TAGGED_FORMATS:
@@ -160,6 +164,10 @@ def command(
             print_notes(write_corpus(documents, output, target, style, units, predicted=True))
 
     job.run(options, tag, write, tagger.describe()["steps"], [min_score, min_precision])
+    if output and not is_pipe(output):
+        write_provenance(
+            output, tagger.describe(), min_score=min_score, min_precision=min_precision
+        )
 
 
 def check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:

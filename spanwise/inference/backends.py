@@ -10,6 +10,7 @@ from spanwise.store.model_folder import SAVED_MODEL, ModelFolder
 
 # Each back end's place in the model folder, in order of preference.
 BACKENDS = {"onnx": "model.onnx", "onnx_int8": "model.int8.onnx", "tensorflow": SAVED_MODEL}
+_ONNX_ON_GPU = "onnx_cuda"  # The `onnx` export again, and only when it is asked for.
 
 _RUNTIMES = {"onnx": "onnxruntime", "onnx_int8": "onnxruntime", "tensorflow": "tensorflow"}
 _EXTRAS = {"onnxruntime": "`onnx`", "tensorflow": "`tf1` or `tf2`"}
@@ -17,16 +18,16 @@ _EXTRAS = {"onnxruntime": "`onnx`", "tensorflow": "`tf1` or `tf2`"}
 
 def load_backend(folder: ModelFolder, name: str | None) -> tuple[str, Backend]:
     """The named back end, or the first that the folder holds and this Python can run."""
-    if name is None:
-        name = _default(folder)
-    elif name not in BACKENDS:
-        raise InputError(f"there is no back end {name!r}", f"Choose from {', '.join(BACKENDS)}.")
+    known, on_gpu = (*BACKENDS, _ONNX_ON_GPU), name == _ONNX_ON_GPU
+    if name not in (None, *known):
+        raise InputError(f"there is no back end {name!r}", f"Choose from {', '.join(known)}.")
+    name = "onnx" if on_gpu else name or _default(folder)
     if name != "tensorflow" and not folder.has(BACKENDS[name]):
-        raise InputError(f"this model has no {name} export", _how_to_export(name), folder.path)
+        raise InputError(f"this model has no {name} export", how_to_export(name), folder.path)
     if not _can_run(name):
         advice = f"Install Spanwise with its {_EXTRAS[_RUNTIMES[name]]} extra."
         if name == "tensorflow":
-            advice += f" Or tag with an ONNX export. {_how_to_export('onnx')}"
+            advice += f" Or tag with an ONNX export. {how_to_export('onnx')}"
         cause = f"the {name} back end needs {_RUNTIMES[name]}, which is not installed"
         raise InputError(cause, advice, folder.path)
     if name == "tensorflow":
@@ -35,7 +36,16 @@ def load_backend(folder: ModelFolder, name: str | None) -> tuple[str, Backend]:
         return name, load_saved_model(folder)
     from spanwise.inference.onnx_backend import load_onnx
 
-    return name, load_onnx(folder.verified(BACKENDS[name]))
+    return _ONNX_ON_GPU if on_gpu else name, load_onnx(folder.verified(BACKENDS[name]), on_gpu)
+
+
+def runs_on_gpu(name: str) -> bool:
+    """Of a back end that has been loaded, or of an ensemble's, joined by `+`."""
+    if "tensorflow" not in name:
+        return name == _ONNX_ON_GPU
+    from spanwise.inference.tensorflow_backend import uses_gpu
+
+    return uses_gpu()
 
 
 def _default(folder: ModelFolder) -> str:
@@ -48,7 +58,7 @@ def _can_run(name: str) -> bool:
     return find_spec(_RUNTIMES[name]) is not None
 
 
-def _how_to_export(name: str) -> str:
+def how_to_export(name: str) -> str:
     return (
         "Where TensorFlow is installed, run: "
         f"run-sequence-labeling --do_export --export_formats={name} --output_dir=RUN"

@@ -1,8 +1,10 @@
-"""Runs an ONNX export on ONNX Runtime's CPU kernels, once it is known to be self-contained."""
+"""Runs an ONNX export on ONNX Runtime, once it is known to be self-contained."""
 
 from __future__ import annotations
 
 import os
+import sys
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any, Mapping
 
@@ -16,14 +18,18 @@ from spanwise.store.model_folder import INPUTS
 # A batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth faster.
 _PIECES_PER_THREAD = 320
 _SIBLINGS = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC"}  # By default it times each new shape.
 
 
-def load_onnx(path: Path) -> Backend:
+def load_onnx(path: Path, on_gpu: bool = False) -> Backend:
     refuse_more_than_arithmetic(path)
-    session = open_session(path)
+    session = open_session(path, on_gpu)
     return_freed_memory()
     names = [output.name for output in session.get_outputs()]
-    most_pieces = _PIECES_PER_THREAD * (_thread_count() or os.cpu_count() or 1)
+    most_pieces = (
+        np.inf if on_gpu else _PIECES_PER_THREAD * (_thread_count() or os.cpu_count() or 1)
+    )
 
     def run(batch: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         mask = batch["input_mask"]
@@ -39,7 +45,7 @@ def load_onnx(path: Path) -> Backend:
     return run
 
 
-def open_session(source: Path | bytes) -> Any:
+def open_session(source: Path | bytes, on_gpu: bool = False) -> Any:
     """A session on a file or a serialised model, which the caller must know to be safe."""
     path = source if isinstance(source, Path) else None
     try:
@@ -48,6 +54,10 @@ def open_session(source: Path | bytes) -> Any:
         cause = f"onnxruntime cannot be imported ({error})"
         raise InputError(cause, "Install Spanwise again with its `onnx` extra.") from None
 
+    if on_gpu and _CUDA not in onnxruntime.get_available_providers():
+        advice = "Uninstall onnxruntime and install onnxruntime-gpu, or use the onnx back end."
+        raise InputError(f"this onnxruntime {onnxruntime.__version__} has no CUDA provider", advice)
+    providers = [(_CUDA, _CUDA_OPTIONS), _CPU] if on_gpu else [_CPU]
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Errors are raised, so they need not be printed too.
@@ -56,7 +66,10 @@ def open_session(source: Path | bytes) -> Any:
     options.add_session_config_entry("session.load_model_format", "ONNX")
     try:
         model = str(path) if path else source
-        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        with redirect_stdout(sys.stderr) if on_gpu else nullcontext():  # It prints why CUDA failed.
+            if on_gpu and hasattr(onnxruntime, "preload_dlls"):
+                onnxruntime.preload_dlls()  # Finds a CUDA that pip installed.
+            session = onnxruntime.InferenceSession(model, options, providers=providers)
     except Exception as error:  # The library's errors share no narrower class.
         detail = " ".join(str(error).split())[:300]
         raise InputError(
@@ -64,6 +77,11 @@ def open_session(source: Path | bytes) -> Any:
             "Use onnxruntime 1.10 or later, or export the model again.",
             path,
         ) from None
+    session.disable_fallback()  # A run that failed on the GPU would move to the CPU for good.
+    if on_gpu and _CUDA not in session.get_providers():
+        advice = "Check the driver, and the CUDA and cuDNN that it needs, or use the onnx back end."
+        raise InputError(f"onnxruntime {onnxruntime.__version__} could not start CUDA", advice)
+    return session
 
 
 def _thread_count() -> int:

@@ -12,6 +12,7 @@ import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions
+from spanwise.inference.backends import runs_on_gpu
 from spanwise.inference.chain import ChainCheck
 from spanwise.inference.model import TrainedStep, load_model
 from spanwise.rules.codes.step import CodeStep
@@ -62,6 +63,7 @@ class Tagger:
 
         Args:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
+                `onnx_cuda` runs the `onnx` export on a GPU.
             batch_size: the most windows that are run at once.
             then: further steps. Each keeps what those before it found, and adds to it.
             line_breaks: `end` or `ignore`: whether one ends an entity. By default each model does
@@ -80,6 +82,12 @@ class Tagger:
         return self._model.backend if self._model else None
 
     @property
+    def device(self) -> str:
+        """`GPU` if any step runs on one, or else `CPU`."""
+        backends = (getattr(step, "backend", "") for step in self._steps)
+        return "GPU" if any(map(runs_on_gpu, backends)) else "CPU"
+
+    @property
     def types(self) -> tuple[str, ...]:
         """The entity types that the steps can find."""
         return tuple(sorted({name for step in self._steps for name in step.types}))
@@ -88,7 +96,7 @@ class Tagger:
         """What `GET /model` tells: the first model's facts, and under `steps` each step's."""
         steps = [{**step.describe(), "types": list(step.types)} for step in self._steps]
         first = self._model.describe() if self._model else {}
-        return {**first, "types": list(self.types), "steps": steps}
+        return {**first, "types": list(self.types), "device": self.device, "steps": steps}
 
     def tag(
         self,
@@ -177,14 +185,14 @@ def load_steps(
     steps: list[Step] = []
     for name in names:
         if isinstance(name, str) and re.match("[a-z]{2,}:", name) and not Path(name).is_dir():
-            make, file = _find_rule(name)
+            make, file = find_rule(name)
             steps.append(make(file, ReadOptions(strict=strict), **rules))
         else:
             steps.append(load_model(name, backend, batch_size, **rules))
     return steps
 
 
-def _find_rule(name: str) -> tuple[Callable[..., Step], str]:
+def find_rule(name: str) -> tuple[Callable[..., Step], str]:
     for usage, make in _RULES.items():
         pattern = usage.replace("[", "(?:").replace("]", ")?").replace("FILE", "(.+)")
         found = re.fullmatch(pattern, name)

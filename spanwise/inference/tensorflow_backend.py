@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterable
 
 from spanwise.compat import tf
-from spanwise.devices import session_config
+from spanwise.devices import gpu_count, session_config
 from spanwise.errors import InputError
 from spanwise.inference.arrays import Backend
 from spanwise.store.model_folder import INPUTS, SAVED_MODEL, WEIGHTS, ModelFolder
@@ -25,6 +25,10 @@ def session_backend(session: tf.Session, outputs: Iterable[str]) -> Backend:
     used = [name for name in INPUTS if name in nodes]
     fetches = {name: f"{name}:0" for name in outputs}
     return lambda batch: session.run(fetches, {f"{name}:0": batch[name] for name in used})
+
+
+def uses_gpu() -> bool:
+    return gpu_count() > 0
 
 
 def require_plain_path(path: Path) -> None:

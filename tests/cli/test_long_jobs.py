@@ -57,7 +57,7 @@ def test_a_killed_job_goes_on_to_the_same_bytes(job, tmp_path, target):
     result = run_command(*job)
     assert (result.code, "Resuming after 3," in result.err) == (0, True), result.err
     assert output.read_bytes() == whole.read_bytes()
-    assert list(output.parent.iterdir()) == [output]
+    assert sorted(path.name for path in output.parent.iterdir()) == [".a.provenance.json", "a"]
 
 
 @pytest.mark.parametrize(("name", "what"), [("notes.jsonl", "input"), ("terms.tsv", "model")])

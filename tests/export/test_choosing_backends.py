@@ -2,9 +2,10 @@ import subprocess
 import sys
 
 import onnx
+import onnxruntime
 import pytest
 from onnx import helper
-from support import ROOT
+from support import ROOT, run_command
 
 from spanwise.errors import InputError
 from spanwise.inference import backends
@@ -39,6 +40,38 @@ def test_a_missing_runtime_is_passed_over_or_named(own_copy, monkeypatch):
         file.unlink()
     with pytest.raises(InputError, match="needs tensorflow.*--do_export"):
         load_backend(own_copy, None)
+
+
+def pretend_cuda(monkeypatch, starts):
+    """As onnxruntime-gpu, which prints a complaint and takes the CPU if CUDA does not start."""
+
+    class Session(onnxruntime.InferenceSession):
+        def __init__(self, model, options, providers):
+            self.asked = [each if isinstance(each, str) else each[0] for each in providers]
+            print("EP Error" * (not starts), end="")
+            super().__init__(model, options, providers=["CPUExecutionProvider"])
+
+        def get_providers(self):
+            return self.asked if starts else self.asked[-1:]
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None, raising=False)
+
+
+def test_cuda_is_used_when_asked_for_and_never_left_in_silence(own_copy, tmp_path, monkeypatch):
+    (tmp_path / "notes.txt").write_text("左膝疼痛\n无咳嗽\n", encoding="utf-8")
+    tag = ["tag", own_copy.path, tmp_path / "notes.txt"]
+    on_cpu, refused = run_command(*tag), run_command(*tag, "--backend=onnx_cuda")
+    assert (refused.code, "install onnxruntime-gpu" in refused.err) == (2, True)
+    pretend_cuda(monkeypatch, starts=True)
+    assert run_command(*tag) == on_cpu
+    on_gpu = run_command(*tag, "--backend=onnx_cuda")
+    assert on_gpu == (0, on_cpu.out, "Tagging with onnx_cuda, on the GPU.\n")
+    monkeypatch.undo()
+    pretend_cuda(monkeypatch, starts=False)
+    failed = run_command(*tag, "--backend=onnx_cuda")
+    assert (failed.code, failed.out, "could not start CUDA" in failed.err) == (2, "", True)
 
 
 def test_an_unknown_back_end_is_refused(own_copy):
