@@ -11,7 +11,7 @@ from pathlib import Path
 
 from _environments import conda
 from _environments.targets import Target, choose
-from _environments.tools import ENVS, PIP_INSTALL, ROOT, run, setting_up
+from _environments.tools import CARRIED, ENVS, PIP_INSTALL, ROOT, run, setting_up
 
 # What building seqeval and gast takes; they have no wheels.
 _BUILD_TOOL = "importlib-metadata|packaging|pip|setuptools|tomli|typing-extensions|wheel|zipp"
@@ -39,15 +39,21 @@ def prepare(target: Target) -> Path:
             shutil.rmtree(prefix)
         conda.install(target.pins("conda"), prefix)
         run(python, "-Im", "ensurepip", "--default-pip", failure=_TOO_OLD)
-        # For LD_LIBRARY_PATH, where all of lib/ would replace the system's OpenSSL and more.
-        for library in prefix.glob("lib/libcu*.so*"):
-            (prefix / "lib/cuda").mkdir(exist_ok=True)
-            (prefix / "lib/cuda" / library.name).symlink_to(library)
     if wanted["pip"]:
         _sync(python, wanted["pip"], found.get("pip", []))
     record.with_suffix(".new").write_text(json.dumps(wanted))
     record.with_suffix(".new").replace(record)
     return prefix
+
+
+def _link_cuda(prefix: Path) -> None:
+    """For LD_LIBRARY_PATH, where all of lib/ would replace the system's OpenSSL, and for XLA."""
+    for pattern, folder in (("libcu*.so*", "cuda"), ("libdevice*.bc", "cuda/nvvm/libdevice")):
+        for library in (prefix / "lib").glob(pattern):
+            link = prefix / "lib" / folder / library.name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            if not link.is_symlink():
+                link.symlink_to(library)
 
 
 def _sync(python: Path, pins: list[str], earlier: list[str]) -> None:
@@ -57,12 +63,16 @@ def _sync(python: Path, pins: list[str], earlier: list[str]) -> None:
         run(python, "-Im", "pip", "uninstall", "--yes", *sorted(dropped))
     # An isolated build would fetch unpinned tools.
     options = [*PIP_INSTALL, "--no-build-isolation", "--no-warn-script-location"]
+    if CARRIED.exists():
+        options += ["--no-index", f"--find-links={(CARRIED / 'wheels').as_uri()}"]
     for batch in ([pin for pin in pins if re.match(_BUILD_TOOL, pin)], pins, ["-e", str(ROOT)]):
         run(python, "-Im", "pip", *options, *batch)
 
 
 if __name__ == "__main__":
     with setting_up():
-        markers = prepare(choose(os.getenv("SPANWISE_ENV", ""))) / ".ready"
+        environment = prepare(choose(os.getenv("SPANWISE_ENV", "")))
+        _link_cuda(environment)
+        markers = environment / ".ready"
         markers.mkdir(exist_ok=True)
         (markers / sys.argv[1]).touch()

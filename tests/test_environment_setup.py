@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from _environments import conda
+from _environments import conda, targets
 from _environments.targets import PLATFORM, Target, choose, read_pins
 from _environments.tools import ROOT
 from spanwise._recipe_entry import with_shipped_configs
@@ -27,6 +27,7 @@ def install(pins, prefix):
     for pin in pins:
         if "cudnn" in pin:
             (prefix / "lib/libcudnn.so.7").touch()
+            (prefix / "lib/libdevice.10.bc").touch()
     python = prefix / "bin/python"
     python.write_text(f"""#!/bin/sh
 echo "$@" >> '{ROOT}/calls'
@@ -167,6 +168,7 @@ def test_a_gpu_brings_its_cuda(checkout, capability, name):
     libraries = checkout.root / ".envs/tf1-cuda/lib/cuda"
     assert output == (f"tf1:{libraries}\n" if name == "tf1" else "tf2:\n")
     assert (libraries / "libcudnn.so.7").exists() == (name == "tf1")
+    assert (libraries / "nvvm/libdevice/libdevice.10.bc").exists() == (name == "tf1")
     assert bool(checkout.calls("nvidia-cudnn-cu12")) == (name == "tf2")
 
 
@@ -210,6 +212,13 @@ def test_each_machine_gets_a_locked_environment(
     assert target.name + target.suffix == folder
     assert any("/python-3." in pin for pin in target.pins("conda"))
     assert any(re.match(r"tensorflow(-gpu)?==", pin) for pin in target.pins("pip"))
+
+
+def test_wsl_has_its_nvidia_smi_off_the_path(tmp_path, monkeypatch):
+    write_program(tmp_path / "wsl/nvidia-smi", "echo 8.6")
+    monkeypatch.setattr(targets, "_WSL_DRIVER", str(tmp_path / "wsl/nvidia-smi"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert choose("", "linux-64") == Target("tf2", "linux-64", "-cuda")
 
 
 @pytest.mark.parametrize(

@@ -16,12 +16,13 @@ from typing import Any, Iterator
 ROOT = Path(__file__).resolve().parents[2]
 ENVS = ROOT / ".envs"
 CACHE = ENVS / "cache"
+CARRIED = ENVS / "carried"  # Only in a checkout that scripts/pack.sh packed.
 # Compiling every module would double the time. A terminal shows pip's log, as a sign of life.
 PIP_INSTALL = ["install", "--no-deps", "--no-compile", "--disable-pip-version-check"]
 PIP_INSTALL += [] if os.isatty(2) else ["-qq"]
 _PIP_FAILED = (
     "pip failed; see above. Check the network and the free disk space, or name a mirror in "
-    "PIP_INDEX_URL, then repeat the command. docs/environments.md covers machines with no network."
+    "PIP_INDEX_URL, then repeat the command. docs/offline.md covers machines with no network."
 )
 _NO_PIP = f"{sys.executable} has no pip. Install it (python3-pip), then repeat the command."
 # 0.25 is the last py-rattler for Python 3.8, and its one wheel serves every later Python.
@@ -57,8 +58,12 @@ def run(*command: str | Path, failure: str = _PIP_FAILED, cwd: Path | None = Non
         sys.exit(f"error: {failure}")
 
 
+def tool_folder(module: str) -> Path:
+    return CACHE / _PINS[module].replace("==", "-")
+
+
 def load(module: str) -> Any:
-    folder = CACHE / _PINS[module].replace("==", "-")
+    folder = tool_folder(module)
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             options = [*PIP_INSTALL, "--prefer-binary", f"--target={scratch}/new"]

@@ -17,6 +17,7 @@ from spanwise.errors import InputError, RunError, from_os_error
 
 COMMANDS = (
     "agree",
+    "bundle",
     "check",
     "compare",
     "convert",

@@ -1,0 +1,4 @@
+#!/usr/bin/env bash
+# Packs the checkout for training on a machine with no network. See docs/offline.md.
+scripts="$(dirname "${BASH_SOURCE[0]}")"
+exec "$scripts/_python.sh" "$scripts/_pack_env.py" "$@"

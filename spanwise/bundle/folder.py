@@ -1,0 +1,110 @@
+"""Writes the bundle. start.py is its other half, and reads it."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from spanwise import __version__
+from spanwise.bundle.start import CHECKSUMS, HERE, MANIFEST, WHEELS
+from spanwise.bundle.target import Target
+from spanwise.bundle.wheels import add_needed_wheels, write_own_wheel
+from spanwise.console import say
+from spanwise.errors import InputError
+from spanwise.files import atomic_path, file_digest, write_json
+from spanwise.inference.backends import how_to_export
+from spanwise.inference.tagger import Tagger, find_rule
+from spanwise.store.model_folder import MANIFEST as MODEL_MANIFEST
+from spanwise.store.model_folder import ModelFolder
+
+_SHIPPED = ("start.py", "spanwise.service")
+
+
+def write_bundle(
+    output: Path,
+    names: Sequence[str],
+    options: Mapping[str, Any],
+    target: Target,
+    also: Sequence[str],
+) -> str:
+    """`options` are `Tagger.load`'s. Returns the digest of the list of checksums."""
+    if output.exists():
+        raise InputError("this already exists", "Name a new folder with --output.", output)
+    further = list(map(_requirement, also))
+    steps = Tagger.load(names[0], then=names[1:], **options).describe()["steps"]
+    for name, step in zip(names, steps):
+        if step.get("backend") == "onnx_cuda":
+            raise InputError("a bundle's onnxruntime is for the CPU", "Leave --backend out.")
+        if "tensorflow" in step.get("backend", ""):
+            cause = "a bundle has no TensorFlow, so this model needs an ONNX export and back end"
+            raise InputError(cause, how_to_export("onnx"), name)
+    extra = "onnx" if any("onnx" in step.get("backend", "") for step in steps) else "serve"
+    with atomic_path(output) as folder:
+        (folder / WHEELS).mkdir(parents=True)
+        first, *rest = (
+            (_copy_model if step["kind"] == "model" else _copy_list)(
+                name, folder, f"steps/{number}"
+            )
+            for number, (name, step) in enumerate(zip(names, steps), 1)
+        )
+        say(f"Fetching wheels for Python {target.python} on {target.platform or 'this platform'}.")
+        write_own_wheel(folder / WHEELS)
+        # pip too, as Debian's Python comes without it.
+        needed = [Requirement(f"spanwise[{extra}]"), Requirement("pip"), *further]
+        add_needed_wheels(folder / WHEELS, needed, target)
+        flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+        manifest = {
+            "spanwise": __version__,
+            **vars(target),
+            "serve": [first, *(f"--then={each}" for each in rest), *flags],
+            "steps": steps,
+        }
+        write_json(folder / MANIFEST, manifest)
+        for name in _SHIPPED:
+            shutil.copyfile(Path(__file__).with_name(name), folder / name)
+        _write_checksums(folder)
+    return file_digest(output / CHECKSUMS)
+
+
+def _requirement(text: str) -> Requirement:
+    try:
+        return Requirement(text)
+    except InvalidRequirement:
+        advice = "Write it as pyarrow, or as 'mine @ file:///path/to/mine-1-py3-none-any.whl'."
+        raise InputError(f"--also is {text!r}", advice) from None
+
+
+def _copy_model(name: str, folder: Path, place: str) -> str:
+    """Only the model's own files: a run folder also holds training text."""
+    model = ModelFolder.open(name)
+    _copy(model.path / MODEL_MANIFEST, folder / place / MODEL_MANIFEST)
+    for file in filter(model.has, model.files):
+        _copy(model.verified(file), folder / place / file)
+    return f"{HERE}/{place}"
+
+
+def _copy_list(name: str, folder: Path, place: str) -> str:
+    """Returns the step's name, with its file, if it has one, in the bundle."""
+    argument = find_rule(name)[1]
+    if not argument:
+        return name
+    # Entity types may follow the file.
+    file = argument if Path(argument).expanduser().exists() else argument.rpartition(":")[0]
+    copy = f"{place}/{Path(file).name}"  # The suffix tells the format.
+    _copy(Path(file).expanduser(), folder / copy)
+    return f"{name[: -len(argument)]}{HERE}/{copy}{argument[len(file) :]}"
+
+
+def _copy(source: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, copy)  # Not its mode, as the service is another user.
+
+
+def _write_checksums(folder: Path) -> None:
+    """As `sha256sum` writes them."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    lines = [f"{file_digest(path)}  {path.relative_to(folder).as_posix()}\n" for path in files]
+    (folder / CHECKSUMS).write_bytes("".join(lines).encode())

@@ -1,0 +1,56 @@
+"""`spanwise bundle`: all that a machine with no network needs in order to serve."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Sequence
+
+import click
+
+from spanwise.bundle.target import THIS_PYTHON, Target
+from spanwise.cli.tag import step_options
+from spanwise.console import say
+
+
+@click.command("bundle")
+@step_options
+@click.option(
+    "--output", type=click.Path(path_type=Path), required=True, help="The new folder to write."
+)
+@click.option(
+    "--python",
+    metavar="3.N",
+    default=THIS_PYTHON,
+    show_default=True,
+    help="The other machine's Python.",
+)
+@click.option(
+    "--platform",
+    metavar="TAG",
+    help="Its glibc and processor, as in manylinux_2_28_x86_64. By default this machine's.",
+)
+@click.option(
+    "--also",
+    metavar="PACKAGE",
+    multiple=True,
+    help="A further package, such as pyarrow for Parquet files. May be repeated.",
+)
+def command(
+    step: str,
+    then: Sequence[str],
+    output: Path,
+    python: str,
+    platform: str | None,
+    also: Sequence[str],
+    **options: Any,
+) -> None:
+    """Pack steps and wheels for a machine with no network.
+
+    A STEP is as for `spanwise serve`, and a model needs its ONNX export. On the other machine,
+    `python3 FOLDER/start.py` checks the folder, installs it and serves the steps.
+    """
+    from spanwise.bundle.folder import write_bundle
+
+    digest = write_bundle(output, [step, *then], options, Target(python, platform), also)
+    say(f"Wrote {output}. The bundle's SHA-256 is {digest}.")
+    say(f"Copy it across, and run there: python{python} {output.name}/start.py")
