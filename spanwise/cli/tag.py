@@ -195,7 +195,7 @@ def _warn_of_unreached(tagger: Tagger, min_score: float, min_precision: float | 
     if unreached:
         warn(
             f"no score gave a precision of {min_precision} on the dev set for "
-            f"{', '.join(unreached)}, so every such entity is left out. Lower --min_precision."
+            f"{', '.join(unreached)}, so all of those are left out. Lower --min_precision."
         )
 
 

@@ -181,15 +181,16 @@ def test_a_near_pair_is_read_whole_wherever_it_lies(piece_map):
     assert taught == relations
 
 
-def plain_chances(task, document, units, arrays):
+def plain_odds(task, document, units, arrays, judge):
     """Pair by pair, with no sums over the document."""
-    weights, spans, hidden, found = task._weights, document.entities, {}, {}
+    weights = {name.replace(f"{judge}_", ""): each for name, each in task._weights.items()}
+    spans, hidden, found = document.entities, {}, {}
 
     def inside(span):
         return [at for at, (a, b) in enumerate(units) if a < span.end and span.start < b]
 
     def mean(name, rows):
-        return arrays[name][rows].sum(axis=0) / max(len(rows), 1)
+        return arrays[name][rows].sum(axis=0) / max(len(rows), 1) * (judge == "text")
 
     places = Places(document)
     for pairs in places.all_pairs(LINKS):
@@ -208,7 +209,7 @@ def plain_chances(task, document, units, arrays):
         odds = np.maximum(np.concatenate([own, best]) @ weights["rivalry"], 0) @ weights["output"]
         for name, value in zip(LABELS, odds + mean("emissions", inside(spans[h]))):
             if name in LINKS[link].types:
-                found[h, t, name] = 1 / (1 + math.exp(-value))
+                found[h, t, name] = value
     return found
 
 
@@ -228,7 +229,8 @@ def test_tagging_gives_the_chances_of_a_plain_scorer(piece_map, seed):
         (r["head"], r["tail"], r["type"]): r["score"]
         for r in tagged.to_record().get("relations", ())
     }
-    expected = plain_chances(task, document, units, arrays)
+    one, other = (plain_odds(task, document, units, arrays, judge) for judge in scorer.JUDGES)
+    expected = {key: 1 / (1 + math.exp(-(one[key] + other[key]) / 2)) for key in one}
     kept = {key: each for key, each in expected.items() if each >= {"r": 0.05, "s": 0.5}[key[2]]}
     assert found == pytest.approx(kept, abs=1e-5)
 
@@ -240,9 +242,12 @@ def test_the_loss_is_the_plain_scorers_cross_entropy(piece_map, static_shapes):
     for seed, document in enumerate(documents):
         split = SplitDocument(document, piece_map, "char", 64)
         arrays, spans = random_arrays(len(split.units), seed), document.entities
-        for (h, t, name), chance in plain_chances(task, document, split.units, arrays).items():
-            is_gold = Relation(spans[h], spans[t], name) in document.relations
-            expected -= math.log(chance if is_gold else 1 - chance)
+        for judge in scorer.JUDGES:
+            for (h, t, name), odds in plain_odds(
+                task, document, split.units, arrays, judge
+            ).items():
+                is_gold = Relation(spans[h], spans[t], name) in document.relations
+                expected += math.log1p(math.exp(-odds if is_gold else odds))
         rows += [(lesson, arrays) for lesson in task.lessons(split)]
 
     def batched(parts, length, first=0):

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import pytest
 from forking import job, run_jobs
-from support import assert_same_run, read_json, run_script
+from support import assert_same_run, only_in, read_json, run_script
 
 import spanwise
 from spanwise import Document, InputError, Relation, Span, Tagger
+from spanwise.tasks.relations.task import Relations
 
 TERMS = "阿司匹林\tDRUG\n咳嗽\tSIGN\n胸痛\tSIGN\n"
 
@@ -67,6 +68,7 @@ def test_it_learns_and_reports_what_it_leaves_out(run):
     assert "1 of the 1 recurs relations are left out" in result.err
 
 
+@only_in("tf2")
 def test_a_resumed_run_is_the_unbroken_one(run, flags, tmp_path):
     fault = ("spanwise.training.progress:TrainingProgress.steps_done", 25, "after", "SIGKILL")
     assert run_jobs(job("do_train", fault=fault, output_dir=tmp_path, **flags))[0].code == -9
@@ -76,8 +78,6 @@ def test_a_resumed_run_is_the_unbroken_one(run, flags, tmp_path):
 
 
 def test_an_unrelated_entity_is_part_of_the_training_data():
-    from spanwise.tasks.relations.task import Relations
-
     [document] = notes(1, 0)
     more = document.with_entities([*document.entities, Span(0, 1, "SIGN")])
     assert Relations.digest([document]) != Relations.digest([more])
@@ -123,7 +123,7 @@ def test_thresholds_leave_out_the_doubtful(run, tmp_path):
     assert list(precise.relations) == expected != []
 
 
-@pytest.mark.parametrize("key", ["clues", "links", "sight"])
+@pytest.mark.parametrize("key", ["text_clues", "links", "sight"])
 @pytest.mark.parametrize("damage", [None, "AAAA", []])
 def test_a_damaged_manifest_is_refused(run, tmp_path, key, damage):
     manifest = {**read_json(run[0] / "model/spanwise.json"), key: damage}
@@ -138,6 +138,7 @@ def test_a_chain_must_find_its_types(run, tmp_path):
         Tagger.load(f"terms:{tmp_path}/terms.tsv", then=[run[0]])
 
 
+@only_in("tf1")
 def test_it_learns_on_bert_with_a_held_out_dev_set(flags, checkpoint, tmp_path):
     changes = {"backbone": None, "embedding_size": None, "data_dir": None, "num_layers": 1}
     changes.update(init_checkpoint=checkpoint, train_file=flags["data_dir"] / "train.jsonl")

@@ -1,5 +1,8 @@
 """Scores pairs from the graph's per-unit arrays, in NumPy. loss.py is the same in TensorFlow.
 
+Two small networks judge each pair, and learn apart. One reads the text and the other only the
+clues. The first learns the training text by heart, so their mean is better than either.
+
 P = pairs, U = units, K = relation types, W = TEXT_WIDTH, H = the hidden width.
 """
 
@@ -16,7 +19,9 @@ from spanwise.tasks.relations.clues import CLUE_ROWS
 TEXT, TEXT_WIDTH = "text", 48  # The array that is pooled over a pair's ends and what lies between.
 _HIDDEN = 64
 KINDS_OF_A_LINK = 4  # Either end may come first, and the tail's text may be out of sight.
-WEIGHTS = ("kinds", "clues", "reading", "rivalry", "output")
+JUDGES = ("text", "layout")
+PARTS = ("kinds", "clues", "rivalry", "output")  # Each judge's weights.
+WEIGHTS = ("reading", *(f"{judge}_{part}" for judge in JUDGES for part in PARTS))
 
 
 class Inputs(NamedTuple):
@@ -30,8 +35,9 @@ class Inputs(NamedTuple):
 
 
 def weight_shapes(links: int, types: int) -> dict[str, tuple[int, int]]:
-    rows = (links * KINDS_OF_A_LINK, CLUE_ROWS, 4 * TEXT_WIDTH, 2 * _HIDDEN, _HIDDEN)
-    return dict(zip(WEIGHTS, zip(rows, [_HIDDEN] * 4 + [types])))
+    rows = (links * KINDS_OF_A_LINK, CLUE_ROWS, 2 * _HIDDEN)
+    of_a_judge = [*((count, _HIDDEN) for count in rows), (_HIDDEN, types)]
+    return dict(zip(WEIGHTS, [(4 * TEXT_WIDTH, _HIDDEN), *of_a_judge * len(JUDGES)]))
 
 
 def pack(values: Any) -> str:
@@ -51,17 +57,18 @@ def log_odds(
 ) -> np.ndarray:
     """`[P, K]`: of each type of relation, whether or not the pair's link has it."""
     head, tail, between = _pooled(arrays[TEXT], inputs.starts, inputs.stops).swapaxes(0, 1)
-    own = np.hstack([head, tail, between, head * tail]) @ weights["reading"]  # [P, H]
-    own += weights["kinds"][inputs.kinds]
-    for rows in inputs.clues.T:
-        own += weights["clues"][rows]
-    np.maximum(own, 0, out=own)
+    read = np.hstack([head, tail, between, head * tail]) @ weights["reading"]  # [P, H]
+    odds = _pooled(arrays[EMISSIONS], inputs.starts[:, 0], inputs.stops[:, 0])
     firsts = np.flatnonzero(np.diff(inputs.heads, prepend=-1))
-    best = np.maximum.reduceat(own, firsts)[inputs.heads]  # Of the pairs that share the head.
-    hidden = np.maximum(np.hstack([own, best]) @ weights["rivalry"], 0)
-    leaning = _pooled(arrays[EMISSIONS], inputs.starts[:, 0], inputs.stops[:, 0])
-    odds: np.ndarray = hidden @ weights["output"] + leaning
-    return odds
+    for judge, seen in zip(JUDGES, (read, 0)):
+        kinds, clues, rivalry, output = (weights[f"{judge}_{part}"] for part in PARTS)
+        own = kinds[inputs.kinds] + seen
+        for rows in inputs.clues.T:
+            own += clues[rows]
+        np.maximum(own, 0, out=own)
+        best = np.maximum.reduceat(own, firsts)[inputs.heads]  # Of the pairs that share the head.
+        odds += np.maximum(np.hstack([own, best]) @ rivalry, 0) @ output
+    return odds / len(JUDGES)
 
 
 def _pooled(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:

@@ -35,6 +35,7 @@ class Relations(Task):
     """Its state is `links`, `sight`, the scorer's weights, `calibration` and `min_score`."""
 
     name = "relations"
+    labels_go = 'give records `"relations"` between their entities in JSON Lines, or use brat'
     further_arrays = {scorer.TEXT: scorer.TEXT_WIDTH}
     kept_variables = {name: f"relations/{name}" for name in scorer.WEIGHTS}
 
@@ -76,15 +77,6 @@ class Relations(Task):
         documents = list(documents)
         both = super().digest(documents) + Entities.digest(documents)
         return hashlib.sha256(both.encode()).hexdigest()
-
-    @classmethod
-    def require_answers(cls, corpus: Corpus) -> None:
-        if not any(document.relations for document in corpus.documents):
-            advice = (
-                "--learn=relations needs entities and the relations between them, as brat's R "
-                'lines or the "relations" of JSON Lines have. For entities, leave the flag out.'
-            )
-            raise InputError("there are no labelled relations here", advice, corpus.path)
 
     @classmethod
     def for_corpus(
