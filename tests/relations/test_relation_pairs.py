@@ -202,11 +202,12 @@ def plain_odds(task, document, units, arrays, judge):
             head = mean("text", inside(spans[h]))
             tail, middle = (mean("text", each) * is_seen for each in (inside(spans[t]), between))
             own = np.concatenate([head, tail, middle, head * tail]) @ weights["reading"]
-            own += weights["kinds"][4 * link + 2 * is_seen + (h < t)]
+            own += weights["kinds"][2 * link + (h < t)]
             hidden[h, t, link] = np.maximum(own + weights["clues"][rows].sum(axis=0), 0)
     for (h, t, link), own in hidden.items():
         best = np.max([each for key, each in hidden.items() if key[0] == h], axis=0)
-        odds = np.maximum(np.concatenate([own, best]) @ weights["rivalry"], 0) @ weights["output"]
+        last = np.maximum(np.concatenate([own, best]) @ weights["rivalry"] + weights["bias"][0], 0)
+        odds = last @ weights["output"] + last @ weights["shared"]
         for name, value in zip(LABELS, odds + mean("emissions", inside(spans[h]))):
             if name in LINKS[link].types:
                 found[h, t, name] = value

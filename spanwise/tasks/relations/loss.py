@@ -22,11 +22,13 @@ def loss_by_piece(batch: Batch, shapes: Mapping[str, tuple[int, int]]) -> tf.Ten
         described, answers = (each[:, : tf.maximum(used, 1)] for each in (described, answers))
     heads, kinds, *others = tf.split(tf.cast(described, tf.int32), [1, 1, 3, 3, CLUES], axis=2)
     is_weighed = tf.abs(answers)  # [B, P, K]
-    table = tf.random_normal_initializer(0, 0.03)
+    small = tf.random_normal_initializer(0, 0.03)
     with tf.variable_scope("relations"):
         weights = {
             name: tf.get_variable(
-                name, shape, initializer=table if name.endswith(("kinds", "clues")) else None
+                name,
+                shape,
+                initializer=None if name.endswith(("reading", "rivalry", "shared")) else small,
             )
             for name, shape in shapes.items()
         }
@@ -57,11 +59,11 @@ def _log_odds(
     read = tf.tensordot(tf.concat([head, tail, between, head * tail], 2), weights["reading"], 1)
     heads, odds = inputs.heads + tf.range(batch)[:, None] * pairs, []
     for judge, seen in zip(JUDGES, (read, 0.0)):
-        kinds, clues, rivalry, output = (weights[f"{judge}_{part}"] for part in PARTS)
+        kinds, clues, rivalry, bias, shared, output = (weights[f"{judge}_{n}"] for n in PARTS)
         own = tf.gather(kinds, inputs.kinds) + tf.reduce_sum(tf.gather(clues, inputs.clues), 2)
         own = tf.nn.relu(own + seen) * is_pair  # [B, P, H]. Padding is zero, and no head's best.
         best = tf.gather(tf.math.unsorted_segment_max(own, heads, batch * pairs), heads)
-        hidden = tf.nn.relu(tf.tensordot(tf.concat([own, best], 2), rivalry, 1))
-        odds.append(tf.tensordot(hidden, output, 1))
+        hidden = tf.nn.relu(tf.tensordot(tf.concat([own, best], 2), rivalry, 1) + bias)
+        odds.append(tf.tensordot(hidden, shared + output, 1))
     odds[0] += tf.matmul(shares[0], arrays[EMISSIONS])
     return tf.stack(odds)

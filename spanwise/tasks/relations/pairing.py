@@ -8,7 +8,7 @@ import numpy as np
 
 from spanwise.tasks.relations.candidates import Link, Pairs, Places
 from spanwise.tasks.relations.clues import Clues
-from spanwise.tasks.relations.scorer import KINDS_OF_A_LINK, Inputs
+from spanwise.tasks.relations.scorer import Inputs
 from spanwise.text.document import Document, Offsets
 from spanwise.text.units import unit_ranges
 from spanwise.text.windows import SplitDocument, Window
@@ -79,7 +79,6 @@ class Pairing:
         starts = np.stack([self._starts[heads], self._starts[tails], self._stops[left]], axis=1)
         stops = np.stack([self._stops[heads], self._stops[tails], self._starts[right]], axis=1)
         stops = np.maximum(starts, stops)
-        stops[~is_seen, 1:] = starts[~is_seen, 1:]
+        starts[~is_seen, 1:] = stops[~is_seen, 1:] = starts[~is_seen, :1]
         starts, stops = (np.clip(each - units.start, 0, len(units)) for each in (starts, stops))
-        kinds = links * KINDS_OF_A_LINK + 2 * is_seen + (heads < tails)
-        return Inputs(pairs.head_numbers(), kinds, starts, stops, clues)
+        return Inputs(pairs.head_numbers(), 2 * links + (heads < tails), starts, stops, clues)

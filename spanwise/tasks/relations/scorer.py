@@ -18,9 +18,9 @@ from spanwise.tasks.relations.clues import CLUE_ROWS
 
 TEXT, TEXT_WIDTH = "text", 48  # The array that is pooled over a pair's ends and what lies between.
 _HIDDEN = 64
-KINDS_OF_A_LINK = 4  # Either end may come first, and the tail's text may be out of sight.
 JUDGES = ("text", "layout")
-PARTS = ("kinds", "clues", "rivalry", "output")  # Each judge's weights.
+# Each judge's weights. What `shared` learns from one type of relation serves them all.
+PARTS = ("kinds", "clues", "rivalry", "bias", "shared", "output")
 WEIGHTS = ("reading", *(f"{judge}_{part}" for judge in JUDGES for part in PARTS))
 
 
@@ -28,15 +28,15 @@ class Inputs(NamedTuple):
     """Integers that describe pairs. Each head has all of its pairs here, one after another."""
 
     heads: Any  # [P]: from 0, the same for pairs that share a head.
-    kinds: Any  # [P]: the link times KINDS_OF_A_LINK, and a remainder.
+    kinds: Any  # [P]: twice the link's number, and 1 more if the head comes first.
     starts: Any  # [P, 3]: the first unit of the head, the tail, and what lies between.
     stops: Any  # [P, 3]
     clues: Any  # [P, CLUES]
 
 
 def weight_shapes(links: int, types: int) -> dict[str, tuple[int, int]]:
-    rows = (links * KINDS_OF_A_LINK, CLUE_ROWS, 2 * _HIDDEN)
-    of_a_judge = [*((count, _HIDDEN) for count in rows), (_HIDDEN, types)]
+    rows = (2 * links, CLUE_ROWS, 2 * _HIDDEN, 1)
+    of_a_judge = [*((count, _HIDDEN) for count in rows), (_HIDDEN, 1), (_HIDDEN, types)]
     return dict(zip(WEIGHTS, [(4 * TEXT_WIDTH, _HIDDEN), *of_a_judge * len(JUDGES)]))
 
 
@@ -61,13 +61,13 @@ def log_odds(
     odds = _pooled(arrays[EMISSIONS], inputs.starts[:, 0], inputs.stops[:, 0])
     firsts = np.flatnonzero(np.diff(inputs.heads, prepend=-1))
     for judge, seen in zip(JUDGES, (read, 0)):
-        kinds, clues, rivalry, output = (weights[f"{judge}_{part}"] for part in PARTS)
+        kinds, clues, rivalry, bias, shared, output = (weights[f"{judge}_{n}"] for n in PARTS)
         own = kinds[inputs.kinds] + seen
         for rows in inputs.clues.T:
             own += clues[rows]
         np.maximum(own, 0, out=own)
         best = np.maximum.reduceat(own, firsts)[inputs.heads]  # Of the pairs that share the head.
-        odds += np.maximum(np.hstack([own, best]) @ rivalry, 0) @ output
+        odds += np.maximum(np.hstack([own, best]) @ rivalry + bias, 0) @ (shared + output)
     return odds / len(JUDGES)
 
 
