@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spanwise.text.document import Document, Relation, Span
 from spanwise.text.facts import name_of_code, qualifiers
-from spanwise.text.folding import names_of
+from spanwise.text.folding import names_of, unwrapped
 from spanwise.text.sentences import MOST_CONTEXT, Quotes
 
 MOST_SENTENCES = 100  # For each edge, so that memory grows with the graph and not with the notes.
@@ -76,7 +76,7 @@ class Graph:
         keys = [NodeKey(span.type, name) for name in names_of(span)]
         for key in keys:
             node = self.nodes[key]
-            node.spellings[" ".join(span.text.split())] += 1
+            node.spellings[unwrapped(span.text)] += 1
             node.plain += not qualifiers(span.attributes)
             if span.codes:
                 node.code = key.name

@@ -48,9 +48,12 @@ def names_of(span: Span) -> list[str]:
     """What it is merged with others by: each of its codes or, with none, its folded mention."""
     if span.codes:
         return list(dict.fromkeys(span.codes))
-    # A line that wraps inside a mention makes no other name of it.
-    words = span.text.translate(standard_table()).casefold().split()
-    return [_SPACE_BESIDE_HAN.sub("", " ".join(words))]
+    return [unwrapped(span.text.translate(standard_table()).casefold())]
+
+
+def unwrapped(mention: str) -> str:
+    """A line that wraps inside a mention makes no other name of it."""
+    return _SPACE_BESIDE_HAN.sub("", " ".join(mention.split()))
 
 
 def learn_table(texts: Iterable[str], fold_case: bool) -> Table:

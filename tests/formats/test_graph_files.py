@@ -40,7 +40,7 @@ def test_mentions_merge_by_their_folded_text(load):
     )
     assert (graph.is_directed(), list(graph.edges())) == (True, [("DRUG:asa", "SIGN:头痛")])
     assert graph.nodes["SIGN:头痛"] == {
-        **{"label": "头痛", "type": "SIGN", "spellings": "头痛\n頭 痛"},
+        **{"label": "头痛", "type": "SIGN", "spellings": "头痛\n頭痛"},
         **{"count": 4, "plain": 3, "documents": 4},
     }
     assert graph["DRUG:asa"]["SIGN:头痛"][0] == {

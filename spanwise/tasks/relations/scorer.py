@@ -1,7 +1,7 @@
 """Scores pairs from the graph's per-unit arrays, in NumPy. loss.py is the same in TensorFlow.
 
 Two small networks judge each pair, and learn apart. One reads the text and the other only the
-clues. The first learns the training text by heart, so their mean is better than either.
+clues. The first tends to learn the training text by heart, which their mean tempers.
 
 P = pairs, U = units, K = relation types, W = TEXT_WIDTH, H = the hidden width.
 """
