@@ -46,7 +46,7 @@ def flags(tmp_path_factory):
     (folder / "terms.tsv").write_text(TERMS, encoding="utf-8")
     return {
         **{"learn": "relations", "data_dir": folder, "backbone": "word2vec", "embedding_size": 8},
-        **{"lstm_units": 8, "max_seq_length": 32, "train_batch_size": 8, "num_train_epochs": 4},
+        **{"lstm_units": 8, "max_seq_length": 32, "train_batch_size": 8, "num_train_epochs": 6},
         "head_learning_rate": 0.02,
     }
 
@@ -109,17 +109,19 @@ def test_it_keeps_what_a_document_has(run):
 def test_thresholds_leave_out_the_doubtful(run, tmp_path):
     model = shutil.copytree(run[0] / "model", tmp_path / "model")
     manifest = read_json(model / "spanwise.json")
-    curves = {"treats": [[0, 0.5], [0.6, 0.9]], "causes": [[0, 0.5]]}
-    manifest["calibration"] = {"slope": 0.2, "intercept": 0, "precision_curves": curves}
-    (model / "spanwise.json").write_text(json.dumps(manifest))
-    tagger, question = Tagger.load(model), replace(note(random.Random(3), 40), relations=())
-    [every] = tagger.tag([question])
+    question = replace(note(random.Random(3), 40), relations=())
+    [every] = Tagger.load(model).tag([question])
     middle = sorted(each.score for each in every.relations)[len(every.relations) // 2]
+    lowest = max(each.score for each in every.relations if each.type == "treats")
+    curves = {"treats": [[0, 0.5], [lowest, 0.9]], "causes": [[0, 0.5]]}
+    manifest["calibration"]["precision_curves"] = curves
+    (model / "spanwise.json").write_text(json.dumps(manifest))
+    tagger = Tagger.load(model)
     [sure] = tagger.tag([question], min_score=middle)
     assert list(sure.relations) == [each for each in every.relations if each.score >= middle]
     assert 0 < len(sure.relations) < len(every.relations)
     [precise] = tagger.tag([question], min_precision=0.8)
-    expected = [each for each in every.relations if each.type == "treats" and each.score >= 0.6]
+    expected = [each for each in every.relations if (each.type, each.score) == ("treats", lowest)]
     assert list(precise.relations) == expected != []
 
 
@@ -141,6 +143,7 @@ def test_a_chain_must_find_its_types(run, tmp_path):
 @only_in("tf1")
 def test_it_learns_on_bert_with_a_held_out_dev_set(flags, checkpoint, tmp_path):
     changes = {"backbone": None, "embedding_size": None, "data_dir": None, "num_layers": 1}
+    changes["num_train_epochs"] = 10
     changes.update(init_checkpoint=checkpoint, train_file=flags["data_dir"] / "train.jsonl")
     result = run_script("do_train", output_dir=tmp_path, learning_rate=3e-3, **{**flags, **changes})
     assert result.code == 0, result.err

@@ -58,7 +58,7 @@ def log_odds(
     """`[P, K]`: of each type of relation, whether or not the pair's link has it."""
     head, tail, between = _pooled(arrays[TEXT], inputs.starts, inputs.stops).swapaxes(0, 1)
     read = np.hstack([head, tail, between, head * tail]) @ weights["reading"]  # [P, H]
-    odds = _pooled(arrays[EMISSIONS], inputs.starts[:, 0], inputs.stops[:, 0])
+    odds: np.ndarray = _pooled(arrays[EMISSIONS], inputs.starts[:, 0], inputs.stops[:, 0])
     firsts = np.flatnonzero(np.diff(inputs.heads, prepend=-1))
     for judge, seen in zip(JUDGES, (read, 0)):
         kinds, clues, rivalry, bias, shared, output = (weights[f"{judge}_{n}"] for n in PARTS)
@@ -68,7 +68,8 @@ def log_odds(
         np.maximum(own, 0, out=own)
         best = np.maximum.reduceat(own, firsts)[inputs.heads]  # Of the pairs that share the head.
         odds += np.maximum(np.hstack([own, best]) @ rivalry + bias, 0) @ (shared + output)
-    return odds / len(JUDGES)
+    odds /= len(JUDGES)
+    return odds
 
 
 def _pooled(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
