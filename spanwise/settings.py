@@ -93,7 +93,7 @@ class DataSettings:
     test_file: Path | None = _setting()
     label_file: Path | None = _setting(BY_OUTCOME)
     code_file: Path | None = _setting(BY_OUTCOME, None, _CODES)
-    tag_scheme: str | None = _setting(BY_OUTCOME)
+    tag_scheme: str | None = _setting(BY_OUTCOME, inherited=True)
     units: str | None = _setting(BY_OUTCOME)
     fold_text: bool = _setting(BY_VALUE)
     line_breaks: str | None = _setting(BY_OUTCOME)
@@ -103,7 +103,7 @@ class DataSettings:
 @dataclass(frozen=True)
 class EncoderSettings:
     init_checkpoint: str | None = _setting(BY_OUTCOME)
-    backbone: str | None = _setting(BY_OUTCOME)
+    backbone: str | None = _setting(BY_OUTCOME, inherited=True)
     bert_config_file: Path | None = _setting(BY_OUTCOME, None, _TRANSFORMER)
     vocab_file: Path | None = _setting(BY_OUTCOME, None, _TRANSFORMER)
     do_lower_case: bool | None = _setting(BY_OUTCOME)
@@ -135,7 +135,7 @@ class HeadConfig:
 class TrainingSettings:
     num_train_epochs: float = _setting(BY_VALUE, _POSITIVE, inherited=True)
     train_batch_size: int = _setting(BY_VALUE, _SIZE, inherited=True)
-    gradient_accumulation_steps: int = _setting(BY_VALUE, _SIZE, _NO_TPU, off=1)
+    gradient_accumulation_steps: int = _setting(BY_VALUE, _SIZE, _NO_TPU, off=1, inherited=True)
     learning_rate: float = _setting(BY_VALUE, _COUNT, inherited=True)
     head_learning_rate: float = _setting(BY_VALUE, _COUNT, inherited=True)
     warmup_proportion: float = _setting(BY_VALUE, _SHARE, inherited=True)

@@ -44,6 +44,7 @@ def command(
     from spanwise.store.model_folder import ModelFolder
     from spanwise.tasks.entities.finding import EntityTask
 
+    output = output.expanduser().resolve()
     members = list(map(ModelFolder.open, models))
     check_members(members, output)
     if dev:
@@ -55,7 +56,7 @@ def command(
     scores = make_ensemble(members, output, documents, backend, batch_size)
     if scores:
         print_scores(scores)
-        for member in filter(lambda each: each.info.dev_scores, members):
+        for member in (each for each in members if each.info.dev_scores and not dev):
             say(f"Alone, {member.path} had a dev F1 of {member.info.dev_scores['f1']:.2%}.")
     say(f"Wrote {output}" + (f", whose dev F1 is {scores.f1:.2%}." if scores else "."))
 

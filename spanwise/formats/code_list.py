@@ -112,7 +112,14 @@ def _is_entry(cells: Sequence[str]) -> bool:
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return bool(_first_named(cells, _CODE_NAMES) and _first_named(cells, _NAME_NAMES))
+    return all(_roles(cells))
+
+
+def _roles(header: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The columns that are named like a code, and like a name. `icd_name` is no code."""
+    names = {index for pattern in _NAME_NAMES for index in _named(header, pattern)}
+    others = ["" if index in names else cell for index, cell in enumerate(header)]
+    return _first_named(others, _CODE_NAMES), _first_named(header, _NAME_NAMES)
 
 
 def _find_start(top: Sequence[Row], source: Source) -> tuple[int, list[str]]:
@@ -138,8 +145,7 @@ def _columns(
 
     if header:  # A chapter's code and name repeat, and an entry's own do not.
         codes, names = (
-            sorted(_first_named(header, role), key=lambda index: -len(set(column(index))))
-            for role in (_CODE_NAMES, _NAME_NAMES)
+            sorted(role, key=lambda index: -len(set(column(index)))) for role in _roles(header)
         )
         return codes, names
     filled = list(filter(column, range(max(len(cells) for _, cells in sample))))

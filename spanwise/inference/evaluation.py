@@ -12,6 +12,7 @@ from spanwise.inference.model import TrainedStep, load_model
 from spanwise.inference.tagger import Tagger
 from spanwise.progress import with_progress
 from spanwise.scoring import print_scores
+from spanwise.scoring.matching import count_unreachable
 from spanwise.store import prediction_folder as written
 from spanwise.store.run_folder import RunFolder
 from spanwise.text.document import Document
@@ -40,6 +41,9 @@ def predict(run: RunFolder, test: Corpus, batch_size: int) -> None:
     style = test.style if has_gold and test.style else model.info.tag_style
     if test.format in ("paired", "columns") and any(t.split() != [t] for t in model.types):
         warn("in the predicted tags, white space in a type is written as _.")
+    nested = sum(count_unreachable(document.entities) for document in predicted)
+    if test.format in ("paired", "columns") and nested:
+        warn(f"tags cannot nest, so at least {nested:,} entities are only in {written.RECORDS}.")
     with written.replacing_predictions(run.predictions) as folder:
         write_corpus(predicted, folder / written.RECORDS, "jsonl")
         if test.format == "paired":

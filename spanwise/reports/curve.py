@@ -19,7 +19,7 @@ from spanwise.text.document import Document
 from spanwise.training.process import run_recipe
 
 _PARTS = {"1-8": 1 / 8, "1-4": 1 / 8, "1-2": 1 / 4, "all": 1 / 2}  # Each adds to those before.
-_SMALL_GAIN = 0.01
+_SMALL_GAIN, _FEWEST_IN_DEV = 0.01, 20
 VERDICTS = RISING, LEVEL, UNCLEAR = "still rising", "level", "cannot tell"
 
 
@@ -57,12 +57,15 @@ def learning_curve(
             [np.array([_counts(run, groups, name) for run in size]) for size in facts]
         )
         gain = estimate(systems[-1], systems[-2])
+        # With few examples, or none found, every resample is alike and the interval is too narrow.
+        is_firm = _counts(facts[-1][0], [range(len(dev))], name)[0][0] >= _FEWEST_IN_DEV
+        is_level = is_firm and systems[-1].f1.any() and gain.high < _SMALL_GAIN
         return {
             "labels": int(_counts(labelled, [range(len(train))], name)[0][0]),
             "f1": [float(system.f1.mean()) for system in systems],
             "last_gain": gain.value,
             "interval": [gain.low, gain.high],
-            "verdict": RISING if gain.low > 0 else LEVEL if gain.high < _SMALL_GAIN else UNCLEAR,
+            "verdict": RISING if gain.low > 0 else LEVEL if is_level else UNCLEAR,
         }
 
     return {

@@ -6,7 +6,7 @@ B = batch, L = pieces in a row, K = labels.
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Callable, ClassVar, Mapping, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Mapping, NamedTuple, Optional, Sequence
 
 import numpy as np
 
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     from spanwise.layers.packing import UnitLayout
 
 Tensor = Any  # TensorFlow's, which only `layers` and `loss` may import.
+
+
+# What each place along an axis of a variable stands for; None if no label decides that.
+Axes = Sequence[Optional[Sequence[Any]]]
+
+
+def output_axes(name: str, keys: Sequence[Any]) -> dict[str, Axes]:
+    return {f"{name}_output_weights": (keys, None), f"{name}_output_bias": (keys,)}
 
 
 class Lesson(NamedTuple):
@@ -88,6 +96,10 @@ class Task(BaseTask):
     def label_keys(self) -> Sequence[Any]:
         """What each label means, to match it with an earlier model's."""
         return self.labels
+
+    def keyed_axes(self) -> dict[str, Axes]:
+        """The variables whose shape the labels decide, so that an earlier model's can be matched."""
+        return output_axes("token_label", self.label_keys())
 
     # The head and the loss.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Sequence
 
@@ -18,7 +19,7 @@ from spanwise.text.units import align_entities
 from spanwise.text.windows import SplitDocument
 
 _HELD_OUT_SHARE = 0.1
-_MOST_OF_THE_NEW = 0.5
+_FEWEST_NEW, _MOST_OF_THE_NEW = 20, 0.5
 _HIGH_UNKNOWN_RATE = 0.05
 
 
@@ -67,13 +68,14 @@ def _hold_out(
 ) -> tuple[list[Document], list[Document]]:
     """From what an earlier model has not seen, if it can: or that one would always seem better."""
     sentences = set(seen["sentences"]) if seen else set()
-    new = [each for each in documents if not is_seen(each, sentences)]
-    if seen and 1 < len(new) < len(documents):
+    new = [each for each in documents if not is_seen(each, sentences)] if seen else []
+    if len({each.text for each in new}) >= _FEWEST_NEW and len(new) < len(documents):
         share = min(_HELD_OUT_SHARE * len(documents) / len(new), _MOST_OF_THE_NEW)
-        dev = hold_out(new, share, seed, task.name)[1]
-        if any(map(task.answers, dev)):
-            held = set(map(id, dev))
-            return [each for each in documents if id(each) not in held], dev
+        with suppress(InputError):  # They may all be of one document.
+            dev = hold_out(new, share, seed, task.name)[1]
+            if any(map(task.answers, dev)):
+                held = set(map(id, dev))
+                return [each for each in documents if id(each) not in held], dev
     return hold_out(documents, _HELD_OUT_SHARE, seed, task.name)
 
 

@@ -7,7 +7,7 @@ from typing import Iterator
 
 import numpy as np
 
-from spanwise.console import say
+from spanwise.console import say, warn
 from spanwise.encoders.backbones import (
     BACKBONE_SCOPES,
     Backbone,
@@ -28,12 +28,12 @@ from spanwise.store.model_folder import (
 )
 from spanwise.store.run_folder import RunFolder
 from spanwise.tasks import task_of
-from spanwise.tasks.entities.transitions import TRANSITIONS
-from spanwise.tasks.task import Task
+from spanwise.tasks.entities.task import Entities
+from spanwise.tasks.task import Axes, Task
 from spanwise.training.process import as_flags
 
 HAS_PARENT = "has_parent"  # In a run's identity.
-_OUTPUT_LAYER = ("token_label_output_weights", "token_label_output_bias")
+_OUTPUT = "_output_"  # In the names of the dense outputs' variables.
 
 
 class EarlierModel(Backbone):
@@ -78,6 +78,13 @@ class EarlierModel(Backbone):
         if not self.is_parent:
             return settings
         own = {**info.training, "learn": info.task, "max_seq_length": info.max_seq_length}
+        own["backbone"] = info.backbone["model_type"]
+        if isinstance(self.task, Entities) and not (
+            settings.data.label_file or settings.training.teacher
+        ):
+            own["tag_scheme"] = self.task.label_set.scheme
+        if "head" in settings.given and settings.head.name != info.head["name"]:
+            warn(f"--head={settings.head.name} replaces the earlier model's {info.head['name']}.")
         taken = settings.inheriting(own)
         if taken:
             say(f"From the model that it continues, this run takes {' '.join(as_flags(taken))}.")
@@ -114,36 +121,44 @@ class EarlierModel(Backbone):
             )
 
     def weights(self, shapes: Shapes) -> Iterator[tuple[str, np.ndarray]]:
-        earlier_keys, keys = self.task.label_keys(), self._new_task.label_keys()
-        shared = [index for index, key in enumerate(keys) if key in earlier_keys]
-        sources = [earlier_keys.index(keys[index]) for index in shared]
-        fresh = []
+        earlier_axes, axes = self.task.keyed_axes(), self._new_task.keyed_axes()
+        has_same_features, fresh = self._has_same_features(shapes), []
         for name, shape in shapes.items():
-            stored = self._shapes.get(name)
-            if stored and name == TRANSITIONS:
-                value = np.zeros(shape, np.float32)
-                value[np.ix_(shared, shared)] = self._read(name)[np.ix_(sources, sources)]
-            elif stored and name in _OUTPUT_LAYER and self._has_same_features(shapes):
-                value = np.zeros(shape, np.float32)
-                value[shared] = self._read(name)[sources]
-            elif stored == shape and name not in _OUTPUT_LAYER:
+            value = None
+            if name not in axes and self._shapes.get(name) == shape:
                 value = self._read(name)
-            else:
+            elif name in axes and name in earlier_axes and name in self._shapes:
+                value = _rearranged(self._read(name), earlier_axes[name], axes[name], shape)
+            if value is None or (_OUTPUT in name and not has_same_features):
                 fresh.append(name)
-                continue
-            yield name, value
-        say(f"Starting from {self.folder.path}, which has {len(shared)} of the {len(keys)} labels.")
+            else:
+                yield name, value
+        keys = self._new_task.label_keys()
+        shared = sum(key in self.task.label_keys() for key in keys)
+        say(f"Starting from {self.folder.path}, which has {shared} of the {len(keys)} labels.")
         if fresh:
             say(f"Its head differs, so these start anew: {', '.join(fresh)}.")
 
     def _has_same_features(self, shapes: Shapes) -> bool:
-        """Whether the layers between the backbone and the output layer are the same."""
-        others = (*BACKBONE_SCOPES, *_OUTPUT_LAYER, *self.task.kept_variables.values())
+        """Whether the layers between the backbone and the output layers are the same."""
+        others = (*BACKBONE_SCOPES, *self.task.kept_variables.values())
+        others += tuple(self._new_task.kept_variables.values())
         stored, wanted = (
-            {name: shape for name, shape in each.items() if not name.startswith(others)}
+            {n: shape for n, shape in each.items() if not (n.startswith(others) or _OUTPUT in n)}
             for each in (self._shapes, shapes)
         )
-        return stored == wanted and self._shapes[_OUTPUT_LAYER[0]][1] == shapes[_OUTPUT_LAYER[0]][1]
+        return stored == wanted
 
     def _read(self, name: str) -> np.ndarray:
         return np.asarray(self._reader.get_tensor(name))
+
+
+def _rearranged(
+    values: np.ndarray, earlier: Axes, wanted: Axes, shape: tuple[int, ...]
+) -> np.ndarray | None:
+    """Each shared key's values in its new place, and zeros for a new key. None if they differ."""
+    for axis, (before, keys) in enumerate(zip(earlier, wanted)):
+        if before is not None and keys is not None:
+            places = [before.index(key) if key in before else -1 for key in keys]
+            values = np.insert(values, len(before), 0, axis).take(places, axis)
+    return values if values.shape == shape else None

@@ -90,3 +90,8 @@ def test_an_incomplete_row_is_reported(read, capsys):
 def test_a_bad_list_gets_its_line_and_cause(read, text, message):
     with pytest.raises(InputError, match=f"codes.txt{message}"):
         read(text)
+
+
+@pytest.mark.parametrize("header", ["icd_code,icd_name", "ICD编码,ICD名称", "ICD10,ICD10 name"])
+def test_a_name_column_that_starts_like_a_code_column_is_the_name(read, header):
+    assert read(f"{header}\nI21,心肌梗死\nI21,心梗\n") == [("I21", "心肌梗死"), ("I21", "心梗")]

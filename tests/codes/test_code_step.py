@@ -184,3 +184,21 @@ def test_the_index_agrees_with_plain_arithmetic(names, texts):
         }
         assert dict(zip(*hits)) == pytest.approx(expected, abs=1e-4)
         assert list(hits.likeness) == sorted(hits.likeness, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("«HER2- breast cancer», «HER2+ breast cancer», «Rh(-)», «Rh＋»", ["N", "P", "R-", "R+"]),
+        ("«脑梗死»（CT），复查«头颅CT»", ["I63", "87"]),
+    ],
+)
+def test_signs_and_listed_names_decide(tmp_path, text, codes):
+    rows = "P,HER2+ breast cancer N,HER2- breast cancer R+,Rh+ R-,Rh- I63,脑梗死 87,头颅CT"
+    (tmp_path / "list.csv").write_text("code,name\n" + re.sub(r" (?=\S+,)", "\n", rows), "utf-8")
+    [found] = Tagger.load(f"codes:{tmp_path}/list.csv").tag([marked(text)])
+    assert [code for span in found.entities for code in span.codes] == codes
+
+
+def test_a_grade_in_brackets_is_no_abbreviation():
+    assert spelt_out(marked("«高血压»（II），«II型糖尿病»")) == ["高血压", "II型糖尿病"]

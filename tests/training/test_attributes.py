@@ -145,3 +145,16 @@ def test_a_transformer_learns_them_too(flags, checkpoint, tmp_path):
     options = {**flags, **bert, "num_layers": 1, "learning_rate": 5e-3, "num_train_epochs": 6}
     assert run_script("do_train", "do_eval", output_dir=tmp_path, **options).code == 0
     assert read_json(tmp_path / "eval_results.json")["per_type"]["断言=absent"]["f1"] > 0.9
+
+
+def test_a_continued_model_keeps_its_layers_and_what_the_new_data_lacks(run, flags, tmp_path):
+    spans = [Span(1, 3, "NEW", attributes={"断言": value}) for value in ("absent", "a doubt")]
+    spanwise.write([Document("疑咳嗽", [span]) for span in spans], tmp_path / "more.jsonl")
+    still = {"head_learning_rate": 0, "train_file": tmp_path / "more.jsonl", "init_checkpoint": run}
+    result = run_script(
+        "do_train", data_dir=flags["data_dir"], output_dir=tmp_path / "next", **still
+    )
+    assert (result.code, "start anew" in result.err) == (0, False), result.err
+    labels = read_json(tmp_path / "next/model/spanwise.json")["labels"]
+    assert labels == ["Severe=", "Severe=true", "断言=a doubt", "断言=absent", "断言=present"]
+    assert "100.00% before this run, and 100.00% after" in result.err

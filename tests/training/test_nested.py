@@ -109,3 +109,19 @@ def test_a_student_learns_nesting_from_its_teacher_alone(run, flags, tmp_path):
     assert any("overlap" in line and "--head=span" in line for line in refusal.err.splitlines())
     assert run_script("do_train", **student).code == 0
     assert read_json(tmp_path / "student/history.json")[-1]["scores"]["f1"] > 0.95
+
+
+def test_a_continued_model_with_a_new_type_keeps_what_it_knew(run, flags, tmp_path):
+    notes = [*spanwise.read(flags["data_dir"] / "dev.jsonl"), Document("癣", [Span(0, 1, "A")])]
+    spanwise.write(notes, tmp_path / "more.jsonl")
+    (tmp_path / "test").mkdir()
+    (tmp_path / "test/token_data.txt").write_text("有 胸 痛 ，\n", encoding="utf-8")
+    still = {"learning_rate": 0, "head_learning_rate": 0, "num_train_epochs": 0.1}
+    still.update(
+        train_file=tmp_path / "more.jsonl", test_file=tmp_path / "test", init_checkpoint=run
+    )
+    result = run_script(
+        "do_train", "do_predict", data_dir=flags["data_dir"], output_dir=tmp_path / "next", **still
+    )
+    assert "100.00% before this run, and 100.00% after" in result.err
+    assert "1 entities are only in predictions.jsonl" in result.err

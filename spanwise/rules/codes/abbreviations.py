@@ -59,7 +59,7 @@ def _long_form(short: str, before: str, entity: str) -> str:
         letters = iter(entity)
         return entity if all(each in letters for each in short) and short not in entity else ""
     if _HAN.search(entity):  # Its letters are those of the English name.
-        return entity if sum(map(str.isupper, short)) > 1 else ""
+        return entity if sum(map(str.isupper, short)) > 1 and short.strip("IVX") else ""
     long = _matching_end(short, before)
     if len(entity) > len(short) and short not in entity.split():
         shared = sum(word[0] in short.lower() for word in re.findall(r"\w+", entity.lower()))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any, Callable, Container, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.rules.codes.abbreviations import spelt_out
-from spanwise.rules.codes.index import NameIndex, plain
+from spanwise.rules.codes.index import HAN, NameIndex, plain
 from spanwise.rules.codes.wording import as_listed
 from spanwise.text.document import Document, Span
 
@@ -17,6 +18,8 @@ RUNNERS_UP = 3
 NEAR = 0.45  # The least likeness at which a name may be what a mention means.
 
 _REWORDED = 0.98  # So that a name wins if it is as the mention has it.
+_SIGN = re.compile(r"(?<=[A-Za-z0-9(（])[-+－＋−](?![A-Za-z0-9])")
+_HAS_HAN = re.compile(f"[{HAN}]")
 LONGEST_MENTION = 1000  # Characters. A longer one is no name, and gets no code.
 
 
@@ -39,6 +42,9 @@ class CodeList:
         self.preferred = dict(zip(self.codes[::-1], self.names[::-1]))
         self.sizes = Counter(self.codes)
         self.index = NameIndex(self.plain_names)
+        self._listed = set(self.plain_names)
+        signs = enumerate(map(_signs, self.names))
+        self._signed = {(self.plain_names[row], own): row for row, own in signs if own}
 
     @property
     def entries(self) -> list[tuple[str, str]]:
@@ -78,7 +84,7 @@ class CodeList:
             wanted = [
                 not span.codes and (not types or span.type in types) for span in document.entities
             ]
-            spelt = spelt_out(document) if any(wanted) else [""] * len(wanted)
+            spelt = self._spelt(document) if any(wanted) else [""] * len(wanted)
             return [
                 text if is_wanted and len(text) <= LONGEST_MENTION else None
                 for text, is_wanted in zip(spelt, wanted)
@@ -86,7 +92,9 @@ class CodeList:
 
         asked = list(map(mentions, documents))
         distinct = list(dict.fromkeys(text for texts in asked for text in texts if text))
-        links: dict[str | None, Link] = dict(zip(distinct, link(distinct)))
+        links: dict[str | None, Link] = {
+            text: self._with_its_signs(text, found) for text, found in zip(distinct, link(distinct))
+        }
         return [
             document.with_facts(
                 [
@@ -98,6 +106,23 @@ class CodeList:
             else document
             for document, texts in zip(documents, asked)
         ]
+
+    def _spelt(self, document: Document) -> list[str]:
+        """Capitals in brackets after Chinese may be no abbreviation, so a listed name stays."""
+
+        def is_listed(mention: str) -> bool:
+            return bool(_HAS_HAN.search(mention)) and plain([mention])[0] in self._listed
+
+        pairs = zip((span.text for span in document.entities), spelt_out(document))
+        return [given if given != spelt and is_listed(given) else spelt for given, spelt in pairs]
+
+    def _with_its_signs(self, mention: str, link: Link) -> Link:
+        """Plain names have no punctuation, so `HER2+` and `HER2-` are told apart here."""
+        signs, swaps = _signs(mention), {}
+        for row, _ in link.matches if signs else ():
+            other = self._signed.get((self.plain_names[row], signs), row)
+            swaps.update({row: other, other: row})
+        return Link(*([m._replace(row=swaps.get(m.row, m.row)) for m in each] for each in link))
 
     def _coded(self, span: Span, link: Link | None, lowest: Mapping[str, float]) -> Span:
         if not link or not any(link):
@@ -114,3 +139,7 @@ class CodeList:
         return (
             shown if name == self.preferred[code] else {**shown, "preferred": self.preferred[code]}
         )
+
+
+def _signs(text: str) -> tuple[bool, ...]:
+    return tuple(sign in "+＋" for sign in _SIGN.findall(text))

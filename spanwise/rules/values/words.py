@@ -33,7 +33,7 @@ LINK = _any(
     (?:明显|显著|逐渐)?{_MOVED}[至到为] (?:[升增偏]高|偏低|正常)(?=_?\\(|;?[为达])
     (?:由|从|from_)[^;。至到]{{1,30}}?(?:[至到为]|_to_)
     (?<=\\bk)\\+ (?<=na)\\+ (?<=ca|mg)2?\\+ (?<=cl|o3)- -(?=_) ~(?=_?\\d) %(?=[_:]?\\d)
-    (?<=[a-z])(?<!\\bbe)(?<!score)-(?=\\d[\\d.])""",
+    (?<=[a-z])(?<!\\bbe)(?<!\\b[asc]be)(?<!ecf)(?<!excess)(?<!score)-(?=\\d[\\d.])""",
     f"""of is was were are at about around approximately approx\\.? roughly nearly only still now
     today currently levels? counts? values? results? readings? concentration dose dosage score rate
     grade size measur(?:es|ed|ing) show(?:s|ed) reached remain(?:s|ed) came_back peaked up_to max

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import NamedTuple, Sequence
 
 from spanwise.console import warn
@@ -51,3 +52,22 @@ def learnable(train: Corpus) -> list[Choice]:
         advice = "Give the entities an attribute with a few values, such as `status`."
         raise InputError("none of these attributes can be learnt", advice, train.path)
     return choices
+
+
+def joined(
+    new: Sequence[Choice], new_types: set[str], old: Sequence[Choice], old_types: set[str]
+) -> list[Choice]:
+    """A continued model keeps the attributes and the values that the new data lacks."""
+    values: dict[str, set[str | None]] = defaultdict(set)
+    having: dict[str, set[str]] = defaultdict(set)
+    for choices, types in ((new, new_types), (old, old_types)):
+        for choice in choices:
+            values[choice.name].update(choice.values)
+            having[choice.name].update(types.difference(choice.without))
+    every = new_types | old_types
+    return [
+        Choice(
+            name, sorted(values[name], key=lambda each: each or ""), sorted(every - having[name])
+        )
+        for name in sorted(values)
+    ]

@@ -17,9 +17,9 @@ from spanwise.scoring import Scores, SeenIndex, score_task
 from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
 from spanwise.settings import HeadConfig, Settings
 from spanwise.store.model_folder import EMISSIONS
-from spanwise.tasks.attributes.choices import Choice, learnable
+from spanwise.tasks.attributes.choices import Choice, joined, learnable
 from spanwise.tasks.slots import in_slots, most_at_a_start
-from spanwise.tasks.task import Batch, Lesson, Task, Tensor, UnitScores
+from spanwise.tasks.task import Axes, Batch, Lesson, Task, Tensor, UnitScores
 from spanwise.text.document import Document, Span
 from spanwise.text.units import unit_ranges
 from spanwise.text.windows import SplitDocument
@@ -36,6 +36,7 @@ class Attributes(Task):
 
     name = "attributes"
     labels_go = 'give entities `"attributes": {"status": "negated"}` in JSON Lines, or use brat'
+    learns_from_bare_entities = True  # Of a flag that is not set.
     kept_variables = {"hints": _HINTS}
 
     def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
@@ -73,12 +74,18 @@ class Attributes(Task):
     def for_corpus(
         cls, train: Corpus, settings: Settings, listed: Sequence[str], others: Mapping[str, Task]
     ) -> Attributes:
+        earlier, types = (
+            others.get("earlier"),
+            {span.type for each in train.documents for span in each.entities},
+        )
+        choices = learnable(train)
+        if isinstance(earlier, cls):
+            choices = joined(choices, types, earlier._choices, set(earlier.learnt_on))
+            types.update(earlier.learnt_on)
         state = {
-            "choices": [each._asdict() for each in learnable(train)],
+            "choices": [each._asdict() for each in choices],
             "verdicts": list(ATTRIBUTE_OF),
-            "entity_types": sorted(
-                {span.type for each in train.documents for span in each.entities}
-            ),
+            "entity_types": sorted(types),
             "most_at_a_start": most_at_a_start(train),
             "adds_context": settings.encoder.backbone == "word2vec",
         }
@@ -130,6 +137,9 @@ class Attributes(Task):
             + [self._rows.get(("rule", span.attributes[name]), 0) for name in VALUES]
             for span in judged.entities
         ]
+
+    def keyed_axes(self) -> dict[str, Axes]:
+        return {**super().keyed_axes(), _HINTS: ([None, *self._rows], self.labels)}
 
     def layers(self, head: HeadConfig) -> Layers | None:
         from spanwise.layers.heads import HEADS

@@ -27,7 +27,7 @@ from spanwise.tasks.entities.span_scores import (
 )
 from spanwise.tasks.entities.teaching import require_same_types
 from spanwise.tasks.slots import in_slots, most_at_a_start
-from spanwise.tasks.task import Batch, Lesson, Task, Teaching, Tensor, UnitScores
+from spanwise.tasks.task import Axes, Batch, Lesson, Task, Teaching, Tensor, UnitScores, output_axes
 from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.rules import break_units
 from spanwise.text.units import to_characters, unit_ranges
@@ -118,6 +118,9 @@ class Spans(EntityTask):
             for span in sorted(spans, key=lambda span: -(span.score or 1.0))
         )
         return in_slots(rows, (count, slots, 3))
+
+    def keyed_axes(self) -> dict[str, Axes]:
+        return {**super().keyed_axes(), **output_axes(PARTS, self.labels)}
 
     def loss(self, batch: Batch, head: HeadConfig) -> Tensor:
         from spanwise.tasks.entities.span_loss import loss_by_piece

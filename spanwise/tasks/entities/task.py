@@ -16,7 +16,7 @@ from spanwise.tasks.entities.finding import EntityTask, Lattice
 from spanwise.tasks.entities.labelling import choose_labels, require_known_types
 from spanwise.tasks.entities.spans import Spans
 from spanwise.tasks.entities.transitions import TRANSITIONS, legal_emissions
-from spanwise.tasks.task import Batch, Lesson, Task, Teaching, Tensor, UnitScores
+from spanwise.tasks.task import Axes, Batch, Lesson, Task, Teaching, Tensor, UnitScores
 from spanwise.text.labels import LabelSet
 from spanwise.text.units import align_entities
 from spanwise.text.windows import SplitDocument
@@ -71,6 +71,9 @@ class Entities(EntityTask):
 
     def label_keys(self) -> Sequence[Any]:
         return self.label_set.keys()
+
+    def keyed_axes(self) -> dict[str, Axes]:
+        return {**super().keyed_axes(), TRANSITIONS: (self.label_keys(), self.label_keys())}
 
     def loss(self, batch: Batch, head: HeadConfig) -> Tensor | None:
         from spanwise.layers.heads import HEADS
