@@ -21,6 +21,8 @@ class BaseTask(ABC):
     name: ClassVar[str]
     labels_go: ClassVar[str] = "beside token_data.txt, put label_data.txt"  # Advice, if none are.
     nests: ClassVar[bool] = False  # Whether the entities that it finds may overlap.
+    # Whether an entity with no answer is an example too, as one in no relation is.
+    learns_from_bare_entities: ClassVar[bool] = False
     types: tuple[str, ...] = ()  # The entity types that it finds; none if it only adds facts.
     works_on: tuple[str, ...] = ()  # The only types that it adds facts to; none if it takes any.
     learnt_on: tuple[str, ...] = ()  # If it takes any type, those that it has seen.
@@ -59,9 +61,10 @@ class BaseTask(ABC):
         """Depends on the content alone: not on the file's name, time, format or encoding."""
         digest = hashlib.sha256()
         for document in documents:
-            digest.update(
-                json.dumps([document.text, cls.answers(document), document.tokens]).encode()
-            )
+            content = [document.text, cls.answers(document), document.tokens]
+            if cls.learns_from_bare_entities:
+                content.append([(span.start, span.end, span.type) for span in document.entities])
+            digest.update(json.dumps(content).encode())
         return digest.hexdigest()
 
     @classmethod

@@ -98,7 +98,7 @@ class Task(BaseTask):
         return self.labels
 
     def keyed_axes(self) -> dict[str, Axes]:
-        """The variables whose shape the labels decide, so that an earlier model's can be matched."""
+        """The variables whose shape the labels decide, to match an earlier model's with."""
         return output_axes("token_label", self.label_keys())
 
     # The head and the loss.

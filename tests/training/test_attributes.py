@@ -142,7 +142,8 @@ def test_data_with_no_attributes_is_refused_before_training(flags, toy_data, tmp
 @only_in("tf2")
 def test_a_transformer_learns_them_too(flags, checkpoint, tmp_path):
     bert = {"backbone": None, "embedding_size": None, "init_checkpoint": checkpoint}
-    options = {**flags, **bert, "num_layers": 1, "learning_rate": 5e-3, "num_train_epochs": 6}
+    options = {**flags, **bert, "num_layers": 1, "head": "bilstm_crf"}  # Its weights are random.
+    options.update(learning_rate=1e-3, num_train_epochs=6)
     assert run_script("do_train", "do_eval", output_dir=tmp_path, **options).code == 0
     assert read_json(tmp_path / "eval_results.json")["per_type"]["断言=absent"]["f1"] > 0.9
 

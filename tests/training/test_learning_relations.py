@@ -77,6 +77,19 @@ def test_a_resumed_run_is_the_unbroken_one(run, flags, tmp_path):
     assert_same_run(tmp_path, run[0])
 
 
+@only_in("tf2")
+def test_a_continued_model_keeps_the_relations_that_the_new_data_lacks(run, flags, tmp_path):
+    ends = Span(0, 2, "BODY"), Span(2, 4, "SIGN")  # Its link and its type both sort first.
+    more = Document("胸部咳嗽", ends, relations=(Relation(*ends, "at"),))
+    spanwise.write([more], tmp_path / "more.jsonl")
+    still = {"head_learning_rate": 0, "train_file": tmp_path / "more.jsonl"}
+    still.update(init_checkpoint=run[0], data_dir=flags["data_dir"], output_dir=tmp_path / "next")
+    result = run_script("do_train", **still)
+    assert (result.code, "start anew" in result.err) == (0, False), result.err
+    manifest = read_json(tmp_path / "next/model/spanwise.json")
+    assert (manifest["labels"], manifest["dev_scores"]["f1"]) == (["at", "causes", "treats"], 1)
+
+
 def test_an_unrelated_entity_is_part_of_the_training_data():
     [document] = notes(1, 0)
     more = document.with_entities([*document.entities, Span(0, 1, "SIGN")])

@@ -5,7 +5,7 @@ The hints are its type and what the status rules say of it. Each has a learnt sc
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
 import numpy as np
@@ -13,11 +13,11 @@ import numpy as np
 from spanwise.formats import Corpus, ReadOptions
 from spanwise.rules.status.cues import ATTRIBUTE_OF, VALUES
 from spanwise.rules.status.step import StatusStep
-from spanwise.scoring import Scores, SeenIndex, score_task
-from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
+from spanwise.scoring import Scores, SeenIndex
 from spanwise.settings import HeadConfig, Settings
 from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.attributes.choices import Choice, joined, learnable
+from spanwise.tasks.calibrated import Calibrated
 from spanwise.tasks.slots import in_slots, most_at_a_start
 from spanwise.tasks.task import Axes, Batch, Lesson, Task, Tensor, UnitScores
 from spanwise.text.document import Document, Span
@@ -31,8 +31,8 @@ _HINTS = "attributes/hints"
 _DOUBT = 5  # Entities of the usual mix that are added to those of each hint.
 
 
-class Attributes(Task):
-    """Its state has the `choices`, the and `hints` for its `verdicts` and `entity_types`."""
+class Attributes(Calibrated, Task):
+    """Its state has the `choices`, and the `hints` for its `verdicts` and `entity_types`."""
 
     name = "attributes"
     labels_go = 'give entities `"attributes": {"status": "negated"}` in JSON Lines, or use brat'
@@ -55,7 +55,6 @@ class Attributes(Task):
         self._rows = {name: row for row, name in enumerate(names, 1)}
         self._shape = (len(names) + 1, len(self.labels))
         self._hints = np.reshape(state.get("hints") or np.zeros(self._shape), self._shape)
-        self._calibration = Calibration(**state.get("calibration", {}))
         self._rules = StatusStep("", ReadOptions())
 
     @staticmethod
@@ -190,13 +189,10 @@ class Attributes(Task):
         self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
     ) -> Scores:
         names = [choice.name for choice in self._choices]
-        return score_task(self.name, [_with_only(each, names) for each in gold], predicted, seen)
+        return super().score([_with_only(each, names) for each in gold], predicted, seen)
 
-    def calibrate(
-        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
-    ) -> tuple[dict[str, Any], Sequence[Document]]:
-        calibration = fit_calibration(task_outcomes(self.name, gold, predicted))
-        return {"calibration": asdict(calibration)}, predicted
+    def _thresholded(self) -> Sequence[str]:
+        return ()
 
 
 def _with_only(document: Document, names: Sequence[str]) -> Document:

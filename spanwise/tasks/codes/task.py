@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
@@ -18,10 +18,9 @@ from spanwise.formats import Corpus, ReadOptions
 from spanwise.formats.code_list import read_code_list
 from spanwise.rules.codes.abbreviations import spelt_out
 from spanwise.rules.codes.code_list import LONGEST_MENTION, CodeList, Link
-from spanwise.scoring import Scores, SeenIndex, score_task
-from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
 from spanwise.settings import Settings
 from spanwise.tasks.base import FittedTask
+from spanwise.tasks.calibrated import Calibrated
 from spanwise.tasks.codes.examples import Example, Examples
 from spanwise.tasks.codes.linker import Coded, Linker, Weights, examples_of
 from spanwise.text.document import Document, Span
@@ -29,8 +28,8 @@ from spanwise.text.document import Document, Span
 _LIST, _EXAMPLES, _WEIGHTS = "codes.json", "examples.json", "weights.safetensors"
 
 
-class Codes(FittedTask):
-    """Its labels are the entity types that it codes, and its state is a `calibration`."""
+class Codes(Calibrated, FittedTask):
+    """Its labels are the entity types that it codes."""
 
     name = "codes"
     labels_go = 'in JSON Lines, give entities "codes": ["I21.9"]; or give PubTator'
@@ -42,7 +41,6 @@ class Codes(FittedTask):
     ) -> None:
         super().__init__(labels, state)
         self.works_on, self._list = tuple(labels), code_list
-        self._calibration = Calibration(**self.state.get("calibration", {}))
 
     @staticmethod
     def answers(document: Document) -> list[Any]:
@@ -125,24 +123,6 @@ class Codes(FittedTask):
         calibrated = self._calibration.apply
         for link in self._linker.link(mentions, self._weights):
             yield Link(*([m._replace(score=calibrated(m.score)) for m in each] for each in link))
-
-    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
-        needed = self._calibration.threshold
-        return {
-            name: max(min_score, needed(name, min_precision) if min_precision else 0)
-            for name in self.works_on
-        }
-
-    def score(
-        self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
-    ) -> Scores:
-        return score_task(self.name, gold, predicted, seen)
-
-    def calibrate(
-        self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
-    ) -> tuple[dict[str, Any], Sequence[Document]]:
-        calibration = fit_calibration(task_outcomes(self.name, gold, predicted))
-        return {"calibration": asdict(calibration)}, predicted
 
 
 def _apart(span: Span, listed: CodeList) -> Iterator[str]:

@@ -8,8 +8,9 @@ from typing import Any, Mapping, Sequence
 
 import numpy as np
 
-from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
+from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.settings import Settings
+from spanwise.tasks.calibrated import Calibrated
 from spanwise.tasks.task import Task, UnitScores
 from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.units import clear_of, to_characters
@@ -32,18 +33,9 @@ class Lattice(ABC):
         """For each unit, the probability that the model is right about it."""
 
 
-class EntityTask(Task):
-    """Its state has a `calibration`, and the `min_score` that it keeps."""
-
+class EntityTask(Calibrated, Task):
     name = "entities"
     _LIKELY = 0.0  # The least score of the entities by which the F1 is first estimated.
-
-    def __init__(self, labels: Sequence[str], state: Mapping[str, Any] | None = None) -> None:
-        super().__init__(labels, state)
-        self._calibration = Calibration(**self.state.get("calibration", {}))
-        self._min_score = self.state.get("min_score", 0.0)
-        if not 0 <= self._min_score <= 1 or not 0 <= self._calibration.apply(0.5) <= 1:
-            raise ValueError("a score is not from 0 to 1")
 
     @staticmethod
     def answers(document: Document) -> list[tuple[int, int, str]]:
@@ -63,12 +55,8 @@ class EntityTask(Task):
             for document, found in [(lattice.document, lattice.found(lowest))]
         ]
 
-    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
-        lowest, needed = max(min_score, self._min_score), self._calibration.threshold
-        return {
-            name: max(lowest, needed(name, min_precision) if min_precision else 0)
-            for name in self.types
-        }
+    def _thresholded(self) -> Sequence[str]:
+        return self.types
 
     def calibrate(
         self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings

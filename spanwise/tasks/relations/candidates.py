@@ -111,6 +111,16 @@ def weighed_relations(document: Document, links: Sequence[Link]) -> set[Relation
     }
 
 
+def joined(links: Sequence[Link], earlier: Sequence[Link]) -> list[Link]:
+    """What either can relate."""
+    both: dict[tuple[str, str], Link] = {}
+    for link in (*links, *earlier):
+        other = both.get(link[:2], link)
+        reach, types = max(link.reach, other.reach), sorted({*link.types, *other.types})
+        both[link[:2]] = link._replace(reach=reach, types=types)
+    return [both[key] for key in sorted(both)]
+
+
 def learn_links(documents: Sequence[Document]) -> list[Link]:
     """Each pair of types gets the reach at which its relations most outweigh its unrelated pairs.
 

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import Corpus
-from spanwise.scoring import Scores, SeenIndex, score_task
-from spanwise.scoring.calibration import Calibration, fit_calibration, task_outcomes
+from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.settings import HeadConfig, Settings
-from spanwise.tasks.entities.task import Entities
+from spanwise.tasks.calibrated import Calibrated
 from spanwise.tasks.relations import candidates, scorer
 from spanwise.tasks.relations.clues import CLUES
 from spanwise.tasks.relations.pairing import Pairing
-from spanwise.tasks.task import Batch, Lesson, Task, Tensor, UnitScores
+from spanwise.tasks.task import Axes, Batch, Lesson, Task, Tensor, UnitScores
 from spanwise.text.document import Document, Relation
 from spanwise.text.windows import SplitDocument
 
@@ -31,11 +29,12 @@ _PAIRS_IN_A_WINDOW = 256  # Unless one head can have more.
 _HIGH_LOSS = 0.25  # Of a type's relations, left out.
 
 
-class Relations(Task):
-    """Its state is `links`, `sight`, the scorer's weights, `calibration` and `min_score`."""
+class Relations(Calibrated, Task):
+    """Its state is `links`, `sight` and the scorer's weights."""
 
     name = "relations"
     labels_go = 'give records `"relations"` between their entities in JSON Lines, or use brat'
+    learns_from_bare_entities = True
     further_arrays = {scorer.TEXT: scorer.TEXT_WIDTH}
     kept_variables = {name: f"relations/{name}" for name in scorer.WEIGHTS}
 
@@ -53,10 +52,6 @@ class Relations(Task):
                 if isinstance(self.state[name], list):
                     self.state[name] = scorer.pack(self.state[name])
                 self._weights[name] = scorer.unpack(self.state[name], shape)
-        self._calibration = Calibration(**self.state.get("calibration", {}))
-        self._min_score = self.state.get("min_score", 0.0)
-        if not 0 <= self._min_score <= 1 or not 0 <= self._calibration.apply(0.5) <= 1:
-            raise ValueError("a score is not from 0 to 1")
         if min(link.reach for link in self._links) < 0 or not self._allowed.any(axis=1).all():
             raise ValueError("a link can relate nothing")
 
@@ -72,13 +67,6 @@ class Relations(Task):
         return replace(document, relations=())
 
     @classmethod
-    def digest(cls, documents: Iterable[Document]) -> str:
-        """An entity in no relation is an example too."""
-        documents = list(documents)
-        both = super().digest(documents) + Entities.digest(documents)
-        return hashlib.sha256(both.encode()).hexdigest()
-
-    @classmethod
     def for_corpus(
         cls, train: Corpus, settings: Settings, listed: Sequence[str], others: Mapping[str, Task]
     ) -> Relations:
@@ -86,6 +74,9 @@ class Relations(Task):
             cause = "a model of relations has a BiLSTM, which has no TPU kernel"
             raise InputError(cause, "With --use_tpu, give --head=idcnn_crf.")
         links = candidates.learn_links(train.documents)
+        earlier = others.get("earlier")
+        if isinstance(earlier, cls):
+            links = candidates.joined(links, earlier._links)
         _report_left_out(train, links)
         state = {
             "links": [dict(link._asdict()) for link in links],
@@ -112,6 +103,14 @@ class Relations(Task):
             targets = [np.column_stack(inputs), signs * self._allowed[pairs.links]]
             lessons.append(Lesson(window, [0] * len(window.units), targets))
         return lessons
+
+    def keyed_axes(self) -> dict[str, Axes]:
+        kinds = [(*link[:2], head_first) for link in self._links for head_first in (False, True)]
+        axes = super().keyed_axes()
+        for judge in scorer.JUDGES:
+            axes[self.kept_variables[f"{judge}_kinds"]] = (kinds, None)
+            axes[self.kept_variables[f"{judge}_output"]] = (None, self.labels)
+        return axes
 
     def layers(self, head: HeadConfig) -> Layers | None:
         """A head with no layers gets a BiLSTM, without which word2vec would have no context."""
@@ -150,18 +149,6 @@ class Relations(Task):
             for (head, tail, _), column, chance in kept:
                 score = self._calibration.apply(chance)
                 yield Relation(spans[head], spans[tail], self.labels[column], score)
-
-    def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
-        lowest, needed = max(min_score, self._min_score), self._calibration.threshold
-        return {
-            name: max(lowest, needed(name, min_precision) if min_precision else 0)
-            for name in self.labels
-        }
-
-    def score(
-        self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
-    ) -> Scores:
-        return score_task(self.name, gold, predicted, seen)
 
     def calibrate(
         self, gold: Sequence[Document], predicted: Sequence[Document], settings: Settings
