@@ -20,10 +20,11 @@ import modeling
 import optimization
 import processors
 import tokenization
+from processors.records import REPEATS
 from processors.splits import Splits
 from spanwise.compat import shape_of, tf
 from spanwise.devices import has_quick_bfloat16
-from spanwise.encoders.backbones import BACKBONE_SCOPES
+from spanwise.encoders.backbones import BACKBONE_SCOPES, lower_scopes
 from spanwise.encoders.families import FAMILIES
 from spanwise.errors import InputError
 from spanwise.export import check_formats, export_model
@@ -118,6 +119,7 @@ flags.DEFINE_bool("do_lower_case", None, "By default inferred from the vocabular
 flags.DEFINE_integer("max_seq_length", 128, "The window in pieces. Longer texts take several.")
 flags.DEFINE_integer("num_layers", None, "Use only the encoder's first N layers.")
 flags.DEFINE_bool("freeze_backbone", False, "Train the head alone.")
+flags.DEFINE_integer("freeze_layers", 0, "Leave the embeddings and the first N layers as they are.")
 flags.DEFINE_bool("reference_encoder", False, "Use bert-tensorflow's padded encoder (tf1 only).")
 flags.DEFINE_string("word2vec_file", None, "Text or binary vectors; by default they are trained.")
 flags.DEFINE_string(
@@ -141,6 +143,7 @@ flags.DEFINE_integer("idcnn_blocks", _HEAD.idcnn_blocks, "How often the IDCNN's 
 flags.DEFINE_float("num_train_epochs", 3.0, "Passes over the training set.")
 flags.DEFINE_integer("train_batch_size", 32, "Windows in a training batch.")
 flags.DEFINE_integer("gradient_accumulation_steps", 1, "Batches in one update of the weights.")
+flags.DEFINE_bool("merge_repeats", False, "Run equal windows once in an epoch, with more weight.")
 flags.DEFINE_integer("eval_batch_size", 8, "Windows in a batch of the dev set.")
 flags.DEFINE_integer("predict_batch_size", 8, "Windows in a batch of the test set.")
 flags.DEFINE_float("learning_rate", 5e-5, "The transformer's peak rate.")
@@ -199,6 +202,7 @@ def model_fn_builder(
     mixed_precision: bool = False,
     use_xla: bool = False,
     bfloat16: bool = False,
+    freeze_layers: int = 0,
 ) -> Callable[..., tf.estimator.tpu.TPUEstimatorSpec]:
     """Returns a `TPUEstimator`'s `model_fn`.
 
@@ -209,6 +213,7 @@ def model_fn_builder(
             batch's own count would make a unit of a short sentence outweigh one of a long one.
     """
     task = labels if isinstance(labels, Task) else Entities(labels.names)
+    frozen = BACKBONE_SCOPES if freeze_backbone else lower_scopes(freeze_layers)
 
     def model_fn(
         features: Mapping[str, tf.Tensor], labels: None, mode: str, params: Mapping[str, Any]
@@ -255,13 +260,11 @@ def model_fn_builder(
         own_units = tf.cast(tf.reduce_sum(features["unit_mask"]), tf.float32)
         loss, units = sum_over_replicas([own_loss, own_units])
         publish(units=units)
+        if REPEATS in features:
+            own_loss = tf.reduce_sum(output.per_token_loss * features[REPEATS][:, 0])
         train_op = optimizer(
             own_loss / units_per_step,
-            variables=[
-                variable
-                for variable in tf.trainable_variables()
-                if not (freeze_backbone and variable.name.startswith(BACKBONE_SCOPES))
-            ],
+            variables=[v for v in tf.trainable_variables() if not v.name.startswith(frozen)],
             ends_step=features["ends_step"][0] > 0 if accumulate else None,
         )
         mean_loss = loss / tf.maximum(units, 1.0)
@@ -300,6 +303,7 @@ def build_model_fn(job: Job, plan: BatchPlan | None = None) -> Callable[..., Any
         mixed_precision=devices.mixed_precision,
         use_xla=devices.use_xla,
         bfloat16=devices.bfloat16 and has_quick_bfloat16(),
+        freeze_layers=encoder.freeze_layers,
     )
 
 
@@ -313,6 +317,7 @@ def build_input_fn(job: Job, plan: BatchPlan, records: Path) -> Callable[..., tf
         static_shape=tpu_shape if settings.devices.use_tpu else None,
         lengths=xla_lengths if settings.devices.use_xla else (),
         target_shapes=job.task.target_shapes(taught=job.teacher is not None),
+        merged=settings.training.merge_repeats,
     )
 
 
@@ -354,6 +359,7 @@ def train(job: Job | FittingJob, cluster: Cluster) -> None:
             log_text=job.settings.data.log_text,
             targets=targets,
             units=info.units,
+            merge=job.settings.training.merge_repeats,
         )
 
         def follow(plan: BatchPlan) -> None:

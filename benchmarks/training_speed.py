@@ -32,7 +32,7 @@ CHECKPOINT = "google-bert/bert-base-chinese"
 BATCH_SIZE, LENGTH = 32, 128
 # For each corpus: how many of its records to batch, and how many steps of each side to time.
 CORPORA = {"ccks2017": (None, 4), "ruijin": (24, 1)}
-_BATCHES_SORTED_TOGETHER = 50  # By transformers' LengthGroupedSampler.
+BATCHES_SORTED_TOGETHER = 50  # By transformers' LengthGroupedSampler.
 _KINDS_OF_WORK = {
     "products with the weights": ("MatMul", "_FusedMatMul", "_MklNativeFusedMatMul", "_MklMatMul"),
     "attention's products and softmax": ("BatchMatMulV2", "_MklBatchMatMulV2", "Softmax"),
@@ -86,6 +86,12 @@ def rebatched(steps: Sequence[Step], sorted_together: int) -> list[Step]:
     return batches
 
 
+def start_peer(python: str, layers: int, labels: int) -> subprocess.Popen:
+    script = Path(__file__).with_name("training_speed_peer.py")
+    command = [python, str(script), CHECKPOINT, str(layers), str(labels)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
 def ask_peer(peer: subprocess.Popen, step: Step) -> float:
     assert peer.stdout
     print(json.dumps({k: v.tolist() for k, v in step[0].items()}), file=peer.stdin, flush=True)
@@ -129,11 +135,9 @@ def measure(corpus: Path, arguments: argparse.Namespace, stack: ExitStack) -> No
         sides[name] = Side(trainers[-1].time, trainers[-1].steps, work)
     ours = sides["Spanwise"]
     if arguments.peer_python:
-        command = [arguments.peer_python, str(Path(__file__).with_name("training_speed_peer.py"))]
-        command += [CHECKPOINT, str(arguments.num_layers), str(len(trainers[0].info.labels))]
-        pipe = subprocess.PIPE
-        peer = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True))
-        for name, together in (("grouped by length", _BATCHES_SORTED_TOGETHER), ("as shuffled", 1)):
+        labels = len(trainers[0].info.labels)
+        peer = stack.enter_context(start_peer(arguments.peer_python, arguments.num_layers, labels))
+        for name, together in (("grouped by length", BATCHES_SORTED_TOGETHER), ("as shuffled", 1)):
             batches = rebatched(ours.steps, together)
             sides[f"transformers, {name}"] = Side(partial(ask_peer, peer), batches, padded_pieces)
 

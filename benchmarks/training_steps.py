@@ -99,7 +99,9 @@ class Trainer:
             self.info = info = job.info
             tokenizer = FullTokenizer(job.backbone.vocab_file, info.do_lower_case)
             sizes = file_based_convert_examples_to_features(
-                documents, job.task, info.max_seq_length, tokenizer, records, units=info.units
+                *(documents, job.task, info.max_seq_length, tokenizer, records),
+                units=info.units,
+                merge=settings.training.merge_repeats,
             )
             plan = job.plan(sizes)
             tf.train.create_global_step()

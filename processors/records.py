@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from itertools import compress, islice
 from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, Tuple
+from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
 
@@ -22,7 +23,14 @@ from tokenization import FullTokenizer
 Shapes = Mapping[str, Tuple[Optional[int], int]]  # As in `Task.target_shapes`.
 
 FEATURE_NAMES = ("input_ids", "input_mask", "segment_ids", "label_ids", "unit_mask")
+REPEATS = "repeats"  # The weight of a window that stands for all its copies, as [1, 1].
 _WINDOWS_AT_ONCE = 256
+
+
+class _Record(NamedTuple):
+    serialised: bytes
+    pieces: int
+    units: int
 
 
 def file_based_convert_examples_to_features(
@@ -35,6 +43,7 @@ def file_based_convert_examples_to_features(
     log_text: bool = False,
     targets: Callable[[int, list[list[int]]], Sequence[Sequence[np.ndarray]]] | None = None,
     units: str = "char",
+    merge: bool = False,
 ) -> WindowSizes:
     """Writes a record for each window, without its padding. The file is written atomically.
 
@@ -42,6 +51,7 @@ def file_based_convert_examples_to_features(
         token_label_list, units: as for `convert_example`.
         targets: a teacher's, for some windows. It is given the number of units before them, and
             each one's label ids.
+        merge: write one record, with its `REPEATS`, for windows that are equal, labels and all.
     """
     task = as_task(token_label_list)
     shapes = task.target_shapes(taught=bool(targets))
@@ -52,21 +62,32 @@ def file_based_convert_examples_to_features(
             index, example, task, max_seq_length, tokenizer, log_text=log_text, units=units
         )
     )
-    piece_counts: list[int] = []
-    unit_counts: list[int] = []
-    with atomic_path(Path(output_file)) as scratch, tf.io.TFRecordWriter(str(scratch)) as writer:
+
+    def all_records() -> Iterator[_Record]:
+        units_before = 0
         for chunk in iter(lambda: list(islice(windows, _WINDOWS_AT_ONCE)), []):
             label_ids = [list(compress(each.label_ids, each.unit_mask or ())) for each in chunk]
-            floats = (
-                targets(sum(unit_counts), label_ids)
-                if targets
-                else [each.targets for each in chunk]
-            )
-            for features, own in zip(chunk, floats):
-                writer.write(_record(features, own, shapes).SerializeToString(deterministic=True))
-            piece_counts += [sum(features.input_mask) for features in chunk]
-            unit_counts += map(len, label_ids)
+            floats = targets(units_before, label_ids) if targets else [f.targets for f in chunk]
+            for features, own, labels in zip(chunk, floats, label_ids):
+                serialised = _record(features, own, shapes).SerializeToString(deterministic=True)
+                yield _Record(serialised, sum(features.input_mask), len(labels))
+                units_before += len(labels)
+
+    piece_counts, unit_counts = [], []
+    with atomic_path(Path(output_file)) as scratch, tf.io.TFRecordWriter(str(scratch)) as writer:
+        for record in _merged(all_records()) if merge else all_records():
+            writer.write(record.serialised)
+            piece_counts.append(record.pieces)
+            unit_counts.append(record.units)
     return WindowSizes(np.array(piece_counts), np.array(unit_counts))
+
+
+def _merged(records: Iterable[_Record]) -> Iterator[_Record]:
+    for record, count in Counter(records).items():
+        example = tf.train.Example.FromString(record.serialised)
+        # The count itself would let one stock phrase fill a whole step's clipped gradient.
+        example.features.feature[REPEATS].float_list.value.append(count**0.5)
+        yield record._replace(serialised=example.SerializeToString(deterministic=True))
 
 
 def _record(features: InputFeatures, targets: Sequence[Any], shapes: Shapes) -> tf.train.Example:
@@ -90,15 +111,18 @@ def file_based_input_fn_builder(
     lengths: Sequence[int] = (),
     target_labels: int = 0,
     target_shapes: Shapes | None = None,
+    merged: bool = False,
 ) -> Callable[[dict[str, Any]], tf.data.Dataset]:
     """Returns an Estimator's `input_fn`, which yields a replica's batches from `first_step` on.
 
     Each feature is int32 `[batch, length]`, padded to the batch's longest window, to the next of
     the rising `lengths`, or to `static_shape`. `window`, `step` and `ends_step` are `[batch]`, so
     that a TPU can shard them. Each of `target_shapes` adds floats `[batch, rows, columns]`, and
-    `target_labels` those of a teacher of entities. `params` may set `first_step` and `replica`.
+    `target_labels` those of a teacher of entities, and `merged` adds `REPEATS`. `params` may set
+    `first_step` and `replica`.
     """
     shapes = teaching.target_shapes(target_labels) if target_labels else target_shapes or {}
+    shapes = {**shapes, REPEATS: (1, 1)} if merged else shapes
 
     def input_fn(params: dict[str, Any]) -> tf.data.Dataset:
         start, own = params.get("first_step", first_step), params.get("replica", replica)

@@ -20,10 +20,11 @@ TARGETS = {
     Target("tf2", "linux-aarch64"): ("python 3.11.*", "aarch64-manylinux_2_28"),
     Target("tf2", "osx-64"): ("python 3.11.*", "x86_64-apple-darwin"),
     Target("tf2", "osx-arm64"): ("python 3.11.*", "aarch64-apple-darwin"),
-    # For the tests: the newest Python with onnxruntime wheels, a PyTorch without CUDA, and a proxy.
+    # For the tests: the newest Python that onnxruntime has, a CPU's PyTorch, a proxy, and Java.
     Target("newest", "linux-64"): ("python 3.14.*", ""),
     Target("peer", "linux-64"): ("python 3.11.*, pytorch * cpu_generic*, transformers", ""),
     Target("proxy", "linux-64"): ("python 3.11.*, nginx", ""),  # Set-up expects a Python.
+    Target("java", "linux-64"): ("python 3.11.*, openjdk 17.*", ""),
 }
 
 

@@ -27,6 +27,7 @@ SLOW = {
     "test_distilling.py",
     "test_ensembles.py",
     "test_gpu_readiness.py",
+    "test_jobs.py",
     "test_nested.py",
     "test_page_in_chromium.py",
     "test_page_results.py",

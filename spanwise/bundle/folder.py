@@ -9,16 +9,15 @@ from typing import Any, Mapping, Sequence
 from packaging.requirements import InvalidRequirement, Requirement
 
 from spanwise import __version__
-from spanwise.bundle.start import CHECKSUMS, HERE, MANIFEST, WHEELS
+from spanwise.bundle.start import CHECKSUMS, MANIFEST, WHEELS
+from spanwise.bundle.steps import copy_steps
 from spanwise.bundle.target import Target
 from spanwise.bundle.wheels import add_needed_wheels, write_own_wheel
 from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.files import atomic_path, file_digest, write_json
 from spanwise.inference.backends import how_to_export
-from spanwise.inference.tagger import Tagger, find_rule
-from spanwise.store.model_folder import MANIFEST as MODEL_MANIFEST
-from spanwise.store.model_folder import ModelFolder
+from spanwise.inference.tagger import Tagger
 
 _SHIPPED = ("start.py", "spanwise.service")
 
@@ -44,12 +43,7 @@ def write_bundle(
     extra = "onnx" if any("onnx" in step.get("backend", "") for step in steps) else "serve"
     with atomic_path(output) as folder:
         (folder / WHEELS).mkdir(parents=True)
-        first, *rest = (
-            (_copy_model if step["kind"] == "model" else _copy_list)(
-                name, folder, f"steps/{number}"
-            )
-            for number, (name, step) in enumerate(zip(names, steps), 1)
-        )
+        first, *rest = copy_steps(names, steps, folder)
         say(f"Fetching wheels for Python {target.python} on {target.platform or 'this platform'}.")
         write_own_wheel(folder / WHEELS)
         # pip too, as Debian's Python comes without it.
@@ -75,32 +69,6 @@ def _requirement(text: str) -> Requirement:
     except InvalidRequirement:
         advice = "Write it as pyarrow, or as 'mine @ file:///path/to/mine-1-py3-none-any.whl'."
         raise InputError(f"--also is {text!r}", advice) from None
-
-
-def _copy_model(name: str, folder: Path, place: str) -> str:
-    """Only the model's own files: a run folder also holds training text."""
-    model = ModelFolder.open(name)
-    _copy(model.path / MODEL_MANIFEST, folder / place / MODEL_MANIFEST)
-    for file in filter(model.has, model.files):
-        _copy(model.verified(file), folder / place / file)
-    return f"{HERE}/{place}"
-
-
-def _copy_list(name: str, folder: Path, place: str) -> str:
-    """Returns the step's name, with its file, if it has one, in the bundle."""
-    argument = find_rule(name)[1]
-    if not argument:
-        return name
-    # Entity types may follow the file.
-    file = argument if Path(argument).expanduser().exists() else argument.rpartition(":")[0]
-    copy = f"{place}/{Path(file).name}"  # The suffix tells the format.
-    _copy(Path(file).expanduser(), folder / copy)
-    return f"{name[: -len(argument)]}{HERE}/{copy}{argument[len(file) :]}"
-
-
-def _copy(source: Path, copy: Path) -> None:
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, copy)  # Not its mode, as the service is another user.
 
 
 def _write_checksums(folder: Path) -> None:

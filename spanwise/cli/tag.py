@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _TAGGED_FORMATS = ("paired", "columns")
 _FOLDER_FORMATS = ("paired", "brat")
 _OTHER_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".graphml", ".gz")
+_ALWAYS_ALLOWED_JOBS = 32  # More, on fewer cores, is taken for a slip that would fill the memory.
 
 
 def step_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -101,6 +103,13 @@ def backend_options(function: Callable[..., Any]) -> Callable[..., Any]:
     type=click.Choice(["prefix", "suffix"]),
     help="Write B-DRUG or DRUG-B. By default as the input does, or else the model.",
 )
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=0),
+    default=1,
+    show_default=True,
+    help="How many processes share the work and the cores; 0 is one for each core.",
+)
 @skip_bad_option
 @click.option(
     "--resume",
@@ -121,6 +130,7 @@ def command(
     min_precision: float | None,
     scheme: str | None,
     tag_position: str | None,
+    jobs: int,
     skip_bad: bool,
     resume: bool,
     options: ReadOptions,
@@ -132,8 +142,13 @@ def command(
     input is a text. Every input record gives one record, in order.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
+    from spanwise.inference.cores import core_count
     from spanwise.inference.tagger import Tagger, first_model, load_steps
+    from spanwise.inference.workers import Workers
 
+    if jobs > max(os.cpu_count() or 1, _ALWAYS_ALLOWED_JOBS):
+        cause = f"--jobs is {jobs}, and this machine has {os.cpu_count()} cores"
+        raise InputError(cause, "Each job holds the steps in memory. Give 0, for one on each core.")
     paths, output = paths or [STANDARD], None if output == STANDARD else output
     if (scheme or tag_position) and target not in _TAGGED_FORMATS:
         advice = "Use --scheme and --tag_position with --to paired or --to columns."
@@ -154,8 +169,13 @@ def command(
         suffix = tag_position == "suffix" if tag_position else style.suffix
         style = replace(style, scheme=scheme or style.scheme, suffix=suffix)
 
-    def tag(documents: Iterable[Document]) -> Iterator[Document]:
-        return tagger.stream(documents, min_score=min_score, min_precision=min_precision)
+    thresholds: dict[str, Any] = {"min_score": min_score, "min_precision": min_precision}
+    jobs = jobs or core_count()
+
+    def tag(chunks: Iterable[list[Document]]) -> Iterator[list[Document]]:
+        if jobs > 1:
+            return Workers(tagger, jobs, thresholds).tag(chunks)
+        return (tagger.tag(chunk, **thresholds) for chunk in chunks)
 
     def write(documents: Iterable[Document]) -> None:
         if target == "text":
@@ -165,9 +185,7 @@ def command(
 
     job.run(options, tag, write, tagger.describe()["steps"], [min_score, min_precision])
     if output and not is_pipe(output):
-        write_provenance(
-            output, tagger.describe(), min_score=min_score, min_precision=min_precision
-        )
+        write_provenance(output, tagger.describe(), **thresholds)
 
 
 def check_places(paths: Sequence[Path], output: Path | None, target: str) -> None:

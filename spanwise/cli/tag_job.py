@@ -5,9 +5,8 @@ from __future__ import annotations
 import io
 import sys
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
-from typing import IO, Any, Callable, Iterable, Iterator, Sequence
+from typing import IO, Any, Callable, Iterable, Iterator, List, Sequence
 
 from spanwise.cli.arrivals import Arrivals
 from spanwise.cli.journal import digest_inputs, open_journal
@@ -23,7 +22,7 @@ from spanwise.text.document import Document
 
 STANDARD = Path("-")
 
-_Tag = Callable[[Iterable[Document]], Iterator[Document]]
+_Tag = Callable[[Iterable[List[Document]]], Iterator[List[Document]]]  # Chunk for chunk.
 
 
 @dataclass(frozen=True)
@@ -80,23 +79,33 @@ def _tag_all(
 ) -> Iterator[Document]:
     """All but the first `done` records."""
 
-    def tag_rest(documents: Iterable[Document]) -> Iterator[Document]:
+    def unfinished() -> Iterator[list[Document]]:
         nonlocal done
-        for chunk in chunks(documents):  # Whole, as a score's last digit depends on its batch.
-            skipped = min(done, len(chunk))
-            done -= skipped
-            if skipped < len(chunk):
-                yield from islice(tag(chunk), skipped, None)
+        every = _chunks(paths, options)
+        for chunk in every:  # Whole, as a score's last digit depends on its batch.
+            if done < len(chunk):
+                yield chunk
+                yield from every
+            else:
+                done -= len(chunk)
 
+    is_live = any(map(is_pipe, paths))
+    for number, chunk in enumerate(tag(unfinished())):
+        yield from chunk[0 if number else done :]
+        if is_live:
+            sys.stdout.flush()  # The sender may wait for these answers before it sends more.
+
+
+def _chunks(paths: Sequence[Path], options: ReadOptions) -> Iterator[list[Document]]:
     empty: list[InputError] = []
     for path in paths:
         stream = None
         try:
             stream = stream_corpus(_standard_input() if path == STANDARD else path, options)
-            for document in _tag_live(stream, tag) if is_pipe(path) else tag_rest(stream):
+            for chunk in Arrivals(stream) if is_pipe(path) else chunks(stream):
                 if len(paths) > 1:  # Ids start again in each input, so they cannot tell which.
-                    document = replace(document, meta={"source": str(path), **document.meta})
-                yield document
+                    chunk = [replace(d, meta={"source": str(path), **d.meta}) for d in chunk]
+                yield chunk
             print_notes(stream.notes)
         except NoRecordsError as error:
             # As for any filter, an empty pipe gives nothing, unless records were passed over.
@@ -109,12 +118,6 @@ def _tag_all(
         raise empty[0]
     for each in empty:
         warn(each)
-
-
-def _tag_live(documents: Iterable[Document], tag: _Tag) -> Iterator[Document]:
-    for group in Arrivals(documents):
-        yield from tag(group)
-        sys.stdout.flush()  # The sender may wait for these answers before it sends more.
 
 
 def is_pipe(path: Path) -> bool:

@@ -64,5 +64,11 @@ def digest_files(paths: Iterable[Path]) -> str:
     return hashlib.sha256("".join(map(file_digest, paths)).encode()).hexdigest()
 
 
+def lower_scopes(layers: int) -> tuple[str, ...]:
+    """What the names of a transformer's first layers start with, and of all below them."""
+    below = ("bert/embeddings/", "bert/encoder/embedding_hidden_mapping_in/") if layers else ()
+    return (*below, *(f"bert/encoder/layer_{number}/" for number in range(layers)))
+
+
 def backbone_only(shapes: Shapes) -> Shapes:
     return {name: shape for name, shape in shapes.items() if name.startswith(BACKBONE_SCOPES)}

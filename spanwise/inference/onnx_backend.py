@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
@@ -12,12 +11,12 @@ import numpy as np
 
 from spanwise.errors import InputError
 from spanwise.inference.arrays import Backend
+from spanwise.inference.cores import core_count, thread_count
 from spanwise.inference.onnx_checking import refuse_more_than_arithmetic, return_freed_memory
 from spanwise.store.model_folder import INPUTS
 
 # A batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth faster.
 _PIECES_PER_THREAD = 320
-_SIBLINGS = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC"}  # By default it times each new shape.
 
@@ -27,9 +26,7 @@ def load_onnx(path: Path, on_gpu: bool = False) -> Backend:
     session = open_session(path, on_gpu)
     return_freed_memory()
     names = [output.name for output in session.get_outputs()]
-    most_pieces = (
-        np.inf if on_gpu else _PIECES_PER_THREAD * (_thread_count() or os.cpu_count() or 1)
-    )
+    most_pieces = np.inf if on_gpu else _PIECES_PER_THREAD * core_count()
 
     def run(batch: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         mask = batch["input_mask"]
@@ -61,7 +58,7 @@ def open_session(source: Path | bytes, on_gpu: bool = False) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Errors are raised, so they need not be printed too.
-    options.intra_op_num_threads = _thread_count()
+    options.intra_op_num_threads = thread_count()
     options.enable_mem_pattern = False  # It keeps a plan for every shape that it has seen.
     options.add_session_config_entry("session.load_model_format", "ONNX")
     try:
@@ -82,20 +79,3 @@ def open_session(source: Path | bytes, on_gpu: bool = False) -> Any:
         advice = "Check the driver, and the CUDA and cuDNN that it needs, or use the onnx back end."
         raise InputError(f"onnxruntime {onnxruntime.__version__} could not start CUDA", advice)
     return session
-
-
-def _thread_count() -> int:
-    """One for each physical core that this process may use; 0 leaves it to ONNX Runtime.
-
-    It would count the whole machine's cores, and 1.10 halves them even with no hyper-threading.
-    """
-    chosen = os.environ.get("OMP_NUM_THREADS", "")
-    if chosen.isdecimal():
-        return int(chosen)
-    if not hasattr(os, "sched_getaffinity"):
-        return 0
-    usable = os.sched_getaffinity(0)
-    try:
-        return len({Path(_SIBLINGS.format(cpu)).read_text() for cpu in usable})
-    except OSError:
-        return len(usable)

@@ -40,11 +40,13 @@ _RULES: dict[str, Callable[..., Step]] = {
 class Tagger:
     """A chain of steps. Make one with `Tagger.load`. Threads may share it, and it pickles."""
 
-    def __init__(self, steps: Sequence[Step], names: Sequence[StepName] = ()) -> None:
+    def __init__(
+        self, steps: Sequence[Step], names: Sequence[StepName] = (), checked: bool = True
+    ) -> None:
         """Messages call the steps by their `names`, or else by their numbers."""
         self._steps = tuple(steps)
         numbers = [f"step {at + 1}" for at in range(len(steps))]
-        self._check = ChainCheck(steps, list(map(str, names)) or numbers)
+        self._check = ChainCheck(steps if checked else (), list(map(str, names)) or numbers)
         self._model = first_model(steps)
 
     @classmethod
@@ -73,7 +75,7 @@ class Tagger:
             InputError: a step is missing, damaged, or from a newer Spanwise, or works on none of
                 the entity types that the steps before it find.
         """
-        names = [path, *([then] if isinstance(then, (str, os.PathLike)) else then)]
+        names = step_names(path, then)
         return cls(load_steps(names, backend, batch_size, line_breaks), names)
 
     @property
@@ -170,6 +172,15 @@ class Tagger:
         units = self._model.info.units if self._model else infer_units_of_tokens(item)
         text, tokens = join_tokens(item, units)
         return Document(text, id=str(index), tokens=tokens)
+
+
+def unchecked(tagger: Tagger) -> Tagger:
+    """The same chain for another process, which is not to repeat this one's warnings."""
+    return Tagger(tagger._steps, checked=False)
+
+
+def step_names(first: StepName, then: Iterable[StepName]) -> list[StepName]:
+    return [first, *([then] if isinstance(then, (str, os.PathLike)) else then)]
 
 
 def load_steps(

@@ -13,6 +13,7 @@ from spanwise.devices import require_xla
 from spanwise.encoders import find_checkpoint
 from spanwise.encoders.backbones import Backbone, PretrainedBackbone, RandomBackbone, digest_files
 from spanwise.encoders.config import usable_positions
+from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.vocabulary import read_vocabulary
 from spanwise.encoders.word2vec import Word2VecBackbone
 from spanwise.errors import InputError
@@ -239,6 +240,13 @@ def _check_model(
     if (encoder.num_layers or 0) > config["num_hidden_layers"]:
         cause = f"--num_layers is {encoder.num_layers}, but the backbone has "
         raise InputError(f"{cause}{config['num_hidden_layers']}", "Lower it or leave it out.")
+    layers = encoder.num_layers or config["num_hidden_layers"]
+    if encoder.freeze_layers > layers:
+        cause = f"--freeze_layers is {encoder.freeze_layers}, but the encoder has {layers}"
+        raise InputError(cause, "Lower it or leave it out.")
+    if encoder.freeze_layers and FAMILIES[kind].shares_layers:
+        cause = "this backbone's layers share their weights, so some cannot be frozen alone"
+        raise InputError(cause, "Give --freeze_layers=0.")
     if encoder.num_layers and config.get("num_hidden_groups", 1) > 1:
         raise InputError("--num_layers would regroup this ALBERT's layers", "Leave it out.")
     if encoder.max_seq_length > usable_positions(config):

@@ -10,17 +10,11 @@ import pickle
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from spanwise.errors import RunError
+from spanwise.processes import command_for
 from spanwise.text.document import Document
-
-# The working directory is not searched: it may hold a `spanwise` of someone else's.
-_PROGRAM = (
-    f"import sys; sys.path[0] = {str(Path(__file__).resolve().parents[2])!a}; "
-    "from spanwise._recipe_entry import serve_parent; serve_parent(int(sys.argv[1]))"
-)
 
 
 def as_flags(values: Mapping[str, Any]) -> list[str]:
@@ -41,7 +35,7 @@ def run_recipe(flags: Sequence[str], documents: Mapping[str, Sequence[Document]]
     with open(reading, "rb") as outcome:
         with open(writing, "wb"):
             child: Any = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, str(writing)],
+                command_for("spanwise._recipe_entry", "serve_parent", writing),
                 stdin=subprocess.PIPE,
                 stdout=sys.stderr if is_terminal else subprocess.PIPE,
                 stderr=subprocess.STDOUT,

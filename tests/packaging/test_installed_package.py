@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
+import pandas
 import pytest
 
 from _environments.targets import PLATFORM
@@ -161,6 +162,74 @@ def test_the_walkthrough(deployment, walkthrough_model, project):
     with serving(deployment, *shlex.split(SERVE)[1:]) as client:
         [served] = client.post(urlsplit(url).path, content=body).json()["documents"]
     assert without_scores(served) == without_scores(first)
+
+
+@pytest.fixture(scope="module")
+def with_spark(wheel, new_installation, locked_prefix):
+    installation = new_installation(sys.executable)
+    installation.install(f"spanwise[spark] @ {wheel.as_uri()}")
+    assert not list(installation.site_packages.glob("tensorflow*"))
+    variables = installation.options["env"]
+    if ON_X86_LINUX:
+        variables["JAVA_HOME"] = str(locked_prefix("java") / "lib/jvm")
+    elif not shutil.which("java"):
+        pytest.skip("there is no Java here, and no lock of it for this platform")
+    variables["PATH"] = f"{installation.bin}:{variables['PATH']}"
+    variables["SPARK_HOME"] = str(installation.site_packages / "pyspark")
+    variables.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_SCALA_VERSION="2.13")
+    return installation
+
+
+@pytest.fixture(scope="module")
+def on_spark(with_spark, walkthrough_model, tmp_path_factory):
+    if sys.platform != "linux":
+        pytest.skip("it finds the executor to end in /proc")
+    program, scratch = Path(__file__).with_name("spark_session.py"), tmp_path_factory.mktemp("s")
+    arguments = ("output/relations/model", "examples/chain/terms.tsv", scratch)
+    return json.loads(with_spark.run("python", program, *arguments).stdout.splitlines()[-1])
+
+
+def test_spark_gives_what_a_tagger_gives_even_if_an_executor_dies(on_spark):
+    expected = on_spark["expected"]
+    assert expected[0]["relations"]
+    assert on_spark["killed"]
+    for name in ("tagged", "after_a_kill", "in_two_calls"):
+        assert on_spark[name] == expected, name
+
+
+def test_spark_columns_are_typed_and_a_null_stays_null(on_spark):
+    assert list(on_spark["types"]) == ["id", "My.Note", "entities", "relations", "error"]
+    assert on_spark["types"]["relations"].startswith("array<struct<head:int,tail:int,type:string")
+    entities = [each for record in on_spark["expected"] for each in record["entities"]]
+    assert on_spark["negated"] == sum(e["attributes"]["status"] == "negated" for e in entities) > 0
+    assert [value for name, value in on_spark["null"].items() if name != "id"] == [None] * 4
+
+
+def test_a_spark_worker_loads_once_and_keeps_to_its_core(on_spark):
+    workers = on_spark["workers"]
+    assert len({each["process"] for each in workers}) < len(workers) == 6
+    assert {(each["loads"], each["threads"]) for each in workers} == {(1, "1")}
+
+
+def test_on_spark_a_bad_row_gets_an_error_and_a_bad_call_is_refused(on_spark):
+    undecoded, outside, sound = on_spark["spoilt"]
+    assert (undecoded["entities"], "not UTF-8" in undecoded["error"]) == (None, True)
+    assert (outside["entities"], "80" in outside["error"]) == (None, True)
+    assert (sound["entities"][0]["attributes"]["status"], sound["error"]) == ("negated", None)
+    causes = ["no column 'text'", "holds int", "works on entities", "'Error'", "no/such", "a list"]
+    for cause, message in zip(causes, on_spark["refusals"]):
+        assert cause in message
+
+
+def test_the_example_job_goes_from_parquet_to_the_table(with_spark, tmp_path):
+    notes, terms = ROOT / "examples/notes.csv", f"terms:{ROOT}/examples/terms.tsv"
+    pandas.read_csv(notes, dtype=str).to_parquet(tmp_path / "notes.parquet")
+    places = [tmp_path / name for name in ("notes.parquet", "tagged", "patients.csv")]
+    job = ["--master=local[1]", "--conf=spark.ui.enabled=false", ROOT / "examples/spark_job.py"]
+    with_spark.run("spark-submit", *job, *places, terms, "rules:status")
+    tagged = with_spark.run("spanwise", "tag", terms, notes, "--then=rules:status").stdout
+    table = with_spark.run("spanwise", "table", "-", "--by=patient", text=tagged).stdout
+    assert places[-1].read_text("utf-8").splitlines() == table.splitlines()
 
 
 def without_scores(record):

@@ -1,0 +1,35 @@
+"""How many cores tagging may use, and how a process is held to its share."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+_SIBLINGS = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
+
+
+def thread_count() -> int:
+    """One for each physical core that this process may use; 0 if the system does not say.
+
+    ONNX Runtime would count the whole machine's, and 1.10 halves them even with no hyper-threading.
+    """
+    chosen = os.environ.get("OMP_NUM_THREADS", "")
+    if chosen.isdecimal():
+        return int(chosen)
+    if not hasattr(os, "sched_getaffinity"):
+        return 0
+    usable = os.sched_getaffinity(0)
+    try:
+        return len({Path(_SIBLINGS.format(cpu)).read_text() for cpu in usable})
+    except OSError:
+        return len(usable)
+
+
+def core_count() -> int:
+    return thread_count() or os.cpu_count() or 1
+
+
+def limited_to(threads: int) -> dict[str, str]:
+    """Environment variables, which each back end reads as it starts."""
+    return dict.fromkeys(_LIMITS, str(max(threads, 1)))

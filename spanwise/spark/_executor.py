@@ -1,0 +1,100 @@
+"""What runs in an executor's Python workers: Arrow batches in, and out with more columns."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Iterable, Iterator, Sequence
+
+import pyarrow
+from pyspark import SparkFiles, TaskContext
+
+from spanwise.bundle.start import HERE
+from spanwise.errors import InputError
+from spanwise.inference.cores import limited_to
+from spanwise.inference.tagger import Tagger, load_steps
+from spanwise.spark._columns import ENTITIES, ERROR, RELATIONS, TYPES, document_of, values_of
+from spanwise.steps import chunks
+from spanwise.text.document import Document
+
+
+@dataclass(frozen=True)
+class Chain:
+    archive: str
+    names: tuple[str, ...]  # With HERE for the folder into which Spark unpacks the archive.
+    backend: str | None
+    batch_size: int
+    line_breaks: str | None
+
+
+@dataclass(frozen=True)
+class BatchTagging:
+    chain: Chain
+    thresholds: dict[str, Any]
+    text_column: str
+    given: tuple[str, ...]  # Those of the input's columns of facts that the chain adds to.
+    schema: pyarrow.Schema  # Of the added columns.
+
+    def __call__(self, batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
+        tagger = _loaded(self.chain)
+        for batch in batches:
+            kept = [name for name in batch.schema.names if name not in TYPES]
+            done = 0
+            for rows in self._tagged(tagger, batch):
+                columns = [batch.column(name).slice(done, len(rows)) for name in kept]
+                columns += (
+                    pyarrow.array([row.get(each.name) for row in rows], each.type)
+                    for each in self.schema
+                )
+                yield pyarrow.RecordBatch.from_arrays(columns, [*kept, *self.schema.names])
+                done += len(rows)
+
+    def _tagged(self, tagger: Tagger, batch: pyarrow.RecordBatch) -> Iterator[list[dict[str, Any]]]:
+        """The added values of each row, a chunk at a time."""
+        unread: dict[int, dict[str, Any]] = {}  # An empty document holds such a row's place.
+        done = 0
+        for chunk in chunks(self._documents(batch, unread)):
+            rows = enumerate(self._values(tagger, chunk), done)
+            yield [unread.pop(number, row) for number, row in rows]
+            done += len(chunk)
+
+    def _documents(self, batch: pyarrow.RecordBatch, unread: dict[int, Any]) -> Iterator[Document]:
+        # Spark does not check that a string is UTF-8.
+        texts = batch.column(self.text_column).cast(pyarrow.large_binary())
+        facts = [
+            batch.column(name) if name in self.given else None for name in (ENTITIES, RELATIONS)
+        ]
+        for number, text in enumerate(texts):
+            document = Document("")
+            try:
+                if text.is_valid:
+                    given = (None if each is None else each[number].as_py() for each in facts)
+                    document = document_of(text.as_py().decode(), *given)
+                else:
+                    unread[number] = {}
+            except UnicodeDecodeError:
+                unread[number] = {ERROR: "this is not UTF-8. Decode it with Spark's `decode`."}
+            except InputError as error:
+                unread[number] = {ERROR: str(error)}
+            yield document
+
+    def _values(self, tagger: Tagger, documents: Sequence[Document]) -> list[dict[str, Any]]:
+        """Other errors are the machine's or ours, and Spark then repeats the task."""
+        try:
+            return list(map(values_of, tagger.tag(documents, **self.thresholds)))
+        except InputError as error:
+            if len(documents) == 1:
+                return [{ERROR: str(error)}]
+        half = len(documents) // 2
+        return self._values(tagger, documents[:half]) + self._values(tagger, documents[half:])
+
+
+@lru_cache(maxsize=2)
+def _loaded(chain: Chain) -> Tagger:
+    """Once in each worker process, which Spark keeps for further tasks."""
+    task = TaskContext.get()
+    os.environ.update(limited_to(task.cpus() if task else 1))
+    names = [name.replace(HERE, SparkFiles.get(chain.archive)) for name in chain.names]
+    steps = load_steps(names, chain.backend, chain.batch_size, chain.line_breaks)
+    return Tagger(steps, checked=False)

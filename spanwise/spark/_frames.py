@@ -1,0 +1,160 @@
+"""The driver's side: checks a frame and a chain, and ships the chain to the executors."""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import json
+import shutil
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Iterable, Iterator, Sequence
+
+from spanwise.bundle.steps import copy_steps
+from spanwise.console import warn
+from spanwise.errors import InputError
+from spanwise.inference.tagger import StepName, Tagger, load_steps, step_names
+from spanwise.spark._columns import ENTITIES, ERROR, RELATIONS, TYPES, document_of
+from spanwise.text.document import Document
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+
+def tag(
+    frame: DataFrame,
+    step: StepName,
+    text_column: str = "text",
+    then: Iterable[StepName] = (),
+    *,
+    backend: str | None = None,
+    batch_size: int = 32,
+    line_breaks: str | None = None,
+    min_score: float = 0.0,
+    min_precision: float | None = None,
+) -> DataFrame:
+    """The frame with the columns `entities`, `relations` and `error`, row for row.
+
+    The steps are paths on the driver, and are checked at once. They and the other arguments are as
+    for `Tagger`. A chain whose first step finds no entities adds to those that the frame has.
+
+    Raises:
+        InputError: a step or a column is wrong. A wrong row only gets an `error`.
+    """
+    _require_spark(frame)
+    from pyspark.sql.functions import lit
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    from spanwise.spark._executor import BatchTagging, Chain
+
+    text_column = _text_column(frame, text_column)
+    names = step_names(step, then)
+    steps = load_steps(names, backend, batch_size, line_breaks)
+    tagger = Tagger(steps, names)
+    thresholds: dict[str, Any] = {"min_score": min_score, "min_precision": min_precision}
+    tagger.thresholds(**thresholds)
+    _check_names(frame)
+    given = () if steps[0].types else tuple({ENTITIES, RELATIONS} & set(frame.columns))
+    if not steps[0].types and ENTITIES not in given:
+        cause = f"{names[0]} works on entities, and this frame has no column `{ENTITIES}`"
+        raise InputError(cause, "Put before it a step that finds them.")
+    archive, shipped = _ship(frame.sparkSession.sparkContext, names, tagger.describe()["steps"])
+    chain = Chain(archive, shipped, backend, batch_size, line_breaks)
+    added = frame.select(*(lit(None).cast(kind).alias(name) for name, kind in TYPES.items())).schema
+    kept = [each for each in frame.schema if each.name not in TYPES]
+    tagging = BatchTagging(chain, thresholds, text_column, given, to_arrow_schema(added))
+    return frame.mapInArrow(tagging, type(added)([*kept, *added]))
+
+
+def documents(
+    tagged: DataFrame, text_column: str = "text", meta: str | Sequence[str] = ()
+) -> Iterator[Document]:
+    """A tagged frame's rows on the driver, a partition at a time, for `to_table` or `write`.
+
+    Args:
+        meta: the columns to keep in each document's `meta`. A column `id` gives its id.
+    """
+    _require_spark(tagged)
+    text_column, meta = _text_column(tagged, text_column), [meta] if isinstance(meta, str) else meta
+    wanted = dict.fromkeys([text_column, *TYPES, *meta, *{"id"} & set(tagged.columns)])
+    for name in wanted.keys() - set(tagged.columns):
+        advice = f"Give what `tag` returned, and choose from {', '.join(tagged.columns)}."
+        raise InputError(f"this frame has no column {name!r}", advice)
+    return _documents(tagged, list(wanted), text_column, meta)
+
+
+def _documents(
+    tagged: DataFrame, columns: Sequence[str], text_column: str, meta: Sequence[str]
+) -> Iterator[Document]:
+    failed, quoted = 0, ("`" + name.replace("`", "``") + "`" for name in columns)
+    for number, row in enumerate(tagged.select(*quoted).toLocalIterator()):
+        values = row.asDict(recursive=True)
+        failed += values[ERROR] is not None
+        found = document_of(values[text_column] or "", values[ENTITIES], values[RELATIONS])
+        own_id = values.get("id")
+        own = {"id": str(number if own_id is None else own_id), "path": None, "line": None}
+        yield Document(**{**vars(found), **own, "meta": {name: values[name] for name in meta}})
+    if failed:
+        warn(f"{failed:,} rows could not be tagged, and have no entities. `{ERROR}` says why.")
+
+
+def _require_spark(frame: Any) -> None:
+    module = type(frame).__module__
+    if not module.startswith("pyspark.sql"):
+        advice = "Install Spanwise's `spark` extra, and give one. For pandas, use Tagger."
+        raise InputError(f"expected a Spark DataFrame, and found a {type(frame).__name__}", advice)
+    if module.startswith("pyspark.sql.connect"):
+        advice = "Run this in a classic session, as spark-submit starts one."
+        raise InputError("Spark Connect has no way to ship the steps", advice)
+
+
+def _text_column(frame: DataFrame, name: str) -> str:
+    """As the frame spells it: Spark ignores letter case, and Arrow does not."""
+    found = [each for each in frame.schema if each.name == name]
+    found = found or [each for each in frame.schema if each.name.lower() == name.lower()]
+    if not found:
+        advice = f"Give text_column= one of {', '.join(frame.columns)}."
+        raise InputError(f"this frame has no column {name!r}", advice)
+    kind = found[0].dataType.simpleString()
+    if not kind.startswith(("string", "varchar", "char")):
+        raise InputError(f"the column {name!r} holds {kind}", "Cast or decode it to a string.")
+    return str(found[0].name)
+
+
+def _check_names(frame: DataFrame) -> None:
+    """Only what an earlier tagging left, or a list of facts like it, is replaced."""
+    kinds = dict(frame.dtypes)
+    for name in frame.columns:
+        is_ours = name in TYPES and kinds.get(ENTITIES, "").startswith("array<struct")
+        if name.lower() in TYPES and not is_ours:
+            raise InputError(f"tagging would replace the column {name!r}", "Rename it.")
+        if frame.columns.count(name) > 1:
+            raise InputError(f"this frame has two columns called {name!r}", "Rename or drop one.")
+
+
+def _ship(
+    context: Any, names: Sequence[StepName], described: Sequence[Any]
+) -> tuple[str, tuple[str, ...]]:
+    """The archive's name, and the steps' names in it. One chain is sent once to each executor."""
+    identity = json.dumps([list(map(str, names)), described], sort_keys=True, default=str)
+    stem = _scratch() / f"spanwise-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+    archive = stem.with_suffix(".tar")
+    if archive not in _PACKED:
+        with tempfile.TemporaryDirectory(dir=_scratch()) as folder:
+            shipped = copy_steps(list(map(str, names)), described, Path(folder))
+            shutil.make_archive(str(stem), "tar", folder)
+        _PACKED[archive] = tuple(shipped)
+    context.addArchive(str(archive))
+    return archive.name, _PACKED[archive]
+
+
+_PACKED: dict[Path, tuple[str, ...]] = {}
+
+
+@lru_cache(maxsize=None)
+def _scratch() -> Path:
+    """Kept until the driver ends, as an executor that starts late fetches from it."""
+    folder = tempfile.mkdtemp(prefix="spanwise-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)

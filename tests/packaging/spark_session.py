@@ -1,0 +1,111 @@
+"""Runs in an installation with PySpark and no TensorFlow, and prints what it saw as JSON.
+
+It is one program, as a cluster takes long to start. Its arguments are a model and a term list.
+"""
+
+import json
+import os
+import shutil
+import signal
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from pyspark import TaskContext
+from pyspark.sql import SparkSession
+from pyspark.sql.functions import col, explode
+
+import spanwise
+from spanwise import InputError, Tagger, spark
+
+model, terms, scratch = sys.argv[1], f"terms:{sys.argv[2]}", Path(sys.argv[3])
+session = (
+    SparkSession.builder.master("local-cluster[2,1,1024]")
+    .config("spark.ui.enabled", "false")
+    .config("spark.sql.execution.arrow.maxRecordsPerBatch", "7")
+    .getOrCreate()
+)
+texts = [each.text for each in spanwise.read("examples/chain/notes.csv")] * 20 + ["", "😀血糖5"]
+notes = session.createDataFrame(list(enumerate([*texts, None])), "id int, `My.Note` string")
+steps = [terms, "rules:status", "rules:values", "codes:examples/chain/codes.csv:DISEASE", model]
+seen = {}
+
+
+def records(documents):
+    """Without scores of models, whose last digit depends on the batch."""
+    return [
+        replace(
+            each, id="", relations=tuple(replace(r, score=None) for r in each.relations)
+        ).to_record()
+        for each in documents
+    ]
+
+
+def tagged_records(tagged):
+    documents = sorted(spark.documents(tagged, "My.Note"), key=lambda each: int(each.id))
+    return records(documents)
+
+
+def refusal(*arguments, **options):
+    try:
+        spark.tag(*arguments, **options)
+    except InputError as error:
+        return str(error)
+
+
+def kill_once(batches):
+    """Ends its own executor, which is this cluster's, after the first batch has been tagged."""
+    for number, batch in enumerate(batches):
+        if number == 1 and not TaskContext.get().partitionId() and not killed.exists():
+            killed.touch()
+            daemon = Path(f"/proc/{os.getppid()}/stat").read_text()
+            executor = int(daemon.rpartition(")")[2].split()[1])
+            assert b"ExecutorBackend" in Path(f"/proc/{executor}/cmdline").read_bytes()
+            os.kill(executor, signal.SIGKILL)
+        yield batch
+
+
+def worker_state(batches):
+    import pyarrow
+
+    from spanwise.spark._executor import _loaded
+
+    for _ in batches:
+        pass
+    state = {"process": os.getpid(), "loads": _loaded.cache_info().misses}
+    yield pyarrow.RecordBatch.from_pylist([{**state, "threads": os.environ["OMP_NUM_THREADS"]}])
+
+
+seen["expected"] = records(Tagger.load(steps[0], then=steps[1:]).tag([*texts, None]))
+copy = shutil.copytree(model, scratch / "model")
+tagged = spark.tag(notes.repartition(6), steps[0], "my.note", [*steps[1:-1], copy])
+shutil.rmtree(copy)  # So the executors can have only what was shipped.
+states = tagged.mapInArrow(worker_state, "process long, loads long, threads string").collect()
+seen["workers"] = [each.asDict() for each in states]
+seen["types"] = dict(tagged.dtypes)
+seen["tagged"] = tagged_records(tagged)
+seen["null"] = tagged.where(f"id = {len(texts)}").first().asDict()
+entities = tagged.select(explode("entities").alias("e"))
+seen["negated"] = entities.where(col("e.attributes.status") == "negated").count()
+
+killed = scratch / "killed"
+seen["after_a_kill"] = tagged_records(tagged.mapInArrow(kill_once, tagged.schema))
+seen["killed"] = killed.exists()
+
+found = spark.tag(notes, terms, "My.Note")
+seen["in_two_calls"] = tagged_records(spark.tag(found, steps[1], "My.Note", steps[2:]))
+kinds = "raw binary, entities array<struct<start: int, `end`: int, type: string>>"
+rows = [(b"\xff\xfe", None), (b"no fever", [(3, 80, "SIGN")]), (b"no fever", [(3, 8, "SIGN")])]
+spoilt = session.createDataFrame(rows, kinds).withColumn("text", col("raw").cast("string"))
+outcome = spark.tag(spoilt.coalesce(1), "rules:status").select("entities", "error").collect()
+seen["spoilt"] = [each.asDict(recursive=True) for each in outcome]
+seen["refusals"] = [
+    refusal(notes, terms),
+    refusal(notes, terms, "id"),
+    refusal(notes, "rules:status", "My.Note"),
+    refusal(notes.withColumnRenamed("id", "Error"), terms, "My.Note"),
+    refusal(notes, "no/such/model", "My.Note"),
+    refusal(texts, terms),
+]
+print(json.dumps(seen))
+session.stop()
