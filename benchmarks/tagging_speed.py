@@ -1,11 +1,11 @@
-"""Times raw text to entities in each back end, and in transformers on PyTorch.
+"""Times raw text to entities in each back end, and in PyTorch, CTranslate2 and onnxruntime.
 
     python benchmarks/tagging_speed.py MODEL CORPUS --peer_python PEER/bin/python
     python benchmarks/tagging_speed.py MODEL CORPUS --accuracy
 
-MODEL needs its exports. The peer's Python needs peer-requirements.txt. Exits with 1 if int8 is
-under twice as fast as the peer. --accuracy times nothing and tags the whole corpus, and exits with
-1 if float ONNX and TensorFlow differ in an entity, or if int8 loses more than 0.3 F1.
+MODEL needs its exports. The peer's Python needs peer-requirements.txt. Exits with 1 if int8 misses
+a ratio in LEAST_SPEEDUPS. --accuracy times nothing and tags the whole corpus, and exits with 1 if
+float ONNX and TensorFlow differ in an entity, or if int8 loses more than 0.1 F1.
 """
 
 from __future__ import annotations
@@ -39,11 +39,11 @@ from spanwise.store.model_folder import ModelFolder  # noqa: E402
 from spanwise.text.document import Document, Span  # noqa: E402
 from spanwise.text.windows import SplitDocument  # noqa: E402
 
-LEAST_SPEEDUP = 2.0
-MOST_F1_LOSS = 0.3
-PEER = "transformers"
+LEAST_SPEEDUPS = {"pytorch": 2.7, "ctranslate2_int8": 1.2, "onnxruntime_int8": 1.2}
+MOST_F1_LOSS = 0.1
+EXPORT = "transformers"
 
-_PEER_BATCH_SIZES = (8, 16, 32)
+_PEER_BATCH_SIZES = (2, 4, 8, 16)
 _LATENCY_SENTENCES = 21
 _PAUSE = 0.3  # Seconds, for one contender's idle threads to stop spinning before the next starts.
 
@@ -69,8 +69,8 @@ class Peer:
         self._process = process
         self.description = self._answer()
 
-    def run(self, texts: Sequence[str], batch_size: int) -> Result:
-        request = json.dumps({"texts": texts, "batch_size": batch_size})
+    def run(self, engine: str, texts: Sequence[str], batch_size: int) -> Result:
+        request = json.dumps({"engine": engine, "texts": texts, "batch_size": batch_size})
         print(request, file=self._process.stdin, flush=True)
         answer = self._answer()
         return Result(
@@ -86,11 +86,11 @@ class Peer:
 
 @contextmanager
 def start_peer(python: str, folder: ModelFolder) -> Iterator[Peer]:
-    if not folder.has(PEER):
+    if not folder.has(EXPORT):
         advice = "Export it with --export_formats=onnx,onnx_int8,transformers."
         raise InputError("this model has no transformers export", advice, folder.path)
     script = Path(__file__).with_name("tagging_speed_peer.py")
-    command = [python, "-I", str(script), str(folder.verified(PEER))]
+    command = [python, "-I", str(script), str(folder.verified(EXPORT))]
     environment = {**os.environ, "HF_HUB_OFFLINE": "1"}
     pipe = subprocess.PIPE
     try:
@@ -143,22 +143,22 @@ def compare_accuracy(contenders: Mapping[str, Contender], gold: Sequence[Documen
     results = {name: run(texts) for name, run in contenders.items()}
     f1 = {name: f1_of(gold, result) for name, result in results.items()}
     differing = {name: count_differing(results[name], results["tensorflow"]) for name in results}
-    print(f"{len(gold)} documents\n{'':14}{'F1':>8}{'entities':>10}{'differing':>11}")
+    print(f"{len(gold)} documents\n{'':18}{'F1':>8}{'entities':>10}{'differing':>11}")
     for name, result in results.items():
-        print(f"{name:14}{f1[name]:8.2f}{sum(map(len, result.entities)):10}{differing[name]:11}")
+        print(f"{name:18}{f1[name]:8.2f}{sum(map(len, result.entities)):10}{differing[name]:11}")
     passed = not differing["onnx"] and f1["tensorflow"] - f1["onnx_int8"] <= MOST_F1_LOSS
     print(f"{'met' if passed else 'MISSED'}: onnx the same, int8 within {MOST_F1_LOSS} F1")
     return passed
 
 
-def tuned(peer: Peer, texts: Sequence[str]) -> Contender:
+def tuned(peer: Peer, engine: str, texts: Sequence[str]) -> Contender:
     """The peer at whichever batch size is fastest on these very texts."""
-    peer.run(texts[:8], 8)
-    seconds = {size: peer.run(texts, size).seconds for size in _PEER_BATCH_SIZES}
+    peer.run(engine, texts[:8], 8)
+    seconds = {size: peer.run(engine, texts, size).seconds for size in _PEER_BATCH_SIZES}
     best = min(seconds, key=seconds.__getitem__)
     tried = ", ".join(f"{size}: {len(texts) / each:.1f}/s" for size, each in seconds.items())
-    print(f"Peer: {peer.description}, sorted batches of {best} ({tried})")
-    return partial(peer.run, batch_size=best)
+    print(f"{engine}: sorted batches of {best} ({tried})", flush=True)
+    return partial(peer.run, engine, batch_size=best)
 
 
 def compare_speed(
@@ -178,23 +178,24 @@ def compare_speed(
             results[name].append(contenders[name](texts))
 
     rates = {name: [len(texts) / each.seconds for each in results[name]] for name in results}
-    speedups = {name: median(rates[name]) / median(rates[PEER]) for name in rates}
+    speedups = {name: median(rates["onnx_int8"]) / median(rates[name]) for name in rates}
     print(
-        f"{'':14}{'sentences/s':>12}{'range':>16}{'x peer':>8}{'latency ms':>12}{'F1':>8}"
+        f"{'':18}{'sentences/s':>12}{'range':>16}{'int8 is':>8}{'latency ms':>12}{'F1':>8}"
         f"{'differing':>11}"
     )
     for name, (result, *_) in results.items():
         print(
-            f"{name:14}{median(rates[name]):12.1f}"
+            f"{name:18}{median(rates[name]):12.1f}"
             f"{f'{min(rates[name]):.1f} to {max(rates[name]):.1f}':>16}{speedups[name]:8.2f}"
             f"{1000 * latencies[name]:12.1f}{f1_of(sample, result):8.2f}"
             f"{count_differing(result, results['tensorflow'][0]):11}"
         )
     entity_count = sum(map(len, results["tensorflow"][0].entities))
     print(f"Medians of {rounds} rounds. Differing: from TensorFlow's {entity_count} entities.")
-    passed = speedups["onnx_int8"] >= LEAST_SPEEDUP
-    print(f"{'met' if passed else 'MISSED'}: int8 at least {LEAST_SPEEDUP:g} times the peer")
-    return passed
+    met = {name: speedups[name] >= least for name, least in LEAST_SPEEDUPS.items()}
+    for name, least in LEAST_SPEEDUPS.items():
+        print(f"{'met' if met[name] else 'MISSED'}: int8 at least {least} times {name}")
+    return all(met.values())
 
 
 def run_benchmark(flags: argparse.Namespace) -> bool:
@@ -212,8 +213,10 @@ def run_benchmark(flags: argparse.Namespace) -> bool:
         return compare_accuracy(contenders, gold)
     sample = fair_sample(gold, folder, flags.sentences)
     with start_peer(flags.peer_python, folder) as peer:
-        fastest_peer = tuned(peer, [document.text for document in sample])
-        return compare_speed({**contenders, PEER: fastest_peer}, sample, flags.rounds)
+        print(f"Peers: {peer.description}")
+        texts = [document.text for document in sample]
+        contenders.update({name: tuned(peer, name, texts) for name in LEAST_SPEEDUPS})
+        return compare_speed(contenders, sample, flags.rounds)
 
 
 def main() -> int:
@@ -221,7 +224,7 @@ def main() -> int:
     parser.add_argument("model", type=Path)
     parser.add_argument("corpus", type=Path, help="a labelled corpus, or a folder with a test set")
     mode = parser.add_mutually_exclusive_group(required=True)
-    mode.add_argument("--peer_python", help="a Python that has transformers and PyTorch")
+    mode.add_argument("--peer_python", help="a Python that has peer-requirements.txt")
     mode.add_argument("--accuracy", action="store_true", help="compare answers, not speeds")
     parser.add_argument("--sentences", type=int, default=256)
     parser.add_argument("--rounds", type=int, default=3)

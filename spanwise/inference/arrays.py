@@ -37,7 +37,7 @@ def document_arrays(
                 kept, skipped = window.kept, window.kept.start - window.units.start
                 positions = window.first_pieces[skipped : skipped + len(kept)]
                 for name, values in scores.items():
-                    values[kept.start : kept.stop] = outputs[name][row][positions]
+                    values[kept.start : kept.stop] = outputs[name][row, _as_index(positions)]
     return arrays
 
 
@@ -48,8 +48,13 @@ def window_inputs(windows: Sequence[Window]) -> dict[str, np.ndarray]:
     for row, window in enumerate(windows):
         inputs["input_ids"][row, : len(window.input_ids)] = window.input_ids
         inputs["input_mask"][row, : len(window.input_ids)] = 1
-        inputs["unit_mask"][row, window.first_pieces] = 1
+        inputs["unit_mask"][row, _as_index(window.first_pieces)] = 1
     return inputs
+
+
+def _as_index(positions: Sequence[int]) -> slice | Sequence[int]:
+    """Chinese has a piece for each unit, and NumPy would read such a range number by number."""
+    return slice(positions.start, positions.stop) if isinstance(positions, range) else positions
 
 
 def batch_rows(length: int, batch_size: int) -> int:

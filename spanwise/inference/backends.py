@@ -36,7 +36,9 @@ def load_backend(folder: ModelFolder, name: str | None) -> tuple[str, Backend]:
         return name, load_saved_model(folder)
     from spanwise.inference.onnx_backend import load_onnx
 
-    return _ONNX_ON_GPU if on_gpu else name, load_onnx(folder.verified(BACKENDS[name]), on_gpu)
+    is_transformer = folder.info.backbone["model_type"] != "word2vec"
+    run = load_onnx(folder.verified(BACKENDS[name]), on_gpu, in_parts=is_transformer)
+    return _ONNX_ON_GPU if on_gpu else name, run
 
 
 def runs_on_gpu(name: str) -> bool:

@@ -15,22 +15,25 @@ from spanwise.inference.cores import core_count, thread_count
 from spanwise.inference.onnx_checking import refuse_more_than_arithmetic, return_freed_memory
 from spanwise.store.model_folder import INPUTS
 
-# A batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth faster.
+# A transformer's batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth
+# faster. An LSTM's products have only a row for each window, so word2vec's batch runs whole.
 _PIECES_PER_THREAD = 320
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC"}  # By default it times each new shape.
 
 
-def load_onnx(path: Path, on_gpu: bool = False) -> Backend:
+def load_onnx(path: Path, on_gpu: bool = False, in_parts: bool = True) -> Backend:
     refuse_more_than_arithmetic(path)
     session = open_session(path, on_gpu)
     return_freed_memory()
     names = [output.name for output in session.get_outputs()]
-    most_pieces = np.inf if on_gpu else _PIECES_PER_THREAD * core_count()
+    most_pieces = _PIECES_PER_THREAD * core_count() if in_parts and not on_gpu else np.inf
 
     def run(batch: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         mask = batch["input_mask"]
         part_count = int(np.clip(np.ceil(mask.sum() / most_pieces), 1, len(mask)))
+        if part_count == 1:
+            return dict(zip(names, session.run(names, {name: batch[name] for name in INPUTS})))
         parts = []
         for rows in np.array_split(np.arange(len(mask)), part_count):
             length = np.flatnonzero(mask[rows].any(axis=0))[-1] + 1

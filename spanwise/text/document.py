@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any, Dict, Iterable, Mapping, Sequence, Tuple
 
 from spanwise.errors import InputError
@@ -21,6 +22,7 @@ class _Nothing(Dict[str, Any]):
 
 
 _NOTHING = _Nothing()
+_ORDER = attrgetter("start", "end", "type")  # A Span's own, without a call for each comparison.
 
 
 @dataclass(frozen=True, order=True)
@@ -77,7 +79,7 @@ class Document:
     def __post_init__(self) -> None:
         given = list(self.entities)
         entities = list(map(self._checked, given))
-        object.__setattr__(self, "entities", tuple(sorted(entities)))
+        object.__setattr__(self, "entities", tuple(sorted(entities, key=_ORDER)))
         object.__setattr__(self, "relations", self._link(given, entities) if self.relations else ())
         previous_end = 0
         for start, end in self.tokens or ():

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import Callable, Sequence, Tuple
+from typing import Callable, Dict, Sequence, Tuple
 
 from tokenizers import Tokenizer
 
@@ -36,6 +35,21 @@ def special_piece(role: str, id_of: Callable[[str], int | None]) -> tuple[str, i
     raise InputError(cause, "Use the one that came with the checkpoint.")
 
 
+class _Cache(Dict[str, Pieces]):
+    """A look-up that makes no call, and holds no long unit."""
+
+    def __init__(self, find: Callable[[str], Pieces]) -> None:
+        self._find = find
+
+    def __missing__(self, unit: str) -> Pieces:
+        pieces = self._find(unit)
+        if len(self) >= _CACHED_UNITS:
+            self.clear()
+        if len(unit) <= _LONGEST_CACHED_UNIT:
+            self[unit] = pieces
+        return pieces
+
+
 class PieceMap:
     """Tokenises each unit on its own, so that no piece straddles two and no offset is guessed.
 
@@ -56,16 +70,12 @@ class PieceMap:
             special_piece(role, tokenizer.token_to_id)[1]
             for role in ("cls_token", "sep_token", "unk_token")
         )
-        self._cached_pieces = lru_cache(maxsize=_CACHED_UNITS)(self._pieces)
+        self._cached_pieces = _Cache(self._pieces)
 
     def split(self, text: str, units: Sequence[Offsets], kind: str) -> list[Pieces]:
         """At least one piece for each unit."""
-        cached, uncached = self._cached_pieces, self._pieces
-        folded = self.rules.fold(text, kind)
-        split = [
-            (cached if end - start <= _LONGEST_CACHED_UNIT else uncached)(folded[start:end])
-            for start, end in units
-        ]
+        folded, known = self.rules.fold(text, kind), self._cached_pieces
+        split = [known[folded[start:end]] for start, end in units]
         if self.terms is None:
             return split
         marked = zip(split, self.terms.marks(text, units, self.rules.line_breaks))

@@ -7,6 +7,8 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
+from operator import not_
 from typing import Iterable, Pattern, Sequence
 
 from spanwise.text.document import Document, Offsets, Span
@@ -17,6 +19,8 @@ UNIT_KINDS = ("char", "word")
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _CHARACTER = re.compile(r"\S")
+# Shared by all texts: making a pair for each character would be a tenth of a fast model's work.
+_CHARACTER_OFFSETS = [(start, start + 1) for start in range(4096)]
 
 
 @lru_cache(maxsize=None)
@@ -35,7 +39,9 @@ def find_units(document: Document, kind: str) -> list[Offsets]:
     text = document.text
     if document.tokens is not None:
         return [(start, end) for start, end in document.tokens if not text[start:end].isspace()]
-    return [match.span() for match in _unit_pattern(kind).finditer(text)]
+    if kind == "char" and len(text) <= len(_CHARACTER_OFFSETS):
+        return list(compress(_CHARACTER_OFFSETS, map(not_, map(str.isspace, text))))
+    return list(map(re.Match.span, _unit_pattern(kind).finditer(text)))
 
 
 def cut_tokens(document: Document, kind: str) -> list[Offsets]:
@@ -144,9 +150,10 @@ def clear_of(entities: Sequence[Span], spans: Iterable[Span]) -> list[Span]:
     return [span for span in spans if not any(taken[span.start : span.end])]
 
 
-def to_characters(spans: Iterable[Span], units: Sequence[Offsets]) -> list[Span]:
-    """Maps spans over unit indices back to character offsets."""
+def to_characters(spans: Iterable[Span], units: Sequence[Offsets], text: str = "") -> list[Span]:
+    """Maps spans over unit indices back to characters. `text` spares a Document copying each."""
     return [
-        Span(units[span.start][0], units[span.end - 1][1], span.type, score=span.score)
+        Span(start, end, span.type, text[start:end], span.score)
         for span in spans
+        for start, end in [(units[span.start][0], units[span.end - 1][1])]
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Sequence
 
 from spanwise.text.document import Document, Offsets, Span
@@ -26,7 +26,7 @@ class Window:
     units: range  # Indices into the document's units.
     kept: range  # Those that this window answers for; the others are context.
     input_ids: list[int]  # [CLS], the units' pieces, [SEP].
-    first_pieces: list[int]  # For each unit, its first position in `input_ids`.
+    first_pieces: Sequence[int]  # For each unit, its first position in `input_ids`.
 
 
 class SplitDocument:
@@ -41,11 +41,14 @@ class SplitDocument:
         self._capacity = max_seq_length - 2  # Less [CLS] and [SEP].
         whole = piece_map.split(document.text, self.units, unit_kind)
         # A unit wider than the window keeps its tag, and is read by its first pieces.
-        self.oversized_units = sum(len(pieces) > self._capacity for pieces in whole)
-        self.pieces: list[Pieces] = (
-            [pieces[: self._capacity] for pieces in whole] if self.oversized_units else whole
-        )
-        self._pieces_before = [0, *accumulate(map(len, self.pieces))]  # [units + 1]
+        sizes, self.oversized_units = list(map(len, whole)), 0
+        self.pieces: list[Pieces] = whole
+        if max(sizes, default=0) > self._capacity:
+            self.oversized_units = sum(size > self._capacity for size in sizes)
+            self.pieces = [pieces[: self._capacity] for pieces in whole]
+            sizes = list(map(len, self.pieces))
+        self._pieces_before = [0, *accumulate(sizes)]  # [units + 1]
+        self._ids = list(chain.from_iterable(self.pieces))
         self._overlapping: list[Window] = []
 
     @property
@@ -94,9 +97,9 @@ class SplitDocument:
             if stop < count:
                 # The best kind of cut, as late as possible, but not so early as to leave a scrap.
                 earliest = start + 1 + (stop - start - 1) // 4
-                late = max(range(stop, earliest - 1, -1), key=quality.__getitem__)
+                late = _last_best(quality, earliest, stop)
                 if quality[late] == _INSIDE_ENTITY:
-                    late = max(range(stop, start, -1), key=quality.__getitem__)
+                    late = _last_best(quality, start + 1, stop)
                 stop = late
             parts.append(range(start, stop))
             start = stop
@@ -104,21 +107,24 @@ class SplitDocument:
 
     def _cut_quality(self, spans: Sequence[Span]) -> bytearray:
         quality = bytearray([_ANYWHERE]) * (len(self.units) + 1)
-        starts = [start for start, _ in self.units]
         for index in break_units(self.document.text, self.units):
             quality[index + 1] = _AFTER_CLAUSE
         for pattern, grade in ((CLAUSE_END, _AFTER_CLAUSE), (SENTENCE_END, _AFTER_SENTENCE)):
             for match in pattern.finditer(self.document.text):
-                quality[bisect_left(starts, match.end())] = grade
+                quality[bisect_left(self.units, (match.end(), 0))] = grade
         for span in spans:
             quality[span.start + 1 : span.end] = [_INSIDE_ENTITY] * (span.end - span.start - 1)
         return quality
 
     def _window(self, units: range, kept: range) -> Window:
-        input_ids = [self._piece_map.cls_id]
-        for pieces in self.pieces[units.start : units.stop]:
-            input_ids += pieces
-        input_ids.append(self._piece_map.sep_id)
-        shift = 1 - self._pieces_before[units.start]
-        first_pieces = [before + shift for before in self._pieces_before[units.start : units.stop]]
+        first, stop = self._pieces_before[units.start], self._pieces_before[units.stop]
+        input_ids = [self._piece_map.cls_id, *self._ids[first:stop], self._piece_map.sep_id]
+        first_pieces: Sequence[int] = range(1, len(units) + 1)
+        if stop - first > len(units):
+            first_pieces = [at + 1 - first for at in self._pieces_before[units.start : units.stop]]
         return Window(units, kept, input_ids, first_pieces)
+
+
+def _last_best(quality: bytearray, first: int, last: int) -> int:
+    places = (quality.rfind(grade, first, last + 1) for grade in range(_AFTER_SENTENCE, -1, -1))
+    return next(place for place in places if place >= 0)

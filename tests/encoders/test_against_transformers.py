@@ -26,7 +26,8 @@ def largest_difference(checkpoint, outputs_file, **config_changes):
     for text, row, firsts in zip(expected["texts"], rows, expected.get("first_pieces", ())):
         text, tokens = join_tokens(text.split(), "word")
         split = SplitDocument(Document(text, tokens=tokens), tokenizer.piece_map, "word", 128)
-        assert [(w.input_ids, w.first_pieces) for w in split.prediction_windows] == [(row, firsts)]
+        [window] = split.prediction_windows
+        assert (window.input_ids, list(window.first_pieces)) == (row, firsts)
     width = max(map(len, rows))
     input_ids = np.array([row + [0] * (width - len(row)) for row in rows], np.int32)
     input_mask = np.array([np.arange(width) < len(row) for row in rows], np.int32)

@@ -102,7 +102,7 @@ def test_the_tokenizer_cuts_a_text_into_our_pieces(own_copy, family, units):
         if family == "roberta":  # It cuts once more, between letters and digits.
             assert set(firsts) >= set(window.first_pieces)
         else:
-            assert firsts == window.first_pieces
+            assert firsts == list(window.first_pieces)
 
 
 @pytest.mark.slow

@@ -6,7 +6,8 @@ without their three markers).
 
 from __future__ import annotations
 
-from typing import Any, Callable, NamedTuple, Sequence
+from itertools import repeat
+from typing import Any, Callable, Iterable, NamedTuple, Sequence
 
 import numpy as np
 
@@ -44,6 +45,8 @@ class Decoder:
         self._steps = _weights(self._next - self._next.max())  # [K, K]
         self._last = scores[self._tag_ids, labels.stop_id]  # [K]
         self._continues = np.array([tag.role in "IE" for tag in labels.tags if tag])  # [K]
+        self._types = np.array([tag.type for tag in labels.tags if tag], object)  # [K]
+        self._is_outside = self._tag_ids == labels.outside_id  # [K]
 
     def decode(
         self,
@@ -60,15 +63,18 @@ class Decoder:
             return [[] for _ in emissions]
         scores = self._tag_scores(emissions, layout)
         path = self._viterbi(scores, layout)  # [N]
-        label_ids = self._tag_ids[path].tolist()
-        documents = [self.labels.decode(label_ids[start:stop]) for start, stop in layout.bounds]
-        if not with_scores:
-            return documents
-        probabilities = map(calibrate, self._span_probabilities(scores, layout, path, documents))
-        return [
-            [Span(span.start, span.end, span.type, "", next(probabilities)) for span in spans]
-            for spans in documents
-        ]
+        # The path is legal, so a stretch is a tag that continues nothing, and those that follow it.
+        edges = np.append(np.flatnonzero(~self._continues[path]), layout.total)
+        kept = np.flatnonzero(~self._is_outside[path[edges[:-1]]])
+        starts, ends = edges[kept], edges[kept + 1]
+        chances: Iterable[float | None] = repeat(None)
+        if with_scores:
+            probabilities = self._probabilities(scores, layout, path, edges)[kept]
+            chances = map(calibrate, probabilities.tolist())
+        offsets = layout.first_rows[np.searchsorted(layout.last_rows, starts)]
+        places = ((starts - offsets).tolist(), (ends - offsets).tolist())
+        spans = list(map(Span, *places, self._types[path[starts]].tolist(), repeat(""), chances))
+        return [spans[slice(*each)] for each in np.searchsorted(starts, layout.bounds).tolist()]
 
     def confidence(self, emissions: np.ndarray) -> np.ndarray:
         """For each unit of one document, the probability of its likeliest tag."""
@@ -110,9 +116,8 @@ class Decoder:
         return score(path[start:stop]) - score(stretch)
 
     def _tag_scores(self, emissions: Sequence[np.ndarray], layout: _Layout) -> np.ndarray:
-        scores: np.ndarray = np.concatenate(emissions)[:, self._tag_ids].astype(
-            np.float64
-        )  # [N, K]
+        # [N, K]. Indexing would lay it out by columns, and each step reads rows.
+        scores: np.ndarray = np.concatenate(emissions).take(self._tag_ids, 1).astype(np.float64)
         scores[layout.first_rows] += self._first
         scores[layout.last_rows] += self._last
         return scores
@@ -124,52 +129,58 @@ class Decoder:
         at_once = max(_CELLS_AT_ONCE // into.size, 1)
 
         def extend(rows: np.ndarray) -> np.ndarray:
-            totals, before = scores[rows], best[rows - 1][:, None, :]
+            # Rows go last: NumPy is slow to take the highest along a short last axis.
+            totals, before = scores.take(rows, 0).T.copy(), best.take(rows - 1, 0).T.copy()
             for start in range(0, len(rows), at_once):
-                totals[start : start + at_once] += (before[start : start + at_once] + into).max(2)
-            return np.asarray(totals - totals.max(axis=1, keepdims=True))
+                part = slice(start, start + at_once)
+                totals[:, part] += (before[:, None, part] + self._next[:, :, None]).max(axis=0)
+            return np.asarray(totals - totals.max(axis=0)).T
 
         layout.scan(best, extend, 1)
         path: np.ndarray = best.argmax(axis=1)  # Right for last rows; the scan mends the others.
-        layout.scan(path, lambda rows: (best[rows] + into[path[rows + 1]]).argmax(axis=1), -1)
+
+        def trace(rows: np.ndarray) -> np.ndarray:
+            return np.asarray((best.take(rows, 0) + into.take(path[rows + 1], 0)).argmax(axis=1))
+
+        layout.scan(path, trace, -1)
         return path
 
     def _forward_backward(
         self, scores: np.ndarray, layout: _Layout
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each tag's probability, and the weight of the paths that go on from it. Both `[N, K]`."""
-        weights = _weights(scores - scores.max(axis=1, keepdims=True))  # [N, K]
-        steps = self._steps
-        # Rows are normalised, so only ratios within a row mean anything.
-        before = _normalised(weights)  # [N, K]: all paths up to and including this unit.
-        layout.scan(before, lambda rows: _normalised((before[rows - 1] @ steps) * weights[rows]), 1)
-        beyond = np.ones_like(weights)  # [N, K]: all paths from after this unit to the end.
-        layout.scan(
-            beyond, lambda rows: _normalised((beyond[rows + 1] * weights[rows + 1]) @ steps.T), -1
-        )
-        return _normalised(before * beyond), weights * beyond
+        highest = np.take_along_axis(scores, scores.argmax(axis=1)[:, None], 1)
+        weights = _weights(scores - highest)  # [N, K]
 
-    def _span_probabilities(
-        self, scores: np.ndarray, layout: _Layout, path: np.ndarray, documents: list[list[Span]]
-    ) -> list[float]:
+        def paths(steps: np.ndarray, way: int) -> np.ndarray:
+            """Rows are normalised, so only ratios within a row mean anything."""
+            held = _normalised(weights)
+
+            def extend(rows: np.ndarray) -> np.ndarray:
+                return _normalised((held.take(rows - way, 0) @ steps) * weights.take(rows, 0))
+
+            layout.scan(held, extend, way)
+            return held
+
+        before, after = paths(self._steps, 1), paths(self._steps.T, -1)  # Both hold the unit's own.
+        beyond = np.roll(after @ self._steps.T, -1, axis=0)
+        beyond[layout.last_rows] = 1
+        return _normalised(before * beyond), after
+
+    def _probabilities(
+        self, scores: np.ndarray, layout: _Layout, path: np.ndarray, edges: np.ndarray
+    ) -> np.ndarray:
+        """Of each stretch of the path, from one of `edges` to the next."""
         marginals, after = self._forward_backward(scores, layout)
         # Given the emissions, tags are a Markov chain: P(span) is P(its first tag), times
         # P(each next tag | the one before), times P(the tag after it continues nothing).
-        units = np.arange(layout.total)
-        marginal = marginals[units, path]  # [N]
-        following = _normalised(self._steps[path[:-1]] * after[1:])  # [N - 1, K]
-        stays = following[units[:-1], path[1:]].tolist()
-        closes = np.append(following[:, ~self._continues].sum(axis=1), 1.0)
-        closes[layout.last_rows] = 1.0
-        probabilities = []
-        for (offset, _), spans in zip(layout.bounds, documents):
-            for span in spans:
-                first, last = offset + span.start, offset + span.end - 1
-                probability = float(marginal[first] * closes[last])
-                for stay in stays[first:last]:
-                    probability *= stay
-                probabilities.append(min(probability, 1.0))
-        return probabilities
+        firsts, lasts = edges[:-1], edges[1:] - 1
+        following = _normalised(self._steps.take(path, 0) * np.roll(after, -1, axis=0))  # [N, K]
+        factors = following[np.arange(layout.total), np.roll(path, -1)]  # [N]
+        factors[lasts] = following.take(lasts, 0) @ ~self._continues
+        factors[layout.last_rows] = 1.0
+        chances = marginals[firsts, path[firsts]] * np.multiply.reduceat(factors, firsts)
+        return np.asarray(np.minimum(chances, 1.0))
 
 
 class _Layout:
@@ -199,16 +210,26 @@ class _Layout:
             new, goes_on = step(rows), ~is_end[rows]
             again = np.flatnonzero(is_done[rows])
             if len(again):
-                same = np.isclose(new[again], values[rows[again]], _TOLERANCE, 0)
+                old = values.take(rows[again], 0)
+                same = _is_close(new.take(again, 0), old)
                 goes_on[again] &= ~(same if same.ndim == 1 else same.all(axis=1))
             values[rows], is_done[rows] = new, True
             rows = rows[goes_on] + way
 
 
+def _is_close(new: np.ndarray, old: np.ndarray) -> np.ndarray:
+    """As `np.isclose`, whose checks take longer than a step does."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray((new == old) | (np.abs(new - old) < _TOLERANCE * np.abs(old)))
+
+
 def _weights(scores: np.ndarray) -> np.ndarray:
-    return np.where(np.isneginf(scores), 0.0, np.exp(np.maximum(scores, _LOWEST_EXPONENT)))
+    weights: np.ndarray = np.exp(np.maximum(scores, _LOWEST_EXPONENT))
+    weights[scores == -np.inf] = 0
+    return weights
 
 
 def _normalised(rows: np.ndarray) -> np.ndarray:
-    normalised: np.ndarray = rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-300)
+    sums = rows @ np.ones(rows.shape[1])  # Several times as fast as a sum along a short axis.
+    normalised: np.ndarray = rows * (1 / np.maximum(sums, 1e-300))[:, None]
     return normalised

@@ -26,7 +26,7 @@ class Lattice(ABC):
 
     def found(self, lowest: Mapping[str, float]) -> list[Span]:
         kept = [span for span in self.spans if (span.score or 0.0) >= lowest.get(span.type, 0.0)]
-        return to_characters(kept, self.units)
+        return to_characters(kept, self.units, self.document.text)
 
     @abstractmethod
     def confidence(self) -> np.ndarray:
