@@ -55,6 +55,7 @@ from spanwise.training.fitting import FittingJob
 from spanwise.training.job import Job, prepare_job
 from spanwise.training.launch import launch
 from spanwise.training.memory import CPU_PIECE_BUDGET, train_in_memory
+from spanwise.training.own_teacher import with_own_teacher
 from spanwise.training.trainers import open_trainer
 
 __all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
@@ -159,6 +160,7 @@ flags.DEFINE_bool("drop_doubtful", False, "Leave out entities too unlikely to ra
 
 # Distilling.
 flags.DEFINE_string("teacher", None, "A trained model, whose probabilities this one learns.")
+flags.DEFINE_string("teacher_checkpoint", None, "Train a teacher first: this, beside word2vec.")
 flags.DEFINE_float("teacher_weight", 0.5, "The teacher's share of the target on labelled text.")
 
 # Memory and devices.
@@ -383,6 +385,10 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
     is_shared = actions.do_train and not devices.use_tpu
     cluster = Cluster.find(devices.num_devices) if is_shared else Cluster()
     job = prepare_any(settings, splits) if actions.do_train else None
+    makes_teacher = bool(settings.training.teacher_checkpoint)
+    if job and makes_teacher and (cluster.jobs or job.info.task != "entities"):
+        advice = "Leave it out, or train a teacher apart and give --teacher."
+        raise InputError("--teacher_checkpoint is for entities, on one machine", advice)
     if job and not cluster.is_chief:
         train(job, cluster)
         return
@@ -397,6 +403,8 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
     if actions.do_export:
         kinds = info.backbone["model_type"], info.head["name"], info.task
         check_formats(actions.export_formats, *kinds)
+    if isinstance(job, Job) and makes_teacher:
+        job = prepare(with_own_teacher(job), splits)
     if job:
         train(job, cluster)
 

@@ -27,7 +27,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 import spanwise  # noqa: E402
-from spanwise.inference.cores import core_count  # noqa: E402
+from spanwise.cpu import core_count  # noqa: E402
 
 _SENTENCES_IN_A_NOTE = 10
 _ROWS_IN_A_FILE = 2_500

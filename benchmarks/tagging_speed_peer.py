@@ -78,7 +78,7 @@ def on_onnxruntime(model: Any, scratch: str) -> Engine:
     plain, fused, rounded = (f"{scratch}/{name}.onnx" for name in ("plain", "fused", "int8"))
     axes = {name: {0: "batch", 1: "length"} for name in sample}
     inputs = tuple(map(torch.from_numpy, sample.values()))
-    names = {"input_names": list(sample), "dynamic_axes": axes, "opset_version": 14}
+    names = {"input_names": list(sample), "dynamic_axes": axes}
     torch.onnx.export(
         _Traceable(model).eval(), inputs, plain, **names, dynamo=False, opset_version=14
     )
@@ -87,14 +87,9 @@ def on_onnxruntime(model: Any, scratch: str) -> Engine:
         raise SystemExit("onnxruntime fused no attention, so it would not be at its best.")
     graph.save_model_to_file(fused)
     # 7 bits, as its manual advises without VNNI. They take the same time as 8.
-    rounding = {
-        "per_channel": True,
-        "reduce_range": True,
-        "extra_options": {"DefaultTensorType": 1},
-    }
-    quantization.quantize_dynamic(
-        fused, rounded, **rounding, extra_options={"DefaultTensorType": 1}
-    )
+    rounding = {"per_channel": True, "reduce_range": True}
+    floats = {"DefaultTensorType": 1}  # It cannot infer the types of the fused operators' outputs.
+    quantization.quantize_dynamic(fused, rounded, **rounding, extra_options=floats)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(rounded, options)

@@ -8,6 +8,7 @@ import sys
 import warnings
 from typing import Any, Callable
 
+from spanwise.cpu import has_instructions
 from spanwise.errors import InputError
 
 # Estimator narrates every step and warns of every 1.x name. TF_CPP_MIN_LOG_LEVEL=0 restores it.
@@ -17,6 +18,9 @@ if _QUIET:
     logging.getLogger("tensorflow").addFilter(lambda record: record.levelno > logging.ERROR)
 # A forked process has none of its parent's threads, so a session there needs a pool of its own.
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")
+# TensorFlow 2 waits for VNNI before it chooses oneDNN, whose products are quicker from AVX-512 on.
+if has_instructions("avx512f"):
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 try:
     import tensorflow.compat.v1 as tf

@@ -10,6 +10,7 @@ from typing import Any
 
 from spanwise.compat import IS_TF1, tf
 from spanwise.console import warn
+from spanwise.cpu import has_instructions
 from spanwise.errors import InputError
 
 # TensorFlow 2.15 keeps back 1,536 MiB of an Ampere card, besides what is in use when it starts.
@@ -17,7 +18,6 @@ CARD_OF_8_GB = 5400 * 2**20
 _FIRST_CAPABILITY_BEYOND_CUDA_10 = 8
 _FIRST_CAPABILITY_WITHOUT_KERNELS = 9  # TensorFlow 2.15's last are for 8.0, and serve every 8.x.
 _FIRST_CAPABILITY_BEYOND_CUDA_12_2 = 10
-_CPU_INFO = Path("/proc/cpuinfo")
 _CUDA_ROOTS = ("cuda_sdk_lib", "/usr/local/cuda", ".")  # Where 1.15's XLA looks unless told.
 
 
@@ -53,11 +53,11 @@ def offered_bytes(count: int = 1) -> int | None:
 
 def has_quick_bfloat16() -> bool:
     """Only oneDNN, on a CPU with instructions for it, multiplies bfloat16 faster than float32."""
-    if IS_TF1 or gpu_count() or not _CPU_INFO.exists():
+    if IS_TF1 or gpu_count():
         return False
     from tensorflow.python.util import _pywrap_util_port
 
-    return bool(_pywrap_util_port.IsMklEnabled()) and "avx512_bf16" in _CPU_INFO.read_text()
+    return bool(_pywrap_util_port.IsMklEnabled()) and has_instructions("avx512_bf16")
 
 
 def require_xla() -> None:

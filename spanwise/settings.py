@@ -42,7 +42,7 @@ _NEW_WORD2VEC = _Rule(
     "is for --backbone=word2vec with no --init_checkpoint",
 )
 _READER = _Rule(
-    lambda run: _NEW_WORD2VEC.holds(run) or run.training.teacher,
+    lambda run: _NEW_WORD2VEC.holds(run) or run.training.is_taught,
     f"{_NEW_WORD2VEC.words}, or for a --teacher",
 )
 _TRANSFORMER = _Rule(
@@ -53,6 +53,7 @@ _OWN_ENCODER = _Rule(
     lambda run: not run.encoder.reference_encoder, "does not go with --reference_encoder"
 )
 _ONE_HALF = _Rule(lambda run: not run.devices.mixed_precision, "contradicts --mixed_precision")
+_NO_TEACHER = _Rule(lambda run: not run.training.teacher, "and --teacher both give a teacher")
 _TPU = _Rule(lambda run: run.devices.use_tpu, "contradicts --use_tpu=false")
 _NO_TPU = _Rule(lambda run: not run.devices.use_tpu, "does not go with --use_tpu")
 _NO_TPU_NAME = _Rule(lambda run: not run.devices.tpu_name, "and --tpu_name both name a TPU")
@@ -150,7 +151,12 @@ class TrainingSettings:
     keep_checkpoint_max: int = _setting(None, _COUNT)
     drop_doubtful: bool = _setting(BY_VALUE, inherited=True)
     teacher: Path | None = _setting(BY_OUTCOME)
+    teacher_checkpoint: str | None = _setting(None, None, _NO_TEACHER, _NO_TPU)
     teacher_weight: float = _setting(BY_OUTCOME, _SHARE)
+
+    @property
+    def is_taught(self) -> bool:
+        return bool(self.teacher or self.teacher_checkpoint)
 
 
 @dataclass(frozen=True)
@@ -226,7 +232,7 @@ class Settings:
 
     def for_new_vectors(self) -> list[str]:
         """The flags that are on, and serve only to make word2vec's vectors."""
-        rules = {_NEW_WORD2VEC} if self.training.teacher else {_NEW_WORD2VEC, _READER}
+        rules = {_NEW_WORD2VEC} if self.training.is_taught else {_NEW_WORD2VEC, _READER}
         return [
             flag_of(each)
             for each, value in self._values()

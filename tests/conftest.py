@@ -31,6 +31,7 @@ SLOW = {
     "test_nested.py",
     "test_page_in_chromium.py",
     "test_page_results.py",
+    "test_quick_and_few.py",
     "test_real_faults.py",
     "test_resuming.py",
     "test_review_and_evidence.py",

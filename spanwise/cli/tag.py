@@ -142,7 +142,7 @@ def command(
     input is a text. Every input record gives one record, in order.
     """
     # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
-    from spanwise.inference.cores import core_count
+    from spanwise.cpu import core_count
     from spanwise.inference.tagger import Tagger, first_model, load_steps
     from spanwise.inference.workers import Workers
 

@@ -9,9 +9,9 @@ from typing import Any, Mapping
 
 import numpy as np
 
+from spanwise.cpu import core_count, thread_count
 from spanwise.errors import InputError
 from spanwise.inference.arrays import Backend
-from spanwise.inference.cores import core_count, thread_count
 from spanwise.inference.onnx_checking import refuse_more_than_arithmetic, return_freed_memory
 from spanwise.store.model_folder import INPUTS
 

@@ -17,8 +17,8 @@ from queue import Queue
 from typing import Any, Iterable, Iterator, Mapping
 
 from spanwise.console import use_utf8
+from spanwise.cpu import core_count, limited_to
 from spanwise.errors import RunError
-from spanwise.inference.cores import core_count, limited_to
 from spanwise.inference.tagger import Tagger, unchecked
 from spanwise.processes import command_for
 from spanwise.text.document import Document

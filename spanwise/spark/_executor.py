@@ -11,8 +11,8 @@ import pyarrow
 from pyspark import SparkFiles, TaskContext
 
 from spanwise.bundle.start import HERE
+from spanwise.cpu import limited_to
 from spanwise.errors import InputError
-from spanwise.inference.cores import limited_to
 from spanwise.inference.tagger import Tagger, load_steps
 from spanwise.spark._columns import ENTITIES, ERROR, RELATIONS, TYPES, document_of, values_of
 from spanwise.steps import chunks

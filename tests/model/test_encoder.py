@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 import pytest
+from support import only_in
 
 import modeling
 from spanwise.compat import IS_TF1, tf
@@ -147,9 +148,13 @@ def test_recomputing_changes_no_gradient(model_type):
     assert_same(with_dropout(model_type, recompute=True), with_dropout(model_type))
 
 
-def test_float16_products_change_the_result_a_little():
-    half, full = with_dropout("bert", mixed_precision=True), with_dropout("bert")
+@pytest.mark.parametrize(
+    ("kind", "most"),
+    [("mixed_precision", 1e-2), pytest.param("bfloat16", 0.1, marks=only_in("tf2"))],
+)
+def test_products_in_16_bits_change_the_result_a_little(kind, most):
+    half, full = with_dropout("bert", **{kind: True}), with_dropout("bert")
     errors = [
         np.abs(half[name] - full[name]).max() / (np.abs(full[name]).max() + 1) for name in full
     ]
-    assert 1e-5 < max(errors) < 1e-2
+    assert 1e-5 < max(errors) < most

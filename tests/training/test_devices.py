@@ -1,12 +1,15 @@
 """What Spanwise makes of a GPU, against what TensorFlow would report of one."""
 
+import os
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from absl import flags
 from absl.testing import flagsaver
-from support import run_script
+from support import only_in, run_script
 
 import modeling
 import run_sequence_labeling
@@ -17,6 +20,7 @@ from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.memory import piece_budget, train_in_memory
 
 BERT_BASE = modeling.BertConfig(21128).to_dict()
+ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
 
 
 @pytest.fixture
@@ -115,3 +119,19 @@ def test_halving_ends_at_one_window_and_is_not_for_a_full_disk():
         assert attempts(error, True, (RunError, "even with one window")) == [16, 8, 4, 2, 1]
     assert attempts(exhausted("OOM"), False, (RunError, "1600 .* --max_batch_pieces")) == [16]
     assert attempts(exhausted("No space left"), True, (tf.errors.OpError, "No space")) == [16]
+
+
+@only_in("tf2")
+@pytest.mark.parametrize(
+    ("flags", "given", "chosen"), [("avx2 avx512f", {}, "1"), ("avx512f", {ONEDNN: "0"}, "0")]
+)
+def test_onednn_is_chosen_with_avx512_unless_the_user_chose(tmp_path, flags, given, chosen):
+    (tmp_path / "cpuinfo").write_text(f"flags : {flags}\n")
+    program = (
+        f"import pathlib, spanwise.cpu; spanwise.cpu._INFO = pathlib.Path('{tmp_path}/cpuinfo');"
+        "import spanwise.compat; from tensorflow.python.util import _pywrap_util_port as port;"
+        "print(int(port.IsMklEnabled()))"
+    )
+    variables = {**{name: value for name, value in os.environ.items() if name != ONEDNN}, **given}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
+    assert printed.strip() == chosen

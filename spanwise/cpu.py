@@ -1,4 +1,4 @@
-"""How many cores tagging may use, and how a process is held to its share."""
+"""What the processor can do, how many of its cores may be used, and how to keep to a share."""
 
 from __future__ import annotations
 
@@ -6,7 +6,13 @@ import os
 from pathlib import Path
 
 _SIBLINGS = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+_INFO = Path("/proc/cpuinfo")
 _LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
+
+
+def has_instructions(name: str) -> bool:
+    """As Linux names them. Elsewhere, False."""
+    return _INFO.exists() and name in _INFO.read_text().split()
 
 
 def thread_count() -> int:
