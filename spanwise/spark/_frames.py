@@ -7,6 +7,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import zipfile
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterable, Iterator, Sequence
@@ -20,6 +21,8 @@ from spanwise.text.document import Document
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
+
+_PACKED: dict[Path, tuple[str, ...]] = {}  # Each archive, and the steps' names in it.
 
 
 def tag(
@@ -62,9 +65,12 @@ def tag(
     archive, shipped = _ship(frame.sparkSession.sparkContext, names, tagger.describe()["steps"])
     chain = Chain(archive, shipped, backend, batch_size, line_breaks)
     added = frame.select(*(lit(None).cast(kind).alias(name) for name, kind in TYPES.items())).schema
-    kept = [each for each in frame.schema if each.name not in TYPES]
-    tagging = BatchTagging(chain, thresholds, text_column, given, to_arrow_schema(added))
-    return frame.mapInArrow(tagging, type(added)([*kept, *added]))
+    # mapInArrow cannot take a name with a dot, so meanwhile the columns are called by their places.
+    places = {name: name if name in TYPES else f"_{at}" for at, name in enumerate(frame.columns)}
+    plain, kept = frame.toDF(*places.values()), [name for name in places if name not in TYPES]
+    schema = type(added)([*(plain.schema[places[name]] for name in kept), *added])
+    tagging = BatchTagging(chain, thresholds, places[text_column], given, to_arrow_schema(added))
+    return plain.mapInArrow(tagging, schema).toDF(*kept, *TYPES)
 
 
 def documents(
@@ -138,18 +144,15 @@ def _ship(
 ) -> tuple[str, tuple[str, ...]]:
     """The archive's name, and the steps' names in it. One chain is sent once to each executor."""
     identity = json.dumps([list(map(str, names)), described], sort_keys=True, default=str)
-    stem = _scratch() / f"spanwise-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
-    archive = stem.with_suffix(".tar")
+    archive = _scratch() / f"spanwise-{hashlib.sha256(identity.encode()).hexdigest()[:24]}.zip"
     if archive not in _PACKED:
-        with tempfile.TemporaryDirectory(dir=_scratch()) as folder:
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w") as packed:
             shipped = copy_steps(list(map(str, names)), described, Path(folder))
-            shutil.make_archive(str(stem), "tar", folder)
+            for file in filter(Path.is_file, Path(folder).rglob("*")):
+                packed.write(file, file.relative_to(folder))
         _PACKED[archive] = tuple(shipped)
     context.addArchive(str(archive))
     return archive.name, _PACKED[archive]
-
-
-_PACKED: dict[Path, tuple[str, ...]] = {}
 
 
 @lru_cache(maxsize=None)

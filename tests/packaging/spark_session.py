@@ -72,7 +72,8 @@ def worker_state(batches):
 
     for _ in batches:
         pass
-    state = {"process": os.getpid(), "loads": _loaded.cache_info().misses}
+    cache = _loaded.cache_info()
+    state = {"process": os.getpid(), "loads": cache.misses, "uses": cache.misses + cache.hits}
     yield pyarrow.RecordBatch.from_pylist([{**state, "threads": os.environ["OMP_NUM_THREADS"]}])
 
 
@@ -80,16 +81,20 @@ seen["expected"] = records(Tagger.load(steps[0], then=steps[1:]).tag([*texts, No
 copy = shutil.copytree(model, scratch / "model")
 tagged = spark.tag(notes.repartition(6), steps[0], "my.note", [*steps[1:-1], copy])
 shutil.rmtree(copy)  # So the executors can have only what was shipped.
-states = tagged.mapInArrow(worker_state, "process long, loads long, threads string").collect()
-seen["workers"] = [each.asDict() for each in states]
 seen["types"] = dict(tagged.dtypes)
 seen["tagged"] = tagged_records(tagged)
+# The workers that have just tagged are idle, and Spark gives them these tasks too.
+kinds = "process long, loads long, uses long, threads string"
+states = session.range(4, numPartitions=4).mapInArrow(worker_state, kinds).collect()
+seen["workers"] = [each.asDict() for each in states]
 seen["null"] = tagged.where(f"id = {len(texts)}").first().asDict()
 entities = tagged.select(explode("entities").alias("e"))
 seen["negated"] = entities.where(col("e.attributes.status") == "negated").count()
 
 killed = scratch / "killed"
-seen["after_a_kill"] = tagged_records(tagged.mapInArrow(kill_once, tagged.schema))
+plain = tagged.withColumnRenamed("My.Note", "note")
+survivors = plain.mapInArrow(kill_once, plain.schema).toDF(*tagged.columns)
+seen["after_a_kill"] = tagged_records(survivors)
 seen["killed"] = killed.exists()
 
 found = spark.tag(notes, terms, "My.Note")

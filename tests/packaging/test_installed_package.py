@@ -206,9 +206,9 @@ def test_spark_columns_are_typed_and_a_null_stays_null(on_spark):
 
 
 def test_a_spark_worker_loads_once_and_keeps_to_its_core(on_spark):
-    workers = on_spark["workers"]
-    assert len({each["process"] for each in workers}) < len(workers) == 6
-    assert {(each["loads"], each["threads"]) for each in workers} == {(1, "1")}
+    used = [each for each in on_spark["workers"] if each["uses"]]
+    assert max(each["uses"] for each in used) > 1
+    assert {(each["loads"], each["threads"]) for each in used} == {(1, "1")}
 
 
 def test_on_spark_a_bad_row_gets_an_error_and_a_bad_call_is_refused(on_spark):

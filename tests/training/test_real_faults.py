@@ -13,7 +13,7 @@ KILLS = {
     "writing records": ("processors.records:convert_example", 50, "after"),
     "between checkpoints": (STEPS, 10, "after"),
     "halfway through a checkpoint": ("spanwise.training.checkpoints:write_json", 2, "before"),
-    "scoring dev": ("spanwise.tasks.task:score_documents", 1, "after"),
+    "scoring dev": ("spanwise.tasks.calibrated:score_task", 1, "after"),
     "halfway through the model": (f"{SELECTION}:ServingGraph.save", 1, "after"),
     "between the model and its score": (f"{SELECTION}:ModelSelection._keep", 1, "after"),
     "writing predictions": ("spanwise.inference.evaluation:write_corpus", 1, "after"),
