@@ -49,6 +49,8 @@ _UNLINKED = Note(
     "a relation to a missing entity was not kept",
     "Restore the entity, or remove the relation.",
 )
+# Each entity holds a copy of its text, so a small file could otherwise fill the memory.
+_MOST_LAYERS, _ALWAYS_HELD = 100, 10_000
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,10 @@ def resolve_linked(
     `inclusive` says that the reader took the file's ends to be so, and added one to each. A tool
     in a browser may have counted as JavaScript does.
     """
+    lengths = (min(abs(end - start), len(text)) for c in claims for start, end in c.fragments)
+    if sum(lengths) > max(_MOST_LAYERS * len(text), _ALWAYS_HELD):
+        cause = f"this record's entities cover its text over {_MOST_LAYERS} times"
+        raise InputError(cause, "Check their ends, which are offsets.", path, claims[0].line)
     counting = _Counting()
     if from_browser and all(claim.mention is None for claim in claims):
         counting = _browser_counting(text, claims, log, path)

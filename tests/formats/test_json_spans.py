@@ -5,7 +5,7 @@ import json
 import pytest
 from summaries import kinds, mentions, texts
 
-from spanwise import InputError
+from spanwise import InputError, read
 
 TEXT = "诉头痛三天"
 ENTITIES = [
@@ -145,3 +145,10 @@ def test_an_entitys_parts_have_the_names_that_a_table_may_give_them(read, names)
 def test_a_file_of_only_rejected_records_says_so(read):
     with pytest.raises(InputError, match=r"no records; .* rejected was left out \(1\)"):
         read("a.jsonl", [{"text": "a rash", "answer": "reject"}])
+
+
+def test_entities_that_would_fill_the_memory_are_refused(tmp_path):
+    record = {"text": "x" * 200, "entities": [[0, 200, f"T{number}"] for number in range(101)]}
+    (tmp_path / "layers.jsonl").write_text(json.dumps(record))
+    with pytest.raises(InputError, match=r"layers\.jsonl:1: .* cover its text over 100 times"):
+        read(tmp_path / "layers.jsonl")
