@@ -34,7 +34,7 @@ def with_own_teacher(job: Job) -> Settings:
         "encoding": reading.encoding,
         "text_column": reading.text_column,
     }
-    members = {
+    members: dict[str, dict[str, object]] = {
         "word2vec": {"unlabelled_file": settings.encoder.unlabelled_file},
         "bert": {
             "init_checkpoint": checkpoint,
