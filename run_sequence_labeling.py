@@ -120,7 +120,7 @@ flags.DEFINE_bool("do_lower_case", None, "By default inferred from the vocabular
 flags.DEFINE_integer("max_seq_length", 128, "The window in pieces. Longer texts take several.")
 flags.DEFINE_integer("num_layers", None, "Use only the encoder's first N layers.")
 flags.DEFINE_bool("freeze_backbone", False, "Train the head alone.")
-flags.DEFINE_integer("freeze_layers", 0, "Leave the embeddings and the first N layers as they are.")
+flags.DEFINE_integer("freeze_layers", None, "Do not train the embeddings and the first N layers.")
 flags.DEFINE_bool("reference_encoder", False, "Use bert-tensorflow's padded encoder (tf1 only).")
 flags.DEFINE_string("word2vec_file", None, "Text or binary vectors; by default they are trained.")
 flags.DEFINE_string(
@@ -305,7 +305,7 @@ def build_model_fn(job: Job, plan: BatchPlan | None = None) -> Callable[..., Any
         mixed_precision=devices.mixed_precision,
         use_xla=devices.use_xla,
         bfloat16=devices.bfloat16 and has_quick_bfloat16(),
-        freeze_layers=encoder.freeze_layers,
+        freeze_layers=encoder.freeze_layers or 0,
     )
 
 

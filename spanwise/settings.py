@@ -111,7 +111,7 @@ class EncoderSettings:
     max_seq_length: int = _setting(BY_OUTCOME, _at_least(MIN_SEQ_LENGTH), inherited=True)
     num_layers: int | None = _setting(BY_OUTCOME, _SIZE, _TRANSFORMER)
     freeze_backbone: bool = _setting(BY_VALUE)
-    freeze_layers: int = _setting(BY_VALUE, _COUNT, _TRANSFORMER)
+    freeze_layers: int | None = _setting(BY_VALUE, _COUNT, _TRANSFORMER)
     reference_encoder: bool = _setting(BY_VALUE, None, _BERT)
     word2vec_file: Path | None = _setting(BY_OUTCOME, None, _NEW_WORD2VEC)
     unlabelled_file: Path | None = _setting(BY_OUTCOME, None, _READER)

@@ -60,8 +60,8 @@ def group_runs(runs: Sequence[ScoredRun]) -> list[Group]:
 def _settings(run: ScoredRun) -> dict[str, Any]:
     settings = {key: value for key, value in run.settings.items() if key not in ("seed", *_NESTED)}
     for key, own_name in _NESTED.items():
-        nested = dict(run.settings[key])
-        settings.update({key: nested.pop(own_name), **nested})
+        nested = dict(run.settings.get(key, {}))  # A task with no graph has neither.
+        settings.update({key: nested.pop(own_name, ""), **nested})
     if RunFolder(run.path).held_out_dev.exists() and run.origin:
         # The seed chose what to hold out, and with it word2vec's text and vocabulary.
         settings["training_data_digest"] = f"{run.origin['corpus_digest']} less a held-out part"
@@ -71,7 +71,9 @@ def _settings(run: ScoredRun) -> dict[str, Any]:
             own = {name: value for name, value in run.origin["flags"].items() if name in names}
             settings["initial_weights_digest"] = json.dumps(own, sort_keys=True)
     # A setting that is newer than a run was off in it.
-    return {key: value for key, value in settings.items() if value is not False}
+    return {
+        key: value for key, value in settings.items() if value is not False and value is not None
+    }
 
 
 def _differences(
@@ -82,7 +84,7 @@ def _differences(
     differences = {
         key: settings.get(key, False)
         for key in sorted({*settings, *run.settings} - {"seed"})
-        for other in (alike if key in run.settings["backbone"] else every)
+        for other in (alike if key in run.settings.get("backbone", ()) else every)
         if other.get(key) != settings.get(key)
     }
     for key in [key for key in differences if key.endswith("_digest") or key == "labels"]:

@@ -241,7 +241,7 @@ def _check_model(
         cause = f"--num_layers is {encoder.num_layers}, but the backbone has "
         raise InputError(f"{cause}{config['num_hidden_layers']}", "Lower it or leave it out.")
     layers = encoder.num_layers or config["num_hidden_layers"]
-    if encoder.freeze_layers > layers:
+    if (encoder.freeze_layers or 0) > layers:
         cause = f"--freeze_layers is {encoder.freeze_layers}, but the encoder has {layers}"
         raise InputError(cause, "Lower it or leave it out.")
     if encoder.freeze_layers and FAMILIES[kind].shares_layers:

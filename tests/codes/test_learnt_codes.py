@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from support import ROOT, read_json, read_records, run_script
+from support import ROOT, read_json, read_records, run_command, run_script
 
 import spanwise
 from spanwise import Document, InputError, Span, Tagger
@@ -81,6 +81,15 @@ def test_it_beats_the_list_alone(run, flags):
     ]
     assert right[0] < len(test) / 2 and right[1] == len(test)
     assert read_json(run / "eval_results.json")["accuracy"] == 1
+
+
+def test_its_runs_are_compared_and_reported(run, flags, tmp_path):
+    other = tmp_path / "other"
+    assert run_script("do_train", "do_predict", **flags, output_dir=other, seed=1).code == 0
+    compared = run_command("compare", run, other, "--json")
+    assert [len(each["runs"]) for each in json.loads(compared.out)["groups"]] == [2]
+    assert run_command("report", run, other, "--output", tmp_path / "report.html").code == 0
+    assert "seed 1" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_codes_that_training_never_saw(tagger):
