@@ -73,4 +73,5 @@ class Page:
         self["file-submit"].click()
         self.wait_for("save", output)
         self["save"].click()
-        return self.until(lambda: next(folder.glob(f"*.{output}"), None))
+        # Chromium claims the name with an empty file, and moves the finished one over it.
+        return self.until(lambda: [f for f in folder.glob(f"*.{output}") if f.stat().st_size])[0]
