@@ -43,7 +43,7 @@ LEAST_SPEEDUPS = {"pytorch": 2.7, "ctranslate2_int8": 1.2, "onnxruntime_int8": 1
 MOST_F1_LOSS = 0.1
 EXPORT = "transformers"
 
-_PEER_BATCH_SIZES = (2, 4, 8, 16)
+_PEER_BATCH_SIZES = (4, 8, 16, 32, 64)
 _LATENCY_SENTENCES = 21
 _PAUSE = 0.3  # Seconds, for one contender's idle threads to stop spinning before the next starts.
 
