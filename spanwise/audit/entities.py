@@ -7,9 +7,8 @@ from typing import Iterator, Sequence
 
 from spanwise.audit.findings import WARNING, Finding, Place, finding_if_any
 from spanwise.text.document import Document, Span
-from spanwise.text.units import find_units
+from spanwise.text.units import HAN_CHARACTER, find_units
 
-_CHINESE = re.compile("[\u4e00-\u9fff]")
 _CLAUSE_MARK = re.compile("[，。；！？]")
 _CLAUSE_LENGTH = 5  # Chinese words have under two characters on average.
 
@@ -61,12 +60,12 @@ def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Findin
 def check_clauses(split: str, documents: Sequence[Document]) -> Iterator[Finding]:
     """Reports tagged Chinese that was cut into tokens only at its spaces."""
     # Most corpora have no Chinese, or a token for each character.
-    documents = [each for each in documents if each.tokens and _CHINESE.search(each.text)]
+    documents = [each for each in documents if each.tokens and HAN_CHARACTER.search(each.text)]
     if all(len(each.tokens or ()) == len(each.text) for each in documents):
         return
     tokens = [[each.text[start:end] for start, end in each.tokens or ()] for each in documents]
-    chinese = [list(filter(_CHINESE.search, listed)) for listed in tokens]
-    lengths = [len(_CHINESE.findall(token)) for listed in chinese for token in listed]
+    chinese = [list(filter(HAN_CHARACTER.search, listed)) for listed in tokens]
+    lengths = [len(HAN_CHARACTER.findall(token)) for listed in chinese for token in listed]
     are_long = sum(lengths) >= _CLAUSE_LENGTH * len(lengths)
     places = []
     for document, listed in zip(documents, chinese):

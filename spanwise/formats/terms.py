@@ -15,6 +15,7 @@ from spanwise.formats.tables import split_rows
 from spanwise.formats.tag_reading import UNNAMED_TYPE
 from spanwise.formats.usual_types import USUAL_TYPE
 from spanwise.text.terms import Terms, Words, key_of
+from spanwise.text.units import HAN_CHARACTER
 
 _TERM_NAME = re.compile(
     "(entity|term|concept)?(terms?|text|name|mention|entity|words?)|keywords?"
@@ -24,7 +25,6 @@ _TYPE_NAME = re.compile(
     "(entity|semantic)?(type|label|category|tag|class)|.{0,4}([类類][型别別]|分[类類]|标签|標籤|词性)"
 )
 _COUNT_NAME = re.compile("freq(uency)?|count|weight|[词詞][频頻]|[频頻][次率数]|次数|权重")
-_CHINESE = re.compile("[\u3400-\u9fff]")
 _LONGEST_TERM = 200  # Units. The index grows with the square of a term's length.
 _ADVICE = "Write a term, a tab and its type on each line."
 _UNTYPED = Note("untyped_term", f"a term has no type, and got the type {UNNAMED_TYPE}", _ADVICE)
@@ -110,7 +110,7 @@ def _spaced(rows: list[Row]) -> list[Row]:
     has_counts = 2 * sum(any(map(str.isdigit, words[1:][-2:])) for _, words in rows) > len(rows)
     parted = []
     for number, words in rows:
-        is_chinese = bool(_CHINESE.search(words[0]))
+        is_chinese = bool(HAN_CHARACTER.search(words[0]))
         is_tagged = has_types or (is_chinese and words[-1].isascii() and words[-1].islower())
         entity_type = (
             words.pop() if len(words) > 1 and is_tagged and not words[-1].isdigit() else ""
@@ -127,7 +127,7 @@ def _ends_in_type(words: list[str]) -> bool:
     last = words[-1]
     is_spelt_apart = len(last) > 2 and last[0].isupper() and not words[0][0].isupper()
     is_capitals = len(last) > 2 and last.isupper() and not words[0].isupper()
-    is_unspaced = _CHINESE.search(words[0])  # Chinese terms have no spaces.
+    is_unspaced = HAN_CHARACTER.search(words[0])  # Chinese terms have no spaces.
     is_usual = re.fullmatch(USUAL_TYPE, last) and last != "disease"
     return bool(is_spelt_apart or is_capitals or is_unspaced or is_usual or words[-2].isdigit())
 

@@ -13,6 +13,7 @@ from itertools import chain
 from typing import Dict, Iterable, Sequence
 
 from spanwise.text.document import Document, Span
+from spanwise.text.units import HAN, RARE_HAN
 
 Table = Dict[int, int]  # For `str.translate`.
 
@@ -23,9 +24,8 @@ _OTHER_FORMS = (
     range(0x2E80, 0x2FE0),
     range(0xF900, 0xFB00),
 )
-_HAN = range(0x3400, 0xA000)
-_ANY_HAN = "[\u3400-\u9fff\U00020000-\U0003ffff]"
-_SPACE_BESIDE_HAN = re.compile(f"(?<={_ANY_HAN}) | (?={_ANY_HAN})")
+_HAN = range(ord(HAN[0]), ord(HAN[-1]) + 1)
+_SPACE_BESIDE_HAN = re.compile(f"(?<=[{HAN}{RARE_HAN}]) | (?=[{HAN}{RARE_HAN}])")
 _LETTERS, _SPACED_LETTERS = re.compile("[A-Za-z]+"), re.compile("[A-Za-z]( ?[A-Za-z])*")
 _TELLING_SHARE = 0.005  # Of the entities: those that only letter case sets apart.
 _FEWEST_TELLING = 3

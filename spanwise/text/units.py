@@ -15,8 +15,13 @@ from spanwise.text.document import Document, Offsets, Span
 
 UNIT_KINDS = ("char", "word")
 
+# For a regular expression's brackets. It is one range, so arrays can be compared with its two ends.
+HAN = "\u3400-\u9fff"
+RARE_HAN = "\U00020000-\U0003ffff"
+HAN_CHARACTER = re.compile(f"[{HAN}]")
+
 # Han and kana, which are written without spaces.
-_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_UNSPACED = f"\u3040-\u30ff{HAN}\uf900-\ufaff{RARE_HAN}"
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _CHARACTER = re.compile(r"\S")
 # Shared by all texts: making a pair for each character would be a tenth of a fast model's work.

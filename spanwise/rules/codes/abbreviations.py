@@ -7,11 +7,11 @@ from typing import Mapping
 
 from spanwise.text.document import Document
 from spanwise.text.folding import standard_table
+from spanwise.text.units import HAN_CHARACTER
 
 _BRACKETS = re.compile(r"[(\[【]([^()\[\]【】]{1,120})(?=[()\]】])")
 _CALLED = re.compile(r"^(?:以下)?(?:简称|缩写)为?:?")
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[-/][A-Za-z0-9]+)*")
-_HAN = re.compile("[\u3400-\u9fff]")
 _CLAUSE_END = re.compile(r".*(?:[.;:!?]\s|[。;!?()\[\]【】])", re.DOTALL)
 _QUOTES = " \t\r\n\"'“”‘’「」"
 _LONGEST_SHORT, _REACH = 10, 150  # Characters.
@@ -50,15 +50,15 @@ def _definitions(text: str, starts: Mapping[int, int]) -> dict[str, str]:
 
 def _is_short(text: str) -> bool:
     is_word = _WORD.fullmatch(text.replace(" ", "", 1)) and text != text.lower()
-    return 2 <= len(text) <= _LONGEST_SHORT and bool(is_word or _HAN.match(text))
+    return 2 <= len(text) <= _LONGEST_SHORT and bool(is_word or HAN_CHARACTER.match(text))
 
 
 def _long_form(short: str, before: str, entity: str) -> str:
     """The end of `before` that `short` stands for, or nothing. `entity` ends there too."""
-    if _HAN.search(short):  # 心肌梗死(心梗), but not 骨折(左侧).
+    if HAN_CHARACTER.search(short):  # 心肌梗死(心梗), but not 骨折(左侧).
         letters = iter(entity)
         return entity if all(each in letters for each in short) and short not in entity else ""
-    if _HAN.search(entity):  # Its letters are those of the English name.
+    if HAN_CHARACTER.search(entity):  # Its letters are those of the English name.
         return entity if sum(map(str.isupper, short)) > 1 and short.strip("IVX") else ""
     long = _matching_end(short, before)
     if len(entity) > len(short) and short not in entity.split():

@@ -10,16 +10,16 @@ from dataclasses import replace
 from typing import Any, Callable, Container, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.rules.codes.abbreviations import spelt_out
-from spanwise.rules.codes.index import HAN, NameIndex, plain
+from spanwise.rules.codes.index import NameIndex, plain
 from spanwise.rules.codes.wording import as_listed
 from spanwise.text.document import Document, Span
+from spanwise.text.units import HAN_CHARACTER
 
 RUNNERS_UP = 3
 NEAR = 0.45  # The least likeness at which a name may be what a mention means.
 
 _REWORDED = 0.98  # So that a name wins if it is as the mention has it.
 _SIGN = re.compile(r"(?<=[A-Za-z0-9(（])[-+－＋−](?![A-Za-z0-9])")
-_HAS_HAN = re.compile(f"[{HAN}]")
 LONGEST_MENTION = 1000  # Characters. A longer one is no name, and gets no code.
 
 
@@ -111,7 +111,7 @@ class CodeList:
         """Capitals in brackets after Chinese may be no abbreviation, so a listed name stays."""
 
         def is_listed(mention: str) -> bool:
-            return bool(_HAS_HAN.search(mention)) and plain([mention])[0] in self._listed
+            return bool(HAN_CHARACTER.search(mention)) and plain([mention])[0] in self._listed
 
         pairs = zip((span.text for span in document.entities), spelt_out(document))
         return [given if given != spelt and is_listed(given) else spelt for given, spelt in pairs]

@@ -13,8 +13,7 @@ from typing import Iterable, Iterator, NamedTuple, Sequence
 import numpy as np
 
 from spanwise.text.folding import standard_table
-
-HAN = "\u3400-\u9fff"
+from spanwise.text.units import HAN
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _GAPS = re.compile(r"(?:[^\w\n]|_)+")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from spanwise.rules.codes.index import HAN
+from spanwise.text.units import HAN_CHARACTER
 
 # Many lists leave the side out, and have one word for any growth. It is all `plain`.
 _LISTS_SAY = [
@@ -34,7 +34,7 @@ def as_listed(text: str) -> str:
 def parts_of(mention: str) -> list[str]:
     """The things that a mention may join, such as `A术+B术` and `A or B cancer`; or none."""
     outside = _BRACKETED.sub(lambda found: "_" * len(found[0]), mention)
-    is_chinese = re.search(f"[{HAN}]", mention)
+    is_chinese = HAN_CHARACTER.search(mention)
     joins = list((_JOINS if is_chinese or "+" in outside else _CONJUNCTIONS).finditer(outside))
     starts, ends = [0, *(join.end() for join in joins)], [*(join.start() for join in joins), None]
     parts = [mention[start:end].strip() for start, end in zip(starts, ends)]

@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import Dict, Iterable, NamedTuple, Sequence, Tuple
 
 from spanwise.text.folding import Table, standard_table
+from spanwise.text.units import HAN
 
 # The first value of each is what an entity gets with no cue.
 VALUES = {
@@ -26,7 +27,6 @@ POSITIONS = ("before", "after", "either", "next", "last", "beside", "answer", "h
 
 # In the text that cues are sought in: a character of an entity, and a line break that only wraps.
 ENTITY, WRAP = "\x01", "\r"
-HAN = "\u3400-\u9fff"
 
 _WORD_CHARACTER = "[0-9a-z\xe0-\u052f]"
 _IN_A_WORD = re.compile(_WORD_CHARACTER)

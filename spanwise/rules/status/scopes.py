@@ -15,7 +15,6 @@ from spanwise.rules.status.cues import (
     END_DENIAL,
     ENDS,
     ENTITY,
-    HAN,
     RELATIVE,
     WRAP,
     CueIndex,
@@ -23,6 +22,7 @@ from spanwise.rules.status.cues import (
 )
 from spanwise.rules.status.lines import BULLET
 from spanwise.text.document import Offsets
+from spanwise.text.units import HAN, HAN_CHARACTER
 
 
 class Verdict(NamedTuple):
@@ -38,7 +38,6 @@ Verdicts = Dict[str, Verdict]  # By attribute. Findings share them, so none is c
 _S = f"[ {WRAP}]{{0,40}}"
 _E = f"{ENTITY}+(?!{ENTITY})"
 _AND = r"(?:[、/&及和与或]|以及|或者|and/or|and|n?or)"
-_CHINESE = re.compile(f"[{HAN}]")
 _CLAUSE_END = re.compile(rf"{_S}(?:[,;.。!?)”\"\n、|]|\Z)")
 # What shows that a cue has no finding after it, as in `ruled out by CT`.
 _NO_FINDING = re.compile(
@@ -262,7 +261,8 @@ class Sweep:
         ending = [
             name
             for name, (value, start, end) in self._open.items()
-            if (name == "status" or value == "hypothetical") and _CHINESE.search(text, start, end)
+            if (name == "status" or value == "hypothetical")
+            and HAN_CHARACTER.search(text, start, end)
         ]
         bare = _BARE_LIST.match(text, place) if ending else None
         if (

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
-from spanwise.rules.status.cues import HAN, WRAP, fold
+from spanwise.rules.status.cues import WRAP, fold
 from spanwise.rules.status.lines import mark_wraps
 from spanwise.text.document import Offsets
+from spanwise.text.units import HAN_CHARACTER
 
-_HAN = re.compile(f"[{HAN}]")
 _GAP = re.compile(rf"\s{{2,}}|{WRAP}")
 # PDFs of Chinese give `7. 8`. In English that is a sentence's end.
 _CHINESE_GAP = re.compile(rf"{_GAP.pattern}|(?<=\d\.) (?=\d)")
@@ -24,7 +24,7 @@ class Squeezed:
         folded = mark_wraps(given, fold(given.replace("，", ";")), line_breaks)
         self._given, self._own = [0], [0]  # Where each stretch between gaps starts.
         parts: list[str] = []
-        for gap in (_CHINESE_GAP if _HAN.search(folded) else _GAP).finditer(folded):
+        for gap in (_CHINESE_GAP if HAN_CHARACTER.search(folded) else _GAP).finditer(folded):
             part = folded[self._given[-1] : gap.start()] + _stand_in(folded, *gap.span())
             parts.append(part)
             self._given.append(gap.end())
@@ -52,4 +52,8 @@ def _stand_in(folded: str, start: int, end: int) -> str:
     if gap == " ":
         return ""
     # Chinese is wrapped anywhere, even inside a number, and English only at a space.
-    return "" if WRAP in gap and _HAN.search(folded, max(start - _NEAR, 0), end + _NEAR) else " "
+    return (
+        ""
+        if WRAP in gap and HAN_CHARACTER.search(folded, max(start - _NEAR, 0), end + _NEAR)
+        else " "
+    )

@@ -10,9 +10,9 @@ from typing import Iterator, NamedTuple, Sequence, Tuple
 import numpy as np
 
 from spanwise.rules.codes.code_list import CodeList
-from spanwise.rules.codes.index import HAN
 from spanwise.rules.codes.wording import as_listed
 from spanwise.tasks.codes.examples import Example, Examples, Habits, Neighbour, habits_of, words_of
+from spanwise.text.units import HAN
 
 PREFIXES = (2, 4, 5)  # A classification's codes start with their chapter and group.
 

@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
-from spanwise.rules.codes.index import HAN, NameIndex
+from spanwise.rules.codes.index import NameIndex
+from spanwise.text.units import HAN
 
 _RUNS = re.compile(f"([{HAN}]+)|[^\\W\\d{HAN}]+|\\d+")
 _SILENT = re.compile("(?<=..[^siu])s$|[ao](?=e..)|(?<=..o)u(?=rs?$)")
