@@ -35,7 +35,10 @@ def with_own_teacher(job: Job) -> Settings:
         "text_column": reading.text_column,
     }
     members: dict[str, dict[str, object]] = {
-        "word2vec": {"unlabelled_file": settings.encoder.unlabelled_file},
+        "word2vec": {
+            "unlabelled_file": settings.encoder.unlabelled_file,
+            "term_file": settings.encoder.term_file,
+        },
         "bert": {
             "init_checkpoint": checkpoint,
             "max_batch_pieces": devices.max_batch_pieces,

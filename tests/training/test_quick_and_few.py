@@ -18,6 +18,7 @@ import processors
 import tokenization
 from spanwise import Document, Span, Tagger
 from spanwise.compat import tf
+from spanwise.store.model_folder import ModelFolder
 
 
 @pytest.fixture(scope="module")
@@ -80,8 +81,12 @@ def test_one_command_trains_a_teacher_and_then_its_student(checkpoint, toy_data,
     flags.update(train_file=write_paired(tmp_path / "train", toy_sentences(16)))
     flags.update(dev_file=toy_data / "dev", backbone="word2vec", head="crf", tag_scheme="bioes")
     flags.update(head_learning_rate=0.1, train_batch_size=8, output_dir=tmp_path / "run")
+    (tmp_path / "terms.tsv").write_text("头痛\t症状\n", encoding="utf-8")
+    flags.update(term_file=tmp_path / "terms.tsv")
     result = run_script("do_train", **flags)
     assert result.code == 0, result.err
+    for run in ("run", "run/teacher/word2vec"):
+        assert ModelFolder.open(tmp_path / run).info.has_terms
     assert read_json(tmp_path / "run/run.json")["settings"]["unlabelled_text_digest"]
     assert Tagger.load(tmp_path / "run/teacher/both").backend == "onnx_int8+tensorflow"
     assert read_json(tmp_path / "run/model/spanwise.json")["dev_scores"]["f1"] > 0.9
