@@ -97,6 +97,8 @@ class Document:
     line: int | None = field(default=None, compare=False)
     relations: tuple[Relation, ...] = ()
     header: str = field(default="", compare=False)  # Of the column that it comes from.
+    # Stretches that nobody has judged. Outside the entities, training takes them for nothing.
+    unknown: tuple[Offsets, ...] = ()
 
     def __post_init__(self) -> None:
         given = list(self.entities)
@@ -182,6 +184,8 @@ class Document:
                     written["score"] = relation.score
         if self.tokens is not None:
             record["tokens"] = [list(token) for token in self.tokens]
+        if self.unknown:
+            record["unknown"] = [list(stretch) for stretch in self.unknown]
         if self.meta:
             record["meta"] = dict(self.meta)
         return record
@@ -199,9 +203,10 @@ class Document:
             for each in record.get("relations", ())
         )
         tokens = tuple(map(tuple, record["tokens"])) if "tokens" in record else None
-        meta = record.get("meta", {})
+        meta, unknown = record.get("meta", {}), tuple(map(tuple, record.get("unknown", ())))
         record_id = stated_id(record["id"], record.get(ID_IS_POSITION))
-        return cls(record["text"], tuple(spans), record_id, tokens, meta, path, line, relations)
+        known = (record["text"], tuple(spans), record_id, tokens, meta, path, line, relations)
+        return cls(*known, unknown=unknown)
 
     def _repr_html_(self) -> str:
         return draw_record(self.to_record())

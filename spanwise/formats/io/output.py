@@ -123,6 +123,8 @@ class Writing:
         for field in fields:
             if _HAS[field](document):
                 self.lose(field, field, "left out", document)
+        if document.unknown:  # Only JSON Lines hold them.
+            self.lose("unknown", "unknown stretches", "written as text with no entity", document)
 
     def type_without_spaces(self, entity_type: str, document: Document) -> str:
         return self.one_word(entity_type, "a type", document)

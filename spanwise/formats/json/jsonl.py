@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Iterable
 
 from spanwise.formats.io.json_values import to_json
@@ -17,7 +18,9 @@ def read_record(record: JsonRecord) -> Document:
     tokens = None
     if record.has_list("tokens"):
         tokens = tuple(_token(record, token) for token in record.take_list("tokens"))
-    return read_document(record, text, entities, tokens)
+    unknown = _unknown(record, text)
+    document = read_document(record, text, entities, tokens)
+    return replace(document, unknown=unknown) if unknown else document
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:
@@ -30,6 +33,20 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
                 if document.id != "0":  # Or a reader could not tell, as in a part of a corpus.
                     record[ID_IS_POSITION] = True
             write_text(to_json(record) + "\n")
+
+
+def _unknown(record: JsonRecord, text: str) -> tuple[Offsets, ...]:
+    """A field of that name which lists no pairs is the user's own, and joins `meta`."""
+    if not record.has_list("unknown") or not any(type(x) is list for x in record.get("unknown")):
+        return ()
+    stretches = []
+    for pair in record.take_list("unknown"):
+        offsets = list(map(record.as_offset, pair)) if isinstance(pair, list) else []
+        if len(offsets) != 2 or not 0 <= offsets[0] < offsets[1] <= len(text):
+            cause = "an unknown stretch is not a pair of offsets inside the text"
+            raise record.error(cause, "Write each as [start, end], and the end is exclusive.")
+        stretches.append((offsets[0], offsets[1]))
+    return tuple(stretches)
 
 
 def _token(record: JsonRecord, token: Any) -> Offsets:
