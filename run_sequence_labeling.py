@@ -27,7 +27,7 @@ from spanwise.devices import has_quick_bfloat16
 from spanwise.encoders.backbones import BACKBONE_SCOPES, lower_scopes
 from spanwise.encoders.families import FAMILIES
 from spanwise.errors import InputError
-from spanwise.export import check_formats, export_model
+from spanwise.export import check_formats, export_model, export_unasked
 from spanwise.formats.flags import READING_FLAGS
 from spanwise.inference import evaluation
 from spanwise.layers.dropout import Dropout
@@ -71,8 +71,8 @@ flags.DEFINE_string("output_dir", None, "The folder of the run. A used one resum
 flags.DEFINE_bool("do_train", False, "Train, and keep the best model on dev in OUTPUT_DIR/model.")
 flags.DEFINE_bool("do_eval", False, "Score the best model on the dev set.")
 flags.DEFINE_bool("do_predict", False, "Tag the test set, and score it if it has labels.")
-flags.DEFINE_bool("do_export", False, "Export the best model into its own folder.")
-flags.DEFINE_list("export_formats", ["onnx"], "Any of onnx, onnx_int8 and transformers.")
+flags.DEFINE_bool("do_export", None, "Export the best model into its folder, as training does.")
+flags.DEFINE_list("export_formats", None, "Of onnx, onnx_int8, transformers; by default what pays.")
 
 # The data.
 flags.DEFINE_string("learn", "entities", f"The task: {', '.join(TASKS)}, or an installed one.")
@@ -394,7 +394,8 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
         require_replaceable(run.predictions)
     if actions.do_eval:
         require_replaceable(run.dev_predictions)
-    if actions.do_export:
+    exports = bool(job) if actions.do_export is None else actions.do_export
+    if exports and actions.export_formats is not None:
         kinds = info.backbone["model_type"], info.head["name"], info.task
         check_formats(actions.export_formats, *kinds)
     if isinstance(job, Job) and makes_teacher:
@@ -402,17 +403,19 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
     if job:
         train(job, cluster)
 
-    dev = splits.dev(info.units, run.held_out_dev) if actions.do_eval or actions.do_export else None
+    dev = splits.dev(info.units, run.held_out_dev) if actions.do_eval or exports else None
     if actions.do_eval:
         if dev is None:
             raise processors.MissingSplit("dev", settings.data.data_dir)
         evaluation.evaluate(run, dev, actions.eval_batch_size)
     if test:
         evaluation.predict(run, test, actions.predict_batch_size)
-    if actions.do_export:
+    if exports:
+        export = export_model if actions.do_export else export_unasked
         with run.locked():
-            samples = dev.documents if dev else []
-            export_model(ModelFolder.open(run.model), actions.export_formats, samples)
+            export(
+                ModelFolder.open(run.model), actions.export_formats, dev.documents if dev else []
+            )
 
 
 def parse_flags(argv: Sequence[str]) -> list[str]:

@@ -292,7 +292,14 @@ def prepare(flags: Sequence[str]) -> tuple[float, int]:
     """The CPU-seconds and peak bytes of the script itself, up to where it would train."""
     before = resource.getrusage(resource.RUSAGE_SELF)
     trainers.train_to_the_end = lambda *_, **__: None  # type: ignore[attr-defined]
-    assert launch(lambda: script.main(script.parse_flags(["benchmark", "--do_train", *flags]))) == 0
+    assert (
+        launch(
+            lambda: script.main(
+                script.parse_flags(["benchmark", "--do_train", "--nodo_export", *flags])
+            )
+        )
+        == 0
+    )
     after = resource.getrusage(resource.RUSAGE_SELF)
     return sum(after[:2]) - sum(before[:2]), after.ru_maxrss * 1024
 

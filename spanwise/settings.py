@@ -79,8 +79,8 @@ class Actions:
     do_train: bool = _setting()
     do_eval: bool = _setting()
     do_predict: bool = _setting()
-    do_export: bool = _setting()
-    export_formats: tuple[str, ...] = _setting()
+    do_export: bool | None = _setting()  # None: after training, and it may fail.
+    export_formats: tuple[str, ...] | None = _setting()
     eval_batch_size: int = _setting(None, _SIZE)
     predict_batch_size: int = _setting(None, _SIZE)
 

@@ -131,9 +131,11 @@ class Result(NamedTuple):
 
 
 def launch_script(flags):
+    """An export takes seconds, so a test that wants one names --do_export or --export_formats."""
     import run_sequence_labeling as script
 
-    return script.launch(lambda: script.main(script.parse_flags(["script", *flags])))
+    quick = [] if any("export" in flag.partition("=")[0] for flag in flags) else ["--nodo_export"]
+    return script.launch(lambda: script.main(script.parse_flags(["script", *quick, *flags])))
 
 
 def run_script(*switches, **flags):

@@ -36,7 +36,7 @@ _BACKEND_OPTIONS = (
     click.option(
         "--backend",
         type=click.Choice(["onnx", "onnx_int8", "tensorflow", "onnx_cuda"]),
-        help="What runs the model. By default the first of these that is there.",
+        help="What runs the model. By default int8, if dev says that it is as good.",
     ),
     click.option(
         "--batch_size",

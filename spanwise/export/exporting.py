@@ -6,12 +6,13 @@ from importlib.util import find_spec
 from typing import Sequence
 
 from spanwise.console import say
+from spanwise.diagnostics import Diagnostic, report
 from spanwise.errors import InputError, RunError
 from spanwise.export import transformers_folder
 from spanwise.export.placing import refuse_to_overwrite
 from spanwise.files import remove_partial_writes
 from spanwise.inference.backends import BACKENDS
-from spanwise.store.model_folder import ModelFolder
+from spanwise.store.model_folder import ModelFolder, ModelInfo
 from spanwise.tasks import find_task
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
@@ -24,6 +25,31 @@ _FILES = {
     "transformers": transformers_folder.PATHS,
 }
 EXPORT_FORMATS = tuple(_FILES)
+_NOT_EXPORTED = Diagnostic(
+    "not_exported",
+    "the model is trained and saved, but its export failed: {cause}",
+    "It still tags. Give --do_export to try again, or --nodo_export.",
+)
+
+
+def _usual_formats(info: ModelInfo) -> list[str]:
+    """int8 makes a transformer faster, and word2vec only smaller."""
+    return ["onnx"] if info.backbone.get("model_type") == "word2vec" else ["onnx", "onnx_int8"]
+
+
+def export_unasked(
+    folder: ModelFolder, formats: Sequence[str] | None, documents: Sequence[Document]
+) -> None:
+    """After training: only what the model lacks, and a failure is no more than a warning."""
+    wanted = formats or _usual_formats(folder.info)
+    lacking = [name for name in wanted if not all(map(folder.has, _FILES[name]))]
+    if "onnx_int8" in wanted and folder.info.int8_dev_loss is None:  # It was stopped half way.
+        lacking.append("onnx_int8")
+    try:
+        if lacking and issubclass(find_task(folder.info.task), Task):
+            export_model(folder, lacking, documents)
+    except Exception as error:  # Whatever it is, the training succeeded.
+        report(_NOT_EXPORTED.about(cause=str(error).rstrip(". ") or type(error).__name__))
 
 
 def check_formats(formats: Sequence[str], backbone: str, head: str, task: str = "entities") -> None:
@@ -52,20 +78,22 @@ def check_formats(formats: Sequence[str], backbone: str, head: str, task: str = 
 
 
 def export_model(
-    folder: ModelFolder, formats: Sequence[str], documents: Sequence[Document]
+    folder: ModelFolder, formats: Sequence[str] | None, documents: Sequence[Document]
 ) -> None:
     """Writes exports into the model folder, of which the caller must be the only writer.
 
     Args:
-        documents: dev documents, on which to compare each export with the trained model. With
-            none, the comparison is on pieces drawn from the vocabulary.
+        formats: None for those that suit the model.
+        documents: the dev set, on which each export is compared with the trained model, and int8
+            is scored. With none, the comparison is on pieces drawn from the vocabulary.
 
     Raises:
         InputError: a format does not suit the model, or a file of the user's is in the way.
         RunError: an export differs from the trained model. It is not kept; earlier ones are.
     """
     info = folder.info
-    check_formats(formats, info.backbone["model_type"], info.head["name"], info.task)
+    wanted = _usual_formats(info) if formats is None else formats
+    check_formats(wanted, info.backbone["model_type"], info.head["name"], info.task)
     if not issubclass(find_task(info.task), Task):
         say(f"A model of {info.task} needs no export: {folder.path} runs without TensorFlow.")
         return
@@ -74,7 +102,7 @@ def export_model(
             export_model(member, formats, documents)
         folder.with_files(info.members)
         return
-    chosen = [name for name in EXPORT_FORMATS if name in formats]
+    chosen = [name for name in EXPORT_FORMATS if name in wanted]
     folder = ModelFolder.open(folder.path)  # The caller's copy may lack an earlier export.
     refuse_to_overwrite(folder, [file for name in chosen for file in _FILES[name]])
     onnx_formats = [name for name in chosen if name in BACKENDS]

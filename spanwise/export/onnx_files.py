@@ -9,13 +9,15 @@ import onnx
 from spanwise.console import say
 from spanwise.errors import InputError, RunError
 from spanwise.export.comparison import Comparison
+from spanwise.export.int8_choice import measure_int8
 from spanwise.export.onnx_conversion import convert_to_onnx
 from spanwise.export.onnx_fusion import prepare_for_fusion
 from spanwise.export.onnx_int8 import quantise
 from spanwise.export.placing import placing
 from spanwise.export.samples import generated_batches
-from spanwise.inference.backends import BACKENDS, load_backend
+from spanwise.inference.backends import BACKENDS
 from spanwise.inference.onnx_backend import load_onnx
+from spanwise.inference.tensorflow_backend import load_saved_model
 from spanwise.store.model_folder import ModelFolder
 from spanwise.text.document import Document
 
@@ -29,7 +31,8 @@ def export_onnx(folder: ModelFolder, formats: Sequence[str], documents: Sequence
     if 4 * folder.info.parameters > _LARGEST_FILE:
         advice = "Tag with the tensorflow back end, or train a smaller model."
         raise InputError("this model is too large for an ONNX file's 2 GB", advice, folder.path)
-    comparison = Comparison(folder, documents, load_backend(folder, "tensorflow")[1])
+    # A GPU from Ampere on multiplies in TF32, which is itself further off than the tolerance.
+    comparison = Comparison(folder, documents, load_saved_model(folder, on_cpu=True))
     model = convert_to_onnx(folder)
     prepare_for_fusion(model)
     if "onnx" in formats:
@@ -38,6 +41,7 @@ def export_onnx(folder: ModelFolder, formats: Sequence[str], documents: Sequence
         # Never dev text: the file then owes nothing to it, and is the same with or without it.
         quantise(model, generated_batches(folder, seed=1))
         _publish(model, "onnx_int8", folder, comparison)
+        measure_int8(ModelFolder.open(folder.path), documents)
 
 
 def _publish(

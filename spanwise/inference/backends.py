@@ -8,16 +8,17 @@ from spanwise.errors import InputError
 from spanwise.inference.arrays import Backend
 from spanwise.store.model_folder import SAVED_MODEL, ModelFolder
 
-# Each back end's place in the model folder, in order of preference.
+# Each back end's place in the model folder.
 BACKENDS = {"onnx": "model.onnx", "onnx_int8": "model.int8.onnx", "tensorflow": SAVED_MODEL}
 _ONNX_ON_GPU = "onnx_cuda"  # The `onnx` export again, and only when it is asked for.
+MOST_INT8_LOSS = 0.2  # Points of dev F1, for int8 to be the default.
 
 _RUNTIMES = {"onnx": "onnxruntime", "onnx_int8": "onnxruntime", "tensorflow": "tensorflow"}
 _EXTRAS = {"onnxruntime": "`onnx`", "tensorflow": "`tf1` or `tf2`"}
 
 
 def load_backend(folder: ModelFolder, name: str | None) -> tuple[str, Backend]:
-    """The named back end, or the first that the folder holds and this Python can run."""
+    """The named back end, or the best that the folder holds and this Python can run."""
     known, on_gpu = (*BACKENDS, _ONNX_ON_GPU), name == _ONNX_ON_GPU
     if name not in (None, *known):
         raise InputError(f"there is no back end {name!r}", f"Choose from {', '.join(known)}.")
@@ -52,7 +53,9 @@ def runs_on_gpu(name: str) -> bool:
 
 def _default(folder: ModelFolder) -> str:
     """If none will do, the one whose error says best what is lacking."""
-    present = [name for name, file in BACKENDS.items() if folder.has(file)]
+    loss, order = folder.info.int8_dev_loss, ["onnx", "tensorflow"]
+    order.insert(1 if loss is None else 0 if loss <= MOST_INT8_LOSS else 2, "onnx_int8")
+    present = [name for name in order if folder.has(BACKENDS[name])]
     return next(filter(_can_run, present), present[0] if present else "tensorflow")
 
 

@@ -43,7 +43,7 @@ def open_weights(folder: ModelFolder) -> tf.train.NewCheckpointReader:
     return tf.train.load_checkpoint(str(folder.path / WEIGHTS))
 
 
-def load_saved_model(folder: ModelFolder) -> Backend:
+def load_saved_model(folder: ModelFolder, on_cpu: bool = False) -> Backend:
     graph_def = read_serving_graph(folder)
     weights = open_weights(folder)
     assignments, feeds = [], {}
@@ -61,6 +61,8 @@ def load_saved_model(folder: ModelFolder) -> Backend:
         load = tf.group(assignments)
     config = session_config()
     config.use_per_session_threads = True  # See TF_OVERRIDE_GLOBAL_THREADPOOL in compat.py.
+    if on_cpu:
+        config.device_count["GPU"] = 0
     session = tf.Session(graph=graph, config=config)
     session.run(load, feeds)
     return session_backend(session, folder.info.arrays)

@@ -42,7 +42,13 @@ def learning_curve(
         for seed in range(1, seeds + 1):
             say(f"== {len(subset):,} of {len(train):,} records, seed {seed}")
             run = RunFolder(folder / f"{name}-seed-{seed}")
-            actions = ["--do_train", "--do_eval", f"--seed={seed}", f"--output_dir={run.path}"]
+            actions = [
+                "--do_train",
+                "--do_eval",
+                "--nodo_export",
+                f"--seed={seed}",
+                f"--output_dir={run.path}",
+            ]
             run_recipe([*own, *actions], {"train": subset, "dev": dev})
             settings = settings or run.settings()
             predicted = read_corpus(run.dev_predictions / RECORDS).documents

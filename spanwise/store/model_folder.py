@@ -58,6 +58,7 @@ class ModelInfo:
     step: int = 0
     training: dict[str, Any] = field(default_factory=dict)
     dev_scores: dict[str, Any] = field(default_factory=dict)
+    int8_dev_loss: float | None = None  # In points of F1, if its int8 export was scored on dev.
     task: str = "entities"  # Formats 1 and 2 have no other.
     further_arrays: dict[str, int] = field(default_factory=dict)  # Outputs, with their widths.
     state: dict[str, Any] = field(default_factory=dict)  # The task's: the manifest's other keys.
@@ -178,8 +179,8 @@ class ModelFolder:
         except DAMAGE:
             raise InputError("this file of the model is damaged", _COPY_AGAIN, path) from None
 
-    def with_files(self, names: Iterable[str]) -> ModelFolder:
-        """Lists newly written files or subfolders in the manifest."""
+    def with_files(self, names: Iterable[str], **facts: Any) -> ModelFolder:
+        """Lists newly written files or subfolders in the manifest, and sets `facts` of its info."""
         files = dict(self.files)
         for name in names:
             for stale in self._listed(name):
@@ -188,10 +189,10 @@ class ModelFolder:
             for file in sorted(target.rglob("*")) if target.is_dir() else [target]:
                 if file.is_file():
                     files[file.relative_to(self.path).as_posix()] = file_digest(file)
-        # Only the list changes, so an older model keeps its format.
+        # Nothing else changes, so an older model keeps its format.
         manifest = json.loads((self.path / MANIFEST).read_bytes())
-        write_json(self.path / MANIFEST, {**manifest, "files": files})
-        return replace(self, files=files)
+        write_json(self.path / MANIFEST, {**manifest, **facts, "files": files})
+        return ModelFolder(self.path, replace(self.info, **facts), files)
 
     def _listed(self, name: str) -> list[str]:
         return [file for file in self.files if file == name or file.startswith(f"{name}/")]
@@ -261,6 +262,8 @@ def _parse_info(values: dict[str, Any]) -> ModelInfo:
     is_known = info.units in UNIT_KINDS and info.tag_style.scheme in SCHEMES
     if not 0 <= info.backbone.get("members", 0) <= _MOST_MEMBERS:
         raise ValueError("the number of members is not valid")
+    if not isinstance(info.int8_dev_loss or 0, (int, float)):
+        raise ValueError("int8_dev_loss is not a number")
     if not is_known or not info.max_seq_length >= MIN_SEQ_LENGTH:
         raise ValueError("the units, the tag scheme or the window size are not valid")
     return info

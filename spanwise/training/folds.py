@@ -73,5 +73,5 @@ def cross_validated(
         say(f"== {name} of {folds}: judging {len(held_out):,} records")
         rest = [document for other in parts if other != name for document in parts[other]]
         run = folder / name
-        run_recipe(["--do_train", *flags, f"--output_dir={run}"], {"train": rest})
+        run_recipe(["--do_train", "--nodo_export", *flags, f"--output_dir={run}"], {"train": rest})
         yield from judged_by(Model.load(run, "tensorflow", batch_size), held_out)

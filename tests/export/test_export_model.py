@@ -49,7 +49,7 @@ def test_dev_text_is_compared_on_and_leaves_no_trace(own_copy, capsys):
     (own_copy.path / "model.onnx").unlink()
     export_model(own_copy, ["onnx_int8", "onnx", "onnx"], [Document("左膝疼痛"), Document(" ")])
     lines = capsys.readouterr().err.splitlines()
-    assert len(lines) == 2
+    assert "not the default" in lines.pop() and len(lines) == 2
     assert all("over 4 units of dev text" in line and "左膝" not in line for line in lines)
     assert contents(own_copy) == before
 

@@ -34,7 +34,7 @@ def test_killed_at_every_stage_the_run_ends_as_an_unbroken_one(trained, toy_flag
     assert_same_run(tmp_path, trained[0])
     ours, theirs = (run / "predict/predictions.jsonl" for run in (tmp_path, trained[0]))
     assert read_records(ours) == read_records(theirs)
-    assert Tagger.load(tmp_path).backend == "onnx"
+    assert Tagger.load(tmp_path).backend.startswith("onnx")
     assert not list(tmp_path.rglob("*partial*"))
 
 

@@ -1,0 +1,46 @@
+"""Measures what int8 loses on dev, which decides whether the model tags in it by default."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from spanwise.console import say
+from spanwise.inference.backends import BACKENDS, MOST_INT8_LOSS
+from spanwise.inference.model import Model
+from spanwise.inference.tagger import Tagger
+from spanwise.store.model_folder import ModelFolder
+from spanwise.store.run_folder import RunFolder
+from spanwise.tasks import task_of
+from spanwise.text.document import Document
+
+
+def measure_int8(folder: ModelFolder, dev: Sequence[Document]) -> None:
+    if not any(map(task_of(folder).answers, dev)):
+        if folder.info.int8_dev_loss is None:
+            say("With no labelled dev set to score it on, onnx_int8 is not the default back end.")
+        return
+    floats = _merit_in_training(folder, dev)
+    if floats is None:
+        floats = _merit(folder, "onnx" if folder.has(BACKENDS["onnx"]) else "tensorflow", dev)
+    int8 = _merit(folder, "onnx_int8", dev)
+    loss = round(100 * (floats - int8), 4)
+    folder.with_files([], int8_dev_loss=loss)
+    verdict = "is" if loss <= MOST_INT8_LOSS else "is not"
+    say(
+        f"Dev F1 is {int8:.2%} in int8 and {floats:.2%} in float. It may lose {MOST_INT8_LOSS}, "
+        f"so onnx_int8 {verdict} the default back end."
+    )
+
+
+def _merit_in_training(folder: ModelFolder, dev: Sequence[Document]) -> float | None:
+    """None unless its run scored it on this very dev set."""
+    run, wanted = RunFolder.around(folder.path), (folder.info.step, task_of(folder).digest(dev))
+    for each in run.history() if run else ():
+        if (each.step, each.dev_digest) == wanted:
+            return float(each.scores.get("merit", each.scores["f1"]))
+    return None
+
+
+def _merit(folder: ModelFolder, backend: str, dev: Sequence[Document]) -> float:
+    model = Model.load(folder.path, backend)
+    return model.task.score(dev, Tagger([model]).apply(list(map(model.task.question, dev)))).merit
