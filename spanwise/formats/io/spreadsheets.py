@@ -9,7 +9,7 @@ import unicodedata
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, Any, Callable, Iterable, Iterator, NamedTuple, Sequence
+from typing import IO, Any, Callable, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.diagnostics import Diagnostic, Place
 from spanwise.errors import InputError
@@ -38,6 +38,8 @@ class Sheet(NamedTuple):
     length: int  # The number of rows.
     wide_columns: Sequence[str] = ()
     text_columns: Sequence[str] = ()  # What a person types there stays text: 07.2100, not 7.21.
+    # In a workbook, the sheet and row that a cell leads to, by its row and column, from 1.
+    links: Mapping[tuple[int, int], tuple[str, int]] = {}
 
     def excess(self) -> str:
         """What it has too many of for Excel, if anything."""
@@ -91,6 +93,7 @@ def _fill(page: Any, sheet: Sheet, scratch: Path | None) -> None:
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet._writer import ALL_TEMP_FILES, WorksheetWriter
+    from openpyxl.worksheet.hyperlink import Hyperlink
 
     def cell(value: Any, row: int, column: int, font: Any = None) -> Any:
         if not isinstance(value, str):
@@ -128,6 +131,9 @@ def _fill(page: Any, sheet: Sheet, scratch: Path | None) -> None:
     page.append([cell(name, 1, column, bold) for column, name in enumerate(sheet.header, 1)])
     for number, row in enumerate(sheet.rows, 2):
         page.append([value and cell(value, number, column) for column, value in enumerate(row, 1)])
+    for (number, column), (title, line) in sheet.links.items():
+        place = f"{get_column_letter(column)}{number}"
+        page._hyperlinks.append(Hyperlink(place, location=f"{title}!A{line}"))
 
 
 def would_run(text: str) -> bool:

@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
 from pathlib import Path
 from typing import Sequence
 
 from spanwise.diagnostics import report
-from spanwise.formats.io.cells import (
-    DELIMITERS,
-    MAX_TITLE_LINES,
-    SEPARATOR_HINT,
-    Row,
-    find_named,
-    plain_name,
-)
+from spanwise.formats.io.cells import Row, find_named, plain_name
 from spanwise.formats.io.corpus import Reading, ReadOptions
 from spanwise.formats.io.source import Source
-from spanwise.formats.io.tables import split_rows
+from spanwise.formats.lists.headed import headed_rows
 from spanwise.formats.lists.terms import TYPE_NAME
 from spanwise.formats.reading import require_source
 from spanwise.text.expressions import Expression
@@ -27,7 +19,6 @@ _PATTERN_NAME = re.compile(
     "patterns?|regexp?|(regular)?expression|模式|正[则則]|(正[则則])?表[达達]式"
 )
 _TYPE = re.compile(r"\w[\w /.-]*")
-_COMMENT = re.compile(r"#+(\s|$)")
 _LITERAL = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
 _ADVICE = "Give a table with the columns `pattern` and `type`."
 _QUOTE = "Put double quotes around a pattern that holds the separator."
@@ -37,36 +28,14 @@ def read_patterns(path: Path, options: ReadOptions) -> list[tuple[Expression, st
     require_source(path)
     reading = Reading(options)
     source = Source(path, reading)
-    delimiter = _delimiter(source)
-    given = split_rows(source, delimiter, reading)
-    rows = [
-        row
-        for row in given
-        if "".join(row.cells).strip() and not SEPARATOR_HINT.match("".join(row.cells) + delimiter)
-        if not _COMMENT.match(row.cells[0])
-    ]
-    start = next(
-        (at for at, row in enumerate(rows[: MAX_TITLE_LINES + 1]) if _columns(row.cells)), -1
-    )
-    source.skip_titles(rows[: max(start, 0)])
-    header = rows[start].cells if start >= 0 else ["pattern", "type"]
-    if start < 0 and rows and {"type", "类型"} & set(map(plain_name, rows[0].cells)):
+    header, rows, delimiter = headed_rows(source, reading, _columns)
+    if not header and rows and {"type", "类型"} & set(map(plain_name, rows[0].cells)):
         raise source.error("no column is named `pattern`", _ADVICE, rows[0].line)
-    entries = [
-        _entry(row, header, delimiter, source) for row in rows[start + 1 :] if row.cells != header
-    ]
+    entries = [_entry(row, header or ["pattern", "type"], delimiter, source) for row in rows]
     if not entries:
         raise source.error("there are no patterns", _ADVICE)
     report(*reading.log.gathered())
     return entries
-
-
-def _delimiter(source: Source) -> str:
-    """The header's, as patterns may hold any of them."""
-    lines = (line for line in source.head() if not _COMMENT.match(line) and plain_name(line))
-    top, marks = list(islice(lines, MAX_TITLE_LINES + 2)), (*DELIMITERS, "，", "；")
-    headed = (mark for line in top for mark in marks if _columns(line.split(mark)))
-    return next(headed, "\t" if "\t" in "".join(top) else ",")
 
 
 def _columns(header: Sequence[str]) -> list[int]:
