@@ -7,6 +7,7 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from spanwise.formats.catalogue import READABLE_FORMATS
 from spanwise.formats.io.corpus import ReadOptions
+from spanwise.text.dates import ORDERS
 from spanwise.text.schemes import REPAIRS, SCHEMES
 
 
@@ -53,6 +54,7 @@ READING_FLAGS = (
     ),
     ReadingFlag("id_column", "The column or JSON key with each record's id."),
     ReadingFlag("tag_column", "The column with the tags, by name or by number from 1."),
+    ReadingFlag("date_order", "The order of day, month and year in 03/04/2019.", ORDERS, None),
     ReadingFlag("sheet", "The sheet of a workbook."),
     ReadingFlag(
         "tag_names", "For tags given by number: their names in order, from 0.", metavar="O,B-X,..."

@@ -99,6 +99,9 @@ class Document:
     header: str = field(default="", compare=False)  # Of the column that it comes from.
     # Stretches that nobody has judged. Outside the entities, training takes them for nothing.
     unknown: tuple[Offsets, ...] = ()
+    # When it was written, in ISO 8601, once `text.dates.with_dates` has read that from `meta`.
+    date: str = field(default="", compare=False)
+    time: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         given = list(self.entities)

@@ -11,6 +11,7 @@ VALUES = {  # The first of each is the plain one.
 }
 SECTION = "section"  # Where a mention stands, which is no fact about it.
 TESTED = "tested"  # Only ever `no`, beside `negated`.
+_DETAILS = ("value", "unit", "date", SECTION)  # They make a fact no less plain.
 # The server's page has the same two tables.
 _SIGNS = {"affirmed": "✓", "negated": "✗", "uncertain": "?"}
 _UNSAID = {"subject": "patient", "time": "current"}
@@ -53,7 +54,7 @@ def qualifiers(attributes: Mapping[str, str]) -> list[str]:
     found = []
     for pair in attributes.items():
         name, value = (str(each).strip().casefold() for each in pair)
-        if value and name not in ("value", "unit", SECTION) and value != VALUES.get(name, [""])[0]:
+        if value and name not in _DETAILS and value != VALUES.get(name, [""])[0]:
             found.append(
                 value if name != "subject" and value in VALUES.get(name, ()) else f"{name}={value}"
             )

@@ -9,6 +9,7 @@ from typing import Any, Iterator, Mapping, Sequence, Union
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
 from spanwise.errors import InputError
+from spanwise.text.dates import ORDERS
 from spanwise.text.document import Document
 from spanwise.text.schemes import REPAIRS, SCHEMES, TagStyle
 from spanwise.text.units import UNIT_KINDS
@@ -51,11 +52,13 @@ class ReadOptions:
     type_column: str | None = None
     mention_column: str | None = None
     sheet: str | None = None
+    date_order: str | None = None
     skip_bad: bool = False  # Pass over a bad record, and go on.
     each_annotation: bool = False  # A record for each annotator, who is named in its `meta`.
 
     def __post_init__(self) -> None:
-        for name, known in (("repair", REPAIRS), ("units", UNIT_KINDS), ("scheme", SCHEMES)):
+        choices = {"repair": REPAIRS, "units": UNIT_KINDS, "scheme": SCHEMES, "date_order": ORDERS}
+        for name, known in choices.items():
             value = getattr(self, name)
             if value is not None and value not in known:
                 raise InputError(f"unknown {name} {value!r}", f"Use one of {', '.join(known)}.")

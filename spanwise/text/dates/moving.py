@@ -1,0 +1,109 @@
+"""Moves written dates by a number of days, and keeps their spelling."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from spanwise.text.dates.column import cell_of
+from spanwise.text.dates.numerals import MONTHS, ORDINAL_OF
+from spanwise.text.dates.when import When
+from spanwise.text.dates.written import Written, find_written
+from spanwise.text.structure import fold
+
+_FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
+_DIGITS = re.compile(r"(\d+)([a-z]*)")
+_MID_MONTH = 15  # A month moves as its middle does.
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+def moved_dates(
+    text: str, days: int, note: When | None = None, order: str | None = None
+) -> list[tuple[int, int, str | None]]:
+    """The place and new text of each date but a bare year. None where it is not known for sure."""
+    moved: list[tuple[int, int, str | None]] = []
+    previous = shown = None  # The last date, and the last that the new text shows.
+    for written in find_written(fold(text), order):
+        when = written.when(previous, note)
+        new = when and _plus(when, days)
+        if written.month or written.day:
+            spelt = new and _respelt(text, written, new)
+            is_loose = written.month and not (written.year or written.closing)
+            if spelt and new and is_loose:
+                reread = written._replace(**_parts_of(written, new))
+                if reread.when(shown, note and _plus(note, days)) != new:
+                    spelt = _with_year(spelt, written, new.year)
+            moved.append((written.start, written.end, spelt))
+        previous, shown = when or previous, new or shown
+    return moved
+
+
+def moved_cell(value: object, days: int, order: str | None = None) -> str | None:
+    """None if it is no date, or an ambiguous one. A time of day stays."""
+    text = str(value)
+    when, _, written = cell_of(text, order)
+    if when and written:
+        new = _plus(when, days)
+        return new and text[: written.start] + _respelt(text, written, new) + text[written.end :]
+    whole, point, fraction = text.strip().partition(".")
+    if not (when and whole.isdecimal()):
+        return None
+    return f"{int(whole) + days * (_MILLISECONDS_A_DAY if len(whole) > 5 else 1)}{point}{fraction}"
+
+
+def _plus(when: When, days: int) -> When | None:
+    new = when._replace(day=when.day or _MID_MONTH).plus(days, "day") if when.month else when
+    return new and new._replace(day=when.day and new.day)
+
+
+def _parts_of(written: Written, when: When) -> dict[str, Any]:
+    parts = zip(When._fields, written[2:5], when)
+    return {unit: part._replace(value=value) for unit, part, value in parts if part}
+
+
+def _with_year(spelt: str, written: Written, year: int) -> str:
+    """For a date that has moved into another year than a reader would assume."""
+    mark = re.search(r"(?<=\d)[-./](?=\d)", spelt)
+    if not mark:
+        return f"{year}年{spelt}" if "月" in spelt else f"{spelt} {year}"
+    is_day_first = written.day and written.month and written.day < written.month
+    return f"{spelt}{mark[0]}{year}" if is_day_first else f"{year}{mark[0]}{spelt}"
+
+
+def _respelt(text: str, written: Written, new: When) -> str:
+    parts = sorted((part, unit) for part, unit in zip(written[2:5], When._fields) if part)
+    widths = [text[p.start : p.end] for p, unit in parts if unit != "year" and p.value < 10]
+    is_numeric = re.fullmatch(r"\d+(?:[-/]\d+)*", text[written.start : written.end])
+    # 2019-11-25 does not show whether it pads, and those with hyphens or slashes mostly do.
+    pads = any(old[0] in "0０" for old in widths) or bool(is_numeric and not widths)
+    pieces, done = [], written.start
+    for part, unit in parts:
+        old = text[part.start : part.end]
+        is_padded = pads and (len(old) > 1 or old[0] in "0０")
+        pieces += [text[done : part.start], _spelt(getattr(new, unit), unit, old, is_padded)]
+        done = part.end
+    return "".join(pieces) + text[done : written.end]
+
+
+def _spelt(value: int, unit: str, old: str, is_padded: bool) -> str:
+    """As `old` is."""
+    digits = _DIGITS.fullmatch(fold(old))
+    if digits and unit == "year":
+        new = str(value)[-len(old) :]
+    elif digits:
+        ending = {1: "st", 2: "nd", 3: "rd"}.get(value % 10 if value // 10 != 1 else 0, "th")
+        new = f"{value:0{1 + is_padded}}{ending if digits[2] else ''}"
+    elif not fold(old).isascii():
+        from cn2an import an2cn
+
+        new = str(an2cn(str(value), "direct")[-len(old) :] if unit == "year" else an2cn(value))
+        return new.replace("零", next((each for each in old if each in "零○Oo0Ｏ０"), "〇"))
+    elif unit == "month":
+        new = MONTHS.split()[value - 1][: None if fold(old) in MONTHS.split() else 3]
+    else:
+        new = (
+            ORDINAL_OF.get(value)
+            or f"{'thirty' if value > 30 else 'twenty'}-{ORDINAL_OF[value % 10]}"
+        )
+    new = new.upper() if old.isupper() else new.capitalize() if old[0].isupper() else new
+    return new if old.isascii() else new.translate(_FULL_WIDTH)
