@@ -18,12 +18,14 @@ from spanwise.jobs.result import Result
 from spanwise.jobs.score import ScoreJob
 from spanwise.jobs.table import TableJob
 from spanwise.keywords import in_keywords
-from spanwise.outputs import Output
+from spanwise.outputs import STANDARD, Output
 from spanwise.scoring import Scores
 from spanwise.store.model_folder import ModelFolder
 from spanwise.store.run_folder import RunFolder
 from spanwise.table.options import TableOptions
+from spanwise.table.values import plain_rows
 from spanwise.text.document import Document
+from spanwise.text.drawing import Picture, draw_timeline
 from spanwise.training.process import as_flags, run_recipe
 
 if TYPE_CHECKING:
@@ -176,12 +178,34 @@ def to_table(tagged: Documents, by: str | Iterable[str], **options: Any) -> pand
     Args:
         tagged: documents with entities, or a path. Neither is held in memory.
         by: a key of `meta`, or "id". Several give a row for each combination.
-        options: the command's flags, such as `types=["DRUG"]`, `min_count=2`, `values="last"` or
-            `code_names=True`, and the reading flags. `--map` is `mapping`.
+        options: the command's flags, such as `types=["DRUG"]`, `date="visit"` or `values="last"`,
+            and the reading flags. `--map` is `mapping`. `study` is a path, or a list of dicts.
     """
     frame = _frame_class("to_table")
-    [table] = _table_job(tagged, by, options).sheets()
-    return frame(list(table.rows), columns=table.header, dtype=object)
+    header, rows = _sheet(_table_job(tagged, by, options), "table")
+    return frame(rows, columns=header, dtype=object)
+
+
+@in_keywords()
+def to_events(tagged: Documents, by: str | Iterable[str], **options: Any) -> pandas.DataFrame:
+    """A row for each patient, finding and date. The arguments are as for `to_table`."""
+    frame = _frame_class("to_events")
+    header, rows = _sheet(_table_job(tagged, by, options), "events")
+    return frame(rows, columns=header, dtype=object)
+
+
+@in_keywords()
+def timeline(tagged: Documents, by: str, patient: object, **options: Any) -> str:
+    """The events of the row whose `by` is `patient`, as HTML that a notebook draws."""
+    _, rows = _sheet(_table_job(tagged, by, options), "events")
+    events = [
+        (date, finding.partition(":")[0], text, value, unit)
+        for key, finding, date, _, _, value, unit, text, *_ in rows
+        if key == str(patient)
+    ]
+    if not events:
+        raise InputError("that patient has no events", "Give a value of --by as `to_events` has it.")
+    return Picture(draw_timeline(events))
 
 
 @in_keywords()
@@ -192,6 +216,7 @@ def write_table(
     *,
     mentions: PathName | bool = True,
     uncoded: PathName | None = None,
+    events: PathName | None = None,
     to: str | None = None,
     overwrite: bool = False,
     **options: Any,
@@ -201,6 +226,7 @@ def write_table(
     Args:
         mentions: the file that lists them, in place of the usual one, or False for none.
         uncoded: a file for the mentions that got no code, for a person to fill in.
+        events: a file for the rows of `to_events`.
         options: as for `to_table`.
     """
     written = replace(
@@ -210,6 +236,7 @@ def write_table(
         mentions=_path(mentions) if isinstance(mentions, _PATHS) else None,
         no_mentions=not mentions,
         uncoded=_path(uncoded) if uncoded else None,
+        events=_path(events) if events else None,
         overwrite=overwrite,
     ).run()
     return Result(list(dict(written.value)), written.diagnostics)
@@ -219,6 +246,11 @@ def _table_job(tagged: Documents, by: str | Iterable[str], options: dict[str, An
     table = TableOptions.of(by, **_taken(options, TableOptions))
     source = _path(tagged) if isinstance(tagged, _PATHS) else _checked(tagged)
     return TableJob(source, table, options=_reading({**options, "strict": table.strict}))
+
+
+def _sheet(job: TableJob, title: str) -> tuple[list[str], list[list[Any]]]:
+    with replace(job, events=STANDARD if title == "events" else None).sheets([title]) as [sheet]:
+        return list(sheet.header), plain_rows(sheet.rows)
 
 
 def _taken(options: dict[str, Any], description: Any) -> dict[str, Any]:

@@ -15,8 +15,7 @@ from spanwise.formats import ReadOptions
 from spanwise.formats.catalogue import output_help
 from spanwise.jobs.table import TABLE_FORMATS, TableJob
 from spanwise.outputs import STANDARD
-from spanwise.table.options import TableOptions
-from spanwise.table.values import KEPT
+from spanwise.table.options import KEPT, TableOptions
 
 
 @click.command("table")
@@ -28,6 +27,26 @@ from spanwise.table.values import KEPT
     multiple=True,
     help="What a row is: a key of meta, or id. Repeat it for a row for each pair, such as patient "
     "and admission.",
+)
+@click.option(
+    "--date",
+    metavar="KEY",
+    help="The key of meta with each note's own date. By default the one usual column; '' is none.",
+)
+@click.option(
+    "--study",
+    type=click.Path(path_type=Path),
+    help="A .csv or .xlsx file with a row for each variable. The table has exactly those columns.",
+)
+@click.option(
+    "--draft_study",
+    is_flag=True,
+    help="In place of the table, write a study file of the commonest findings, for you to edit.",
+)
+@click.option(
+    "--events",
+    type=click.Path(path_type=Path),
+    help="A .csv or .xlsx file for the long table: a row for each patient, finding and date.",
 )
 @click.option(
     "--to",
@@ -70,7 +89,7 @@ from spanwise.table.values import KEPT
     type=click.Choice(KEPT, case_sensitive=False),
     default="all",
     show_default=True,
-    help="Which of a row's values of a finding go in its column value:TYPE:NAME.",
+    help="Which of a row's values of a finding go, by date, in its column value:TYPE:NAME.",
 )
 @click.option("--code_names", is_flag=True, help="In the header, put each code's name after it.")
 @click.option(
@@ -96,6 +115,7 @@ def command(
     mentions: Path | None,
     no_mentions: bool,
     uncoded: Path | None,
+    events: Path | None,
     skip_bad: bool,
     options: ReadOptions,
     **asked: Any,
@@ -107,10 +127,12 @@ def command(
     """
     table = TableOptions.of(**asked, strict=options.strict)
     options = replace(options, skip_bad=skip_bad)
-    job = TableJob(tagged, table, output, to, mentions, no_mentions, overwrite, options, uncoded)
+    job = TableJob(tagged, table, output, to, mentions, no_mentions, overwrite, options, uncoded, events)
     for path, sheet in job.run().value:
-        findings = sum(not name.startswith("value:") for name in sheet.header[len(table.by) :])
+        names = sheet.header[len(table.by) :]
+        findings = sum(not name.startswith("value:") for name in names)
         if sheet.title != "table":
             say(f"{path}: {sheet.title} {sheet.length:,}")
         elif path != STANDARD:
-            say(f"{path}: rows {sheet.length:,}, findings {findings:,}")
+            columns = "" if table.study or table.draft_study else f", findings {findings:,}"
+            say(f"{path}: rows {sheet.length:,}{columns}")

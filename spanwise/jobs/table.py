@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+import os
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Iterable, Iterator, Sequence
+from typing import Container, Iterable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, Place, report
 from spanwise.errors import InputError
@@ -14,13 +14,19 @@ from spanwise.formats import ReadOptions, stream_corpus
 from spanwise.formats.catalogue import output_format
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.spreadsheets import MAX_COLUMNS, Sheet, csv_rows, write_workbook
+from spanwise.formats.lists.study import read_study
 from spanwise.jobs.result import Result, result_of
 from spanwise.outputs import STANDARD, Output, remove_if_ours
 from spanwise.progress import with_progress
 from spanwise.rules.codes.uncoded import Uncoded
-from spanwise.table.findings import Findings
-from spanwise.table.mentions import Mentions
+from spanwise.table.draft import draft_sheet
+from spanwise.table.events import events_sheet
+from spanwise.table.findings import Findings, own_findings
+from spanwise.table.mentions import waiting_mentions
 from spanwise.table.options import TableOptions
+from spanwise.table.study import Study
+from spanwise.table.wide import wide_sheets
+from spanwise.text.dates import with_dates
 from spanwise.text.document import Document
 
 TABLE_FORMATS = ("csv", "xlsx")
@@ -50,21 +56,36 @@ class TableJob:
     overwrite: bool = False
     options: ReadOptions = field(default_factory=ReadOptions)
     uncoded: Path | None = None
+    events: Path | None = None
 
-    def sheets(self, spool: IO[str] | None = None) -> list[Sheet]:
-        """The table; its mentions, given a file for them to wait in; and any uncoded ones."""
-        findings = Findings(self.table)
-        mentions = spool and Mentions(self.table.by, spool)
-        uncoded = self.uncoded and Uncoded()
-        for document in self._documents():
-            found = findings.add(document)
-            if mentions:
-                mentions.add(document, found)
-            if uncoded:
-                uncoded.add(mention.span for mention in found)
-        sheets = [findings.sheet()]
-        sheets += [mentions.sheet(findings.columns())] if mentions else []
-        return [*sheets, uncoded.sheet()] if uncoded else sheets
+    @contextmanager
+    def sheets(self, titles: Container[str], in_memory: bool = False) -> Iterator[list[Sheet]]:
+        """Of `table`, `mentions`, `variables`, `events` and `uncoded`, those wanted that there are.
+
+        Their rows can be read once, inside the block.
+        """
+        table, has_events = self.table, "events" in titles
+        study = None
+        if table.study is not None:
+            study = Study(read_study(table.study, table.by, self.options), has_events)
+        uncoded, documents = Uncoded(), self._documents()
+        if table.date != "":
+            documents = with_dates(documents, table.date, self.options.date_order)
+        with waiting_mentions(in_memory) as mentions:
+            name = study.findings_of if study else own_findings
+            findings = Findings(table, mentions, name, "mentions" in titles)
+            for document in documents:
+                spans = findings.add(document)
+                if "uncoded" in titles:
+                    uncoded.add(spans)
+            findings.finish(bool(self.events or (study and study.needs_dates)))
+            if table.draft_study:
+                sheets = [draft_sheet(findings)]
+            else:
+                sheets = (study.sheets if study else wide_sheets)(findings)
+            sheets += [events_sheet(findings)] if has_events else []
+            sheets += [uncoded.sheet()] if "uncoded" in titles else []
+            yield [each for each in sheets if each.title in titles]
 
     def run(self) -> Result[list[tuple[Path, Sheet]]]:
         """Writes them, and gives where each went. No file takes its place until all are whole."""
@@ -77,20 +98,21 @@ class TableJob:
         is_file = output and not output.is_stream
         beside = path.with_name(f"{path.stem}.mentions.csv") if path and is_file else None
         listing = self._listing(beside and (path if format == "xlsx" else beside))
-        if self.uncoded and self.uncoded.resolve() in (
-            each.resolve() for each in (self.output, listing, beside) if each
-        ):
-            cause = "the uncoded mentions would overwrite the table or its mentions"
-            raise InputError(cause, "Rename --uncoded.", self.uncoded)
-        places = [each for each in (self.output, listing, self.uncoded) if each]
+        places = {"table": self.output, **({"mentions": listing} if listing else {})}
+        for title, own in (("uncoded", self.uncoded), ("events", self.events)):
+            if own and own.resolve() in (e.resolve() for e in (*places.values(), beside) if e):
+                cause = f"--{title} would overwrite the table or another of its files"
+                raise InputError(cause, "Rename it.", own)
+            places.update({title: own} if own else {})
+        if format == "xlsx":
+            places["variables"] = self.output
         files = {self.output: (output, format)}
-        for place in places:
+        for place in places.values():
             if place not in files:
-                own = self._output(place)
-                files[place] = (own, output_format(place, None, "csv", TABLE_FORMATS).name)
-        # The spool has no name, so no text stays behind.
-        with TemporaryFile("w+", encoding="ascii") as spool, ExitStack() as pending:
-            written = list(zip(places, self.sheets(spool if listing else None)))
+                kind = output_format(place, None, "csv", TABLE_FORMATS).name
+                files[place] = (self._output(place), kind)
+        with self.sheets(places) as sheets, ExitStack() as pending:
+            written = [(places[sheet.title], sheet) for sheet in sheets]
             for place, (file, kind) in files.items():
                 share = [sheet for own, sheet in written if own == place]
                 write_sheets(share, Writing(file, kind, None, None, pending))
@@ -107,10 +129,11 @@ class TableJob:
         if self.mentions and self.mentions.resolve() == self.output.resolve():
             cause = "the mentions would overwrite the table"
             raise InputError(cause, "Rename --mentions.", self.mentions)
-        return None if self.no_mentions else self.mentions or default
+        return None if self.no_mentions or self.table.draft_study else self.mentions or default
 
     def _output(self, path: Path) -> Output:
-        return Output(path, [self.tagged] if isinstance(self.tagged, Path) else [], self.overwrite)
+        read = (e for e in (self.tagged, self.table.study) if isinstance(e, (str, os.PathLike)))
+        return Output(path, [Path(each).expanduser() for each in read], self.overwrite)
 
     def _documents(self) -> Iterator[Document]:
         """Every record, one by one. An empty note still gives its patient a row."""
@@ -130,6 +153,8 @@ def write_sheets(sheets: Sequence[Sheet], writing: Writing) -> None:
     for sheet in filter(Sheet.excess, sheets):
         _judge_size(sheet, writing.format)
     if writing.format == "xlsx":
+        if all(sheet.title != "mentions" for sheet in sheets):
+            sheets = [sheet._replace(links={}) for sheet in sheets]
         with writing.open_binary() as stream:
             write_workbook(sheets, stream, writing.scratch_folder())
     else:

@@ -89,7 +89,7 @@ def _validate(body: Any, model: type[BaseModel], limits: Limits) -> None:
         valid = model.model_validate(body)
     except ValidationError as error:
         fault = error.errors(include_url=False)[0]
-        if fault["type"] in ("too_long", "string_too_long"):
+        if fault["type"] in ("too_long", "string_too_long") and fault["loc"][0] in _LISTS:
             raise _too_much(limits, is_count=fault["type"] == "too_long") from None
         cause = _PLAINER.get(fault["type"], fault["msg"])
         raise Refusal(422, f"{_place(fault['loc'])}: {cause}. {shape}") from None

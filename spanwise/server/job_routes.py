@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import io
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
 from spanwise.diagnostics import Diagnostic, listening, with_controls
 from spanwise.errors import InputError
+from spanwise.formats import ReadOptions
 from spanwise.inference.tagger import Tagger
 from spanwise.jobs.score import ScoreJob
 from spanwise.jobs.table import TableJob
@@ -21,6 +21,7 @@ from spanwise.server.schema import ScoreRequest, TableRequest, TagRequest, opera
 from spanwise.server.waiting import in_thread, interruptions_refused, tagged
 from spanwise.steps import chunks
 from spanwise.table.options import TableOptions
+from spanwise.table.values import plain_rows
 from spanwise.text.document import Document
 
 _MOST_CELLS = 2_000_000  # A small body can ask for far more: rows times findings.
@@ -62,13 +63,17 @@ def job_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
     return router
 
 
-def _sheets(records: list[Document], mentions: bool = False, **options: Any) -> dict[str, Any]:
+def _sheets(records: list[Document], **asked: Any) -> dict[str, Any]:
+    titles = ["table", "variables", *(n for n in ("mentions", "events") if asked.pop(n, False))]
     try:
-        job = TableJob(records, TableOptions.of(**options))
-        sheets = job.sheets(io.StringIO() if mentions else None)
+        reading = ReadOptions(date_order=asked.pop("date_order", None))
+        job = TableJob(records, TableOptions.of(**asked), options=reading)
+        with job.sheets(titles, in_memory=True) as sheets:
+            if max(each.length * len(each.header) for each in sheets) > _MOST_CELLS:
+                advice = "Keep fewer findings with `min_count` or `types`."
+                raise Refusal(
+                    413, f"the table is over the limit of {_MOST_CELLS:,} cells. {advice}"
+                )
+            return {s.title: {"header": s.header, "rows": plain_rows(s.rows)} for s in sheets}
     except InputError as error:
         raise Refusal(422, with_controls(str(error), field_of)) from None
-    if sheets[0].length * len(sheets[0].header) > _MOST_CELLS:
-        advice = "Keep fewer findings with `min_count` or `types`."
-        raise Refusal(413, f"the table is over the limit of {_MOST_CELLS:,} cells. {advice}")
-    return {each.title: {"header": each.header, "rows": list(each.rows)} for each in sheets}

@@ -27,6 +27,7 @@ _HEADERS = [
 _LINGER_SECONDS = 2.0
 _FIELDS = {
     **{name: name for name in ("min_score", "min_precision", "by", "types", "min_count")},
+    **{name: name for name in ("values", "date", "date_order", "study", "draft_study")},
     **{"map": "mapping", "section": "sections"},
 }
 

@@ -5,12 +5,13 @@ from functools import lru_cache
 from typing import Any, Dict, List, Optional, Type, Union
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, create_model
-from typing_extensions import Annotated, NotRequired, TypedDict
+from typing_extensions import Annotated, Literal, NotRequired, TypedDict
 
 from spanwise.server.limits import Limits
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 _STRICT = ConfigDict(strict=True, extra="forbid")
+_MOST_VARIABLES = 200  # Each is tried on each mention.
 _REFERENCE = "#/components/schemas/{model}"
 
 
@@ -45,7 +46,7 @@ class Coding(TypedDict, total=False):
     spelt_out: str
 
 
-_ATTRIBUTES = "Such as status, subject and time; value and unit as written; or what a model learnt."
+_ATTRIBUTES = "Such as status, subject, time and date; value and unit as written; or what a model learnt."
 _EVIDENCE = "A Reason under an attribute's name, a Coding under `codes`, or any that was given."
 
 
@@ -127,6 +128,13 @@ class TableRequest(BaseModel):
     values: str = "all"
     code_names: bool = False
     mentions: bool = Field(False, description="Also list each mention.")
+    date: Optional[str] = Field(None, description="The key of `meta` with a note's own date.")
+    date_order: Optional[Literal["dmy", "mdy", "ymd"]] = None
+    study: Optional[List[Dict[str, Union[str, float, None]]]] = Field(
+        None, max_length=_MOST_VARIABLES, description="The rows of a study file."
+    )
+    draft_study: bool = Field(False, description="Give a study file's rows as the `table`.")
+    events: bool = Field(False, description="Also give a row for each patient, finding and date.")
 
 
 class ScoreRequest(BaseModel):
@@ -175,6 +183,8 @@ class Sheet(TypedDict):
 class TableAnswer(_Said):
     table: Sheet
     mentions: NotRequired[Sheet]
+    variables: NotRequired[Sheet]
+    events: NotRequired[Sheet]
 
 
 class ScoreAnswer(_Said):

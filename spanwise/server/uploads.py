@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import io
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Iterator, Sequence
+from typing import IO, Any, Iterator, Sequence
 
-from spanwise.diagnostics import DiagnosticLog, report
+from spanwise.diagnostics import DiagnosticLog, listening, report
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions, stream_corpus
 from spanwise.formats.catalogue import FORMATS
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.source import HeldFile
+from spanwise.formats.lists.study import read_study
 from spanwise.inference.tagger import Tagger
 from spanwise.jobs.table import TableJob, write_sheets
+from spanwise.outputs import STANDARD
 from spanwise.server.limits import Limits, Refusal
 from spanwise.steps import chunks
 from spanwise.table.keys import Keys
 from spanwise.table.options import TableOptions
+from spanwise.table.values import plain_rows
 from spanwise.text.document import Document
 
 _TOO_MUCH = "Cut it into smaller files, or use `spanwise tag`, which has no limit."
@@ -55,21 +59,30 @@ def read_notes(file: HeldFile, options: ReadOptions, limits: Limits) -> list[Doc
     return documents
 
 
-def require_keys(documents: Sequence[Document], by: Sequence[str]) -> None:
-    """Refuses a table that could have no rows, before the notes are tagged."""
-    for keys in (Keys(name, DiagnosticLog()) for name in by):
+def require_table(documents: Sequence[Document], table: TableOptions) -> None:
+    """Refuses a table that could have no rows, or a faulty study, before the notes are tagged."""
+    if table.study:
+        with listening(lambda _: None):  # The job reads it again, and reports then.
+            read_study(table.study, table.by, ReadOptions())
+    for keys in (Keys(name, DiagnosticLog()) for name in table.by):
         if not any(map(keys.of, documents)):
             keys.require_some()
 
 
-def write_result(tagger: Tagger, tagged: Sequence[Document], to: str, by: Sequence[str]) -> bytes:
-    """What `spanwise tag --to` writes or, with `by`, what `spanwise table` makes of it."""
+def write_result(
+    tagger: Tagger, tagged: Sequence[Document], to: str, job: TableJob | None, is_long: bool
+) -> tuple[bytes, list[list[Any]]]:
+    """What `spanwise tag --to` writes, or else the table or the events; and the events' rows."""
     documents = [each for chunk in tagger.watch(chunks(tagged)) for each in chunk]
     writing, write = _HeldWriting(to), FORMATS[to].write
-    if write and not by:
+    if job is None:
+        assert write
         write(documents, writing)
         report(*writing.log.gathered())
-    else:
-        job = TableJob(documents, TableOptions.of(by, code_names=True))
-        write_sheets(job.sheets(io.StringIO() if to == "xlsx" else None), writing)
-    return writing.content.getvalue()
+        return writing.content.getvalue(), []
+    titles = ["table", *["mentions", "variables"] * (to == "xlsx")] * (not is_long)
+    job = replace(job, tagged=documents, events=STANDARD if is_long else None)
+    with job.sheets([*titles, "events"], in_memory=True) as (*sheets, events):
+        events = events._replace(rows=list(events.rows))
+        write_sheets(sheets or [events], writing)
+    return writing.content.getvalue(), plain_rows(events.rows)

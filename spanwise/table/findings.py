@@ -1,33 +1,27 @@
-"""The table itself. It keeps a few bits and the values of each cell, and none of the notes."""
+"""Reads the notes. It keeps a few bits for each row and finding in memory, and no note."""
 
 from __future__ import annotations
 
 import sys
 from collections import Counter
-from typing import Iterator, NamedTuple, Sequence
+from typing import Callable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
 from spanwise.errors import InputError
-from spanwise.formats.io.spreadsheets import Sheet
+from spanwise.formats.sinks.entity_table import list_cues
 from spanwise.table.keys import Keys
+from spanwise.table.mentions import Key, Mention, Mentions
 from spanwise.table.options import TableOptions
-from spanwise.table.standing import Standing, Standings
-from spanwise.table.values import Values
+from spanwise.table.standing import BITS, Standing, Standings, bit_of
+from spanwise.text.dates import DATE, When
 from spanwise.text.document import Document, PositionId, Span
 from spanwise.text.facts import SECTION, name_of_code
 from spanwise.text.folding import names_of
+from spanwise.text.sentences import Quotes
 from spanwise.text.structure.headings import is_in_section
 
-_AFFIRMED, _NEGATED, _UNCERTAIN, _NO_STATUS = 1, 2, 4, 8
-_BITS: dict[str | None, int] = {"affirmed": _AFFIRMED, "negated": _NEGATED, "uncertain": _UNCERTAIN}
-# A cell has the first word whose bits it has.
-_WORDS = (
-    ("conflict", _AFFIRMED | _NEGATED),
-    ("yes", _AFFIRMED),
-    ("no", _NEGATED),
-    ("uncertain", _UNCERTAIN),
-    ("mentioned", _NO_STATUS),
-)
+HAS_VALUE = 16  # Beside the bits of a status.
+_HISTORY = ("past_history", "family_history", "personal_history", "reproductive_history")
 _MOST_LISTED = 30
 
 _NO_TYPE = Diagnostic("table_type", "no entity has the type {absent}", "The types are: {types}.")
@@ -35,7 +29,6 @@ _NO_SECTION = Diagnostic(
     "table_section", "no entity is in the section {absent}", "The sections are: {sections}."
 )
 _EMPTY = Diagnostic("table_empty", "there are no entities, so the table has no findings")
-_TOO_RARE = Diagnostic("table_rare", "no finding fills {rows:,} rows", "Lower --min_count.")
 _UNUSED_RULE = Diagnostic("table_map", "no entity has {pair}, which --map names")
 _STATUS_MISSING = "no entity has a status, so `mentioned` includes what the notes deny"
 _UNJUDGED = Diagnostic("table_status", _STATUS_MISSING, "Tag with --then rules:status.")
@@ -44,99 +37,156 @@ _UNMAPPED = Diagnostic(
     _STATUS_MISSING,
     "Tag with --then rules:status, or --map an attribute: {names}.",
 )
+_NO_DATE = Diagnostic(
+    "table_bad_date", "an entity's `date` is no date, so it has none", "Write it as 2019-03-05."
+)
+_UNDATED = Diagnostic(
+    "table_undated",
+    "no finding has a date",
+    "Tag with --then rules:dates, or name the column of the notes' dates with --date.",
+)
+_ONLY_NOTES = Diagnostic(
+    "table_note_dates",
+    "no finding is dated by its text, so each has its note's date",
+    "If the notes tell of earlier days, tag with --then rules:dates.",
+    informative=True,
+)
 
 
-class Mention(NamedTuple):
-    key: tuple[str, ...]
-    column: str
-    span: Span
-    standing: Standing
-    code_name: str
+def own_findings(span: Span) -> list[str]:
+    """`TYPE:NAME`, for each of its codes or else for its text."""
+    return [f"{span.type}:{name}" for name in names_of(span)]
 
 
 class Findings:
-    """Give it every document, and then ask for its `sheet`."""
+    """Give it every document, and then `finish` it."""
 
-    def __init__(self, options: TableOptions) -> None:
-        self._options = options
+    def __init__(
+        self,
+        options: TableOptions,
+        mentions: Mentions,
+        name: Callable[[Span], Sequence[str]] = own_findings,
+        quotes: bool = False,
+    ) -> None:
+        """`name` gives the findings that an entity is a mention of."""
+        self.options, self.mentions = options, mentions
+        self.rows: dict[Key, dict[str, int]] = {}  # The bits of the mentions that count.
+        self.counts: Counter[str] = Counter()  # Of each finding's mentions.
+        self.types: dict[str, str] = {}  # Of each finding.
+        self.coded: set[str] = set()  # The findings that are named by a code.
+        self.dated_by: set[str] = set()
+        self.seen_types: set[str] = set()
+        self._name, self._quotes = name, quotes
         self._types = {name.casefold(): name for name in options.types}
         self._log = DiagnosticLog(options.strict)
         self._keys = [Keys(name, self._log, len(options.by) == 1) for name in options.by]
         self._standings = Standings(options.mapping, self._log)
-        self._rows: dict[tuple[str, ...], dict[str, int]] = {}
-        self._type_of_column: dict[str, str] = {}
-        self._values = Values(options.values)
-        self._name_of_column: dict[str, str] = {}
-        self._seen_types: set[str] = set()
+        self._code_names: dict[str, str] = {}
         self._seen_attributes: set[str] = set()
         self._names_of_section: dict[str, list[str]] = {}  # Those asked for that it is in.
         self._has_status = False
+        self._notes = 0
 
-    def add(self, document: Document) -> list[Mention]:
-        """Returns its mentions of the chosen types: one for each code of an entity with codes."""
+    def add(self, document: Document) -> list[Span]:
+        """Returns its entities of the chosen types and sections."""
         key = tuple([keys.of(document) for keys in self._keys])
-        is_repeated = isinstance(document.id, PositionId) and key in self._rows
+        is_repeated = isinstance(document.id, PositionId) and key in self.rows
         if is_repeated and any(keys.is_id for keys in self._keys):
             cause = "these records have no ids, and their positions repeat, so rows would mix notes"
             raise document.error(cause, "Give --by source --by id, or give each note an id.")
-        row = self._rows.setdefault(key, {})
-        mentions = []
-        for span in document.entities:
-            self._seen_types.add(span.type)
-            if self._types and span.type.casefold() not in self._types:
-                continue
-            if self._options.sections and not self._is_in_a_section(span):
-                continue
-            standing = self._standings.of(span, document)
-            self._seen_attributes.update(span.attributes)
-            self._has_status |= standing.status in _BITS
-            for name in names_of(span):
-                column = sys.intern(f"{span.type}:{name}")  # One string for all rows.
-                self._type_of_column[column] = span.type
-                if standing.counts:
-                    row[column] = row.get(column, 0) | _BITS.get(standing.status, _NO_STATUS)
-                code_name = name_of_code(span.evidence, name)
-                if code_name:
-                    self._name_of_column.setdefault(column, code_name)
-                mentions.append(Mention(key, column, span, standing, code_name))
-        self._values.add(
-            key, [(each.column, each.span) for each in mentions if each.standing.counts]
-        )
-        return mentions
+        row = self.rows.setdefault(key, {})
+        self._notes += 1
+        spans = list(filter(self._is_chosen, document.entities))
+        mentions = list(self._mentions(key, document, spans))
+        for each in mentions:
+            bits = each.counted and bit_of(each.status) | HAS_VALUE * bool(each.value)
+            row[each.finding] = row.get(each.finding, 0) | bits
+            self.counts[each.finding] += 1
+            self.dated_by.add(each.dated_by)
+        self.mentions.add(mentions)
+        return spans
 
-    def columns(self) -> list[str]:
-        """The findings that are kept: by type, and then the fullest first."""
-        filled = Counter(column for row in self._rows.values() for column in row)
-        least = self._options.min_count
-        return sorted(
-            (column for column in self._type_of_column if filled[column] >= least),
-            key=lambda column: (self._type_of_column[column], -filled[column], column),
-        )
-
-    def sheet(self) -> Sheet:
-        """Reports what was odd. The columns of values follow all those of findings."""
+    def finish(self, needs_dates: bool) -> None:
+        """Reports what was odd."""
         for keys in self._keys:
             keys.require_some()
         self._require_types()
         self._require_sections()
-        report(*self._log.gathered())
-        columns = self.columns()
-        report(*self._doubts(columns))
-        valued = [column for column in columns if column in self._values.columns]
-        header = [*self._options.by, *map(self._title, columns)]
-        header += (f"value:{self._title(column)}" for column in valued)
-        return Sheet("table", header, self._cells(columns, valued), len(self._rows))
+        report(*self._log.gathered(), *self._doubts(needs_dates))
 
-    def _is_in_a_section(self, span: Span) -> bool:
-        section = span.attributes.get(SECTION, "")
+    def title(self, finding: str) -> str:
+        name = self._code_names.get(finding) if self.options.code_names else None
+        return f"{finding} {name}" if name else finding
+
+    def _mentions(self, key: Key, document: Document, spans: list[Span]) -> Iterator[Mention]:
+        quotes = None
+        for span in spans:
+            standing = self._standings.of(span, document)
+            self._seen_attributes.update(span.attributes)
+            self._has_status |= standing.status in BITS
+            for finding in map(sys.intern, self._name(span)):  # One string for all rows.
+                self.types[finding] = span.type
+                if span.codes:
+                    self.coded.add(finding)
+                code_name = name_of_code(span.evidence, finding[len(span.type) + 1 :])
+                if code_name:
+                    self._code_names.setdefault(finding, code_name)
+                if self._quotes:
+                    quotes = quotes or Quotes(document.text)
+                value = span.evidence.get("value")
+                yield Mention(
+                    key,
+                    finding,
+                    str(document.id),
+                    span.text,
+                    standing.status,
+                    standing.subject,
+                    standing.time,
+                    standing.counts,
+                    span.score,
+                    quotes and list_cues(span),
+                    quotes and quotes.around(span.start, span.end),
+                    span.start,
+                    span.end,
+                    code_name,
+                    str(span.attributes.get("value") or ""),
+                    str(span.attributes.get("unit") or ""),
+                    *self._date(span, standing, document),
+                    self._notes,
+                    document.date,
+                    document.time,
+                    str(value.get("start", span.start) if isinstance(value, dict) else span.start),
+                )
+
+    def _date(self, span: Span, standing: Standing, document: Document) -> tuple[str, str]:
+        """The mention's date, and whether the text or the note gave it."""
+        given = span.attributes.get("date")
+        when = given and When.parse(given)
+        if when:
+            return str(when), "text"
+        if given:
+            self._log.add(_NO_DATE, document.path, document.line)
+        # Evidence alone says that the text dates it, in words that could not be resolved.
+        if given or "date" in span.evidence or standing.time == "past" or not document.date:
+            return "", ""
+        section = span.attributes.get(SECTION)
+        is_history = section and any(is_in_section(section, name) for name in _HISTORY)
+        return ("", "") if is_history else (document.date, "note")
+
+    def _is_chosen(self, span: Span) -> bool:
+        self.seen_types.add(span.type)
+        if self._types and span.type.casefold() not in self._types:
+            return False
+        if span.type == DATE and not self._types and self._name is own_findings:
+            return False
+        section, asked = span.attributes.get(SECTION, ""), self.options.sections
         if section not in self._names_of_section:
-            asked = self._options.sections
             self._names_of_section[section] = [n for n in asked if is_in_section(section, n)]
-        return bool(self._names_of_section[section])
+        return not asked or bool(self._names_of_section[section])
 
     def _require_sections(self) -> None:
         met = {name for names in self._names_of_section.values() for name in names}
-        absent = [name for name in self._options.sections if name not in met]
+        absent = [name for name in self.options.sections if name not in met]
         seen = sorted({part for each in self._names_of_section for part in each.split("/") if part})
         if absent and not seen:
             raise InputError("no entity has a section", "Tag with --then rules:status.")
@@ -146,36 +196,23 @@ class Findings:
         if absent:
             report(doubt)
 
-    def _title(self, column: str) -> str:
-        name = self._name_of_column.get(column) if self._options.code_names else None
-        return f"{column} {name}" if name else column
-
-    def _cells(self, columns: Sequence[str], valued: Sequence[str]) -> Iterator[list[str | None]]:
-        position = {column: number for number, column in enumerate(columns, len(self._keys))}
-        for key, row in self._rows.items():
-            cells: list[str | None] = [*key, *[None] * len(columns)]
-            for column, bits in row.items():
-                if column in position:
-                    cells[position[column]] = next(w for w, has in _WORDS if bits & has == has)
-            yield cells + self._values.cells(key, valued)
-
     def _require_types(self) -> None:
-        seen = set(map(str.casefold, self._seen_types))
+        seen = set(map(str.casefold, self.seen_types))
         absent = [name for folded, name in self._types.items() if folded not in seen]
-        types = ", ".join(sorted(self._seen_types)) or "none"
+        types = ", ".join(sorted(self.seen_types)) or "none"
         doubt = _NO_TYPE.about(absent=", ".join(absent), types=types)
         if absent and len(absent) == len(self._types):
             raise InputError(*doubt.words())
         if absent:
             report(doubt)
 
-    def _doubts(self, columns: Sequence[str]) -> Iterator[Diagnostic]:
-        if not self._type_of_column:
-            yield _EMPTY
+    def _doubts(self, needs_dates: bool) -> Iterator[Diagnostic]:
+        if not self.counts:
+            yield from [_EMPTY] * (self.options.study is None)
             return
-        if not columns:
-            yield _TOO_RARE.about(rows=self._options.min_count)
         yield from (_UNUSED_RULE.about(pair=pair) for pair in self._standings.unused())
         if not self._has_status:
             names = ", ".join(sorted(self._seen_attributes))
             yield _UNMAPPED.about(names=names) if names else _UNJUDGED
+        if needs_dates and "date" not in self._seen_attributes:
+            yield _ONLY_NOTES if "note" in self.dated_by else _UNDATED

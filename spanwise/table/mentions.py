@@ -1,67 +1,102 @@
-"""The list of mentions, by which any cell can be checked. It waits on disk, not in memory."""
+"""The mentions that every sheet is made from. They wait on disk, not in memory."""
 
 from __future__ import annotations
 
-import json
-from collections import Counter
-from typing import IO, Any, Iterator, Sequence
+import pickle
+import sqlite3
+from contextlib import closing, contextmanager
+from typing import Any, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
+from spanwise.errors import RunError
 from spanwise.formats.io.spreadsheets import Sheet
-from spanwise.formats.sinks.entity_table import list_cues
-from spanwise.table.findings import Mention
-from spanwise.text.document import Document
-from spanwise.text.sentences import Quotes
 
-COLUMNS = (
-    *("finding", "note", "text", "status", "subject", "time", "counted", "score", "cues"),
-    *("sentence", "start", "end"),
-)
-_IF_USED = ("code_name", "value", "unit")
+Key = Tuple[str, ...]
+
+_COLUMNS = ("note", "text", "status", "subject", "time", "counted", "score", "cues", "sentence")
+_IF_USED = ("code_name", "value", "unit", "date", "dated_by")
+
+
+class Mention(NamedTuple):
+    key: Key
+    finding: str
+    note: str  # Its id.
+    text: str
+    status: str | None
+    subject: str | None
+    time: str | None
+    counted: bool
+    score: float | None
+    cues: str | None
+    sentence: str | None
+    start: int
+    end: int
+    code_name: str
+    value: str
+    unit: str
+    date: str  # ISO, or empty.
+    dated_by: str  # "text", "note" or empty.
+    note_number: int  # Ids may repeat.
+    note_date: str
+    note_time: str
+    value_start: str  # A name and its abbreviation may share one value in the text.
 
 
 class Mentions:
-    def __init__(self, by: Sequence[str], spool: IO[str]) -> None:
-        self._by, self._spool = by, spool
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
         self._used: set[str] = set()
-        self._counts: Counter[str] = Counter()
+        database.execute("CREATE TABLE mentions (cell TEXT, mention BLOB)")
+        database.execute("CREATE INDEX cells ON mentions (cell)")
 
-    def add(self, document: Document, mentions: Sequence[Mention]) -> None:
-        if not mentions:
-            return
-        quotes = Quotes(document.text)
-        for key, column, span, standing, code_name in mentions:
-            given = (code_name, span.attributes.get("value"), span.attributes.get("unit"))
-            further = {name: each for name, each in zip(_IF_USED, given) if each}
-            self._used.update(further)
-            row = [
-                *(
-                    *key,
-                    column,
-                    document.id,
-                    span.text,
-                    standing.status,
-                    standing.subject,
-                    standing.time,
-                ),
-                "yes" if standing.counts else "no",
-                span.score,
-                list_cues(span),
-                quotes.around(span.start, span.end),
-                *(span.start, span.end),
-            ]
-            self._spool.write(json.dumps([row, further]) + "\n")
-            self._counts[column] += 1
+    def add(self, mentions: Sequence[Mention]) -> None:
+        rows = [(ascii(each[:2]), pickle.dumps(tuple(each))) for each in mentions]
+        self._database.executemany("INSERT INTO mentions VALUES (?, ?)", rows)
+        unused = set(_IF_USED) - self._used
+        self._used.update(name for each in mentions for name in unused if getattr(each, name))
 
-    def sheet(self, columns: Sequence[str]) -> Sheet:
-        """Those of the findings `columns`, in the order of the notes."""
-        length = sum(self._counts[column] for column in columns)
-        used = [name for name in _IF_USED if name in self._used]
-        names = [*COLUMNS, *used]
-        header = [*(f"meta.{key}" if key in names else key for key in self._by), *names]
-        return Sheet("mentions", header, self._rows(set(columns), used), length, ["sentence"])
+    def __iter__(self) -> Iterator[Mention]:
+        """In the order of the notes."""
+        return self._found("")
 
-    def _rows(self, columns: set[str], used: Sequence[str]) -> Iterator[list[Any]]:
-        self._spool.seek(0)
-        for row, further in map(json.loads, self._spool):
-            if row[len(self._by)] in columns:
-                yield [*row, *map(further.get, used)]
+    def of(self, key: Key, finding: str) -> list[Mention]:
+        return list(self._found("WHERE cell = ?", ascii((key, finding))))
+
+    def sheet(
+        self,
+        by: Sequence[str],
+        listed: Iterable[tuple[Any, ...]],
+        length: int,
+        first: str = "finding",
+        last: Sequence[str] = (),
+    ) -> Sheet:
+        """Each of `listed` is a mention, and then its cells under the names `last`."""
+        fields = [*_COLUMNS, "start", "end", *(name for name in _IF_USED if name in self._used)]
+        places = list(map(Mention._fields.index, ["finding", *fields]))
+
+        def rows() -> Iterator[list[Any]]:
+            for mention, *more in listed:
+                shown = mention._replace(counted="yes" if mention.counted else "no")
+                cells = (None if shown[at] == "" else shown[at] for at in places)
+                yield [*mention.key, *cells, *more]
+
+        return Sheet("mentions", keyed(by, [first, *fields, *last]), rows(), length, ["sentence"])
+
+    def _found(self, condition: str, *values: str) -> Iterator[Mention]:
+        query = f"SELECT mention FROM mentions {condition} ORDER BY rowid"
+        return (Mention(*pickle.loads(row[0])) for row in self._database.execute(query, values))
+
+
+@contextmanager
+def waiting_mentions(in_memory: bool) -> Iterator[Mentions]:
+    """Their file has no name, so no text stays behind."""
+    try:
+        with closing(sqlite3.connect(":memory:" if in_memory else "")) as database:
+            yield Mentions(database)
+    except sqlite3.OperationalError as error:
+        advice = "Set TMPDIR to a folder with more room."
+        raise RunError(f"the mentions could not be kept on disk: {error}. {advice}") from None
+
+
+def keyed(by: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The header of a sheet whose columns `names` follow the keys."""
+    return [*(f"meta.{key}" if key in names else key for key in by), *names]

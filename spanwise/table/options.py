@@ -8,6 +8,9 @@ from typing import Any, Iterable
 
 from spanwise.errors import InputError
 from spanwise.formats.io.cells import plain_name
+from spanwise.formats.lists.study import StudyFile
+
+KEPT = ("all", "first", "last", "none")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,15 @@ class TableOptions:
     values: str = "all"
     code_names: bool = False
     strict: bool = False
+    date: str | None = None  # By default the usual column, if there is one. "" is none.
+    study: StudyFile | None = None
+    draft_study: bool = False
+
+    def __post_init__(self) -> None:
+        if self.values not in KEPT:
+            raise InputError(f"values is {self.values!r}", f"Give one of {', '.join(KEPT)}.")
+        if self.study is not None and self.draft_study:
+            raise InputError("--study and --draft_study contradict each other", "Give one of them.")
 
     @classmethod
     def of(

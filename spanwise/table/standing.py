@@ -21,6 +21,31 @@ _UNKNOWN_SUBJECT = Diagnostic(
     _MAP_IT,
 )
 
+_AFFIRMED, _NEGATED, _UNCERTAIN, _NO_STATUS = 1, 2, 4, 8
+BITS: dict[str | None, int] = {"affirmed": _AFFIRMED, "negated": _NEGATED, "uncertain": _UNCERTAIN}
+# A cell has the first word whose bits it has.
+_WORDS = (
+    ("conflict", _AFFIRMED | _NEGATED),
+    ("yes", _AFFIRMED),
+    ("no", _NEGATED),
+    ("uncertain", _UNCERTAIN),
+    ("mentioned", _NO_STATUS),
+    (None, 0),
+)
+
+
+def bit_of(status: str | None) -> int:
+    return BITS.get(status, _NO_STATUS)
+
+
+def word_of(bits: int) -> str | None:
+    return next(word for word, has in _WORDS if bits & has == has)
+
+
+def status_of(statuses: Iterable[str | None]) -> str | None:
+    """The cell of the mentions that count."""
+    return word_of(sum(set(map(bit_of, statuses))))
+
 
 class Standing(NamedTuple):
     status: str | None = None

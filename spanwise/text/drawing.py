@@ -1,14 +1,16 @@
-"""A record as HTML, for a notebook. All that comes from the record is escaped."""
+"""A record or a timeline as HTML, for a notebook. All that comes from a record is escaped."""
 
 from __future__ import annotations
 
 import zlib
+from contextlib import suppress
+from datetime import date
 from html import escape
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Container, Iterator, Mapping, Sequence
+from typing import Any, Container, Iterable, Iterator, Mapping, Sequence
 
-from spanwise.text.facts import candidates, remarks, score_of
+from spanwise.text.facts import VALUES, candidates, remarks, score_of
 from spanwise.text.nesting import brackets, overlaps
 
 _Records = Sequence[Mapping[str, Any]]
@@ -24,7 +26,7 @@ _LINES = {
 
 
 def draw_record(record: Mapping[str, Any]) -> str:
-    """The text, then its relations and its codes, which name an entity by its number."""
+    """The text, its relations and codes, which name an entity by its number, and its events."""
     entities, relations = record["entities"], record.get("relations", ())
     coded = {n: cells for n, cells in enumerate(map(_code_cells, entities)) if any(cells)}
     numbered = {*coded, *(each[end] for each in relations for end in ("head", "tail"))}
@@ -35,8 +37,43 @@ def draw_record(record: Mapping[str, Any]) -> str:
         '<div style="white-space:pre-wrap;line-height:2">'
         f"{''.join(_parts(record['text'], entities, numbered))}</div>"
         f"{_table(['From', 'Relation', 'To'], list(_relation_rows(entities, relations)))}"
-        f"{_table(['Entity', 'Code', 'Runners-up'], code_rows)}</div>"
+        f"{_table(['Entity', 'Code', 'Runners-up'], code_rows)}"
+        f"{draw_timeline(_events(entities))}</div>"
     )
+
+
+class Picture(str):
+    """HTML, which a notebook shows."""
+
+    def _repr_html_(self) -> str:
+        return f'<div class="tex2jax_ignore mathjax_ignore">{self}</div>'
+
+
+def draw_timeline(events: Iterable[Sequence[Any]]) -> str:
+    """Each event is its date, type, text, value and unit. The page's timeline.js draws the same."""
+    labelled = {(e[0] or "?", e[1], " ".join(str(p) for p in e[2:] if p is not None)) for e in events}
+    rows, earlier = [], ""
+    for day, group in groupby(sorted(labelled), itemgetter(0)):
+        gap = ""
+        with suppress(ValueError):  # Only between days.
+            gap = f"+{(date.fromisoformat(day) - date.fromisoformat(earlier)).days:,} d"
+        marks = " ".join(_marked(escape(text), kind) for _, kind, text in group)
+        dot = f'<span style="margin:0 .6em 0 -1.2em">{"●" if len(day) == 10 else "○"}</span>'
+        rows.append(
+            _cell(f"{_LABEL.format(gap)}{escape(day)}", "text-align:right;white-space:nowrap")
+            + _cell(dot + marks, "border-left:2px solid #8888;line-height:2")
+        )
+        earlier = day
+    return _table([], rows)
+
+
+def _events(entities: _Records) -> Iterator[list[Any]]:
+    """The findings that the text dates, if they are the patient's own and happened."""
+    for each in entities:
+        facts = each.get("attributes", {})
+        is_own = all(facts.get(name, plain) in (plain, "past") for name, (plain, *_) in VALUES.items())
+        if is_own and facts.get("date") and each["type"] != "DATE":
+            yield [str(facts["date"]), each["type"], each["text"], *map(facts.get, ("value", "unit"))]
 
 
 def _parts(text: str, entities: _Records, numbered: Container[int]) -> Iterator[str]:
@@ -98,7 +135,7 @@ def _code_cells(entity: Mapping[str, Any]) -> list[str]:
 
 def _table(header: Sequence[str], rows: Sequence[str]) -> str:
     top = "".join(f'<th style="text-align:center">{name}</th>' for name in header)
-    body = "".join(f'<tr style="background:none">{row}</tr>' for row in [top, *rows])
+    body = "".join(f'<tr style="background:none">{row}</tr>' for row in [top, *rows] if row)
     return f'<table style="border-collapse:collapse;margin:1em 0 0">{body}</table>' if rows else ""
 
 

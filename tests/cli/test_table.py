@@ -16,7 +16,7 @@ from support import run_command
 import spanwise
 from spanwise import Document, InputError, Span
 from spanwise.formats.io import spreadsheets
-from spanwise.table import findings
+from spanwise.jobs.table import TableJob
 from spanwise.table.options import TableOptions
 
 
@@ -94,12 +94,13 @@ def test_cells_follow_the_documented_rule(mentions):
             return "no"
         return "uncertain" if "uncertain" in own else "mentioned" if own else None
 
-    found = findings.Findings(TableOptions.of("p"))
-    for patient, name, facts in mentions:
-        found.add(Document(name, (Span(0, 1, "S", attributes=facts),), meta={"p": patient}))
-    sheet = found.sheet()
-    for patient, *cells in sheet.rows:
-        assert cells == [expected(patient, column[2:]) for column in sheet.header[1:]]
+    notes = [
+        Document(name, (Span(0, 1, "S", attributes=facts),), meta={"p": patient})
+        for patient, name, facts in mentions
+    ]
+    with TableJob(notes, TableOptions.of("p")).sheets(["table"]) as [sheet]:
+        for patient, *cells in sheet.rows:
+            assert cells == [expected(patient, column[2:]) for column in sheet.header[1:]]
 
 
 def test_a_column_is_a_code_or_a_folded_mention(table):

@@ -15,6 +15,7 @@ from spanwise.formats.io.cells import cell_text, plain_name
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.spreadsheets import would_run
 from spanwise.formats.sinks import HOLDS_ONLY
+from spanwise.text.dates import DATE
 from spanwise.text.document import Document, PositionId, Span
 
 COLUMNS = (
@@ -98,11 +99,13 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
 
 
 def _rows(document: Document, writing: Writing) -> Iterator[dict[str, Any]]:
-    """One for each entity, or for each of its OMOP concepts."""
+    """One for each entity but a date, or for each of its OMOP concepts."""
     links = defaultdict(list)
     for each in document.relations:
         links[id(each.head)].append(f"{each.type}@{each.tail.start}-{each.tail.end}")
     for span in document.entities:
+        if span.type == DATE:
+            continue
         facts = {name.casefold(): str(each).casefold() for name, each in span.attributes.items()}
         exists = _exists(facts)
         if not exists:
@@ -150,7 +153,7 @@ def _exists(facts: dict[str, str]) -> str:
 def _modifiers(span: Span, links: Sequence[str]) -> list[str]:
     pairs = [
         ("type", span.type),
-        *span.attributes.items(),
+        *sorted(span.attributes.items(), key=lambda pair: pair[0] != "date"),  # So it always fits.
         *(("code", code) for code in span.codes),
         *([] if span.score is None else [("score", span.score)]),
         *(("relation", link) for link in links),

@@ -4,7 +4,7 @@ import { isChinese, words } from "./words.js";
 // The server spells a control as the command's flag.
 const CONTROLS = {
   text_column: "textColumn", id_column: "idColumn", sheet: "sheet", encoding: "encoding",
-  from: "format", by: "rowForEach",
+  from: "format", by: "rowForEach", date: "dateColumn", date_order: "dateOrder",
 };
 
 // By kind, for what a file of notes can cause. Any other keeps the server's English.
@@ -47,6 +47,18 @@ export const CHINESE = {
   table_empty: "没有找到实体，因此汇总表中没有发现项。",
   table_status: "实体没有肯定或否定的状态，因此 mentioned 也包含病历中否认的内容。请让管理员加上 rules:status。",
   table_status_unmapped: "实体没有肯定或否定的状态，因此 mentioned 也包含病历中否认的内容。请让管理员加上 rules:status。",
+  table_undated: "所有发现都没有日期。请填写 --date，或请管理员加上 rules:dates。",
+  table_note_dates: "没有发现由正文给出日期，因此都使用病历本身的日期。如果病历记述了更早的事，请让管理员加上 rules:dates。",
+  study_column: "研究变量表的“{name}”列无法识别，仅作为备注保留。",
+  study_unmatched: "变量 {variable} 没有匹配到任何实体，请检查该行。实体类型有：{types}。",
+  study_unfilled: "变量 {variable} 匹配到 {mentions} 处，但没有一处能填入单元格。它需要患者本人的、带有状态及数值或日期的实体。",
+  study_unordered: "{variable} 有 {cells} 个单元格为空，因为日期不足以确定数值的先后。请查看 mentions 工作表。",
+  study_incomparable: "{variable} 有 {cells} 个单元格为空，因为数值或单位无法比较。可在研究变量表的“单位”列指定一种单位。",
+  study_unitless: "{variable} 有 {cells} 个单元格中，没有单位的数值按其他数值的单位比较。填写“单位”列可排除这些数值。",
+  study_other_unit: "{variable} 有 {cells} 个单元格略去了无法换算为指定单位的数值。",
+  study_undated: "{variable} 有 {cells} 个单元格只依据有日期的记述，略去了没有日期的记述。",
+  study_units: "{variable} 各行共有 {units} 种单位。比较之前，请在研究变量表的“单位”列指定一种。",
+  study_text: "{variable} 有 {cells} 个单元格不是单纯的数字（如 <0.01 或 130/80），保留为文本。",
   sheet_too_large: "表格超出了 Excel 的容量。CSV 文件是完整的，但 Excel 只能显示一部分。",
 };
 

@@ -2,6 +2,8 @@
 import { worded } from "./diagnostics.js";
 import { byId, fill, make, onSubmit } from "./dom.js";
 import { Jobs, Trouble, call, model } from "./server.js";
+import { groups } from "./record.js";
+import { drawTimeline } from "./timeline.js";
 import { write } from "./words.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -11,14 +13,17 @@ export const fileJobs = new Jobs("file-");
 let file = null;
 let said = [];
 let notes = null; // How many it has, once it has been read.
+let patients = []; // The rows of each one's events.
 
 const megabytes = () => model.limits.max_file_bytes / 1e6;
-const isTable = () => byId("output").value.startsWith("table");
+const form = () => byId("output").value.split(".")[0];
+const takesStudy = () => ["table", "events"].includes(form());
+const isTable = () => takesStudy() || form() === "study";
 
-async function send(route, query, signal) {
+async function send(route, query, signal, study = new Blob()) {
   if (!file) throw new Trouble("noFile");
   if (file.size > model.limits.max_file_bytes) throw new Trouble("fileTooLarge", megabytes());
-  const content = await file.arrayBuffer().catch(() => {
+  const content = await new Blob([study, file]).arrayBuffer().catch(() => {
     throw new Trouble("fileChanged");
   });
   // Only the suffix: a file may be named after its patient, and a proxy logs the address.
@@ -37,6 +42,21 @@ function withdrawResult() {
   byId("save").hidden = true;
   byId("file-submit").classList.add("primary");
   showWarnings();
+  showPatients([]);
+}
+
+function showPatients(events) {
+  patients = groups(events, ([key]) => key);
+  fill(byId("patient"), patients.map(([[key]]) => new Option(key)));
+  byId("patients").hidden = !events.some(([, , date]) => date);
+  showTimeline();
+}
+
+function showTimeline() {
+  const events = (patients[byId("patient").selectedIndex] ?? []).map(
+    ([, finding, date, , , value, unit, text]) => ({ date, type: finding.split(":")[0], text, value, unit }),
+  );
+  drawTimeline(byId("patient-timeline"), events, model?.types ?? []);
 }
 
 async function look(signal) {
@@ -74,7 +94,9 @@ async function tagWithProgress(to, signal) {
   const poll = () => call(`file/progress?job=${job}`, signal).then(show, () => {});
   const timer = setInterval(poll, POLL_MILLISECONDS);
   try {
-    return await send("file/tag", { to, job, by: isTable() ? byId("by").value : "" }, signal);
+    const [study] = takesStudy() ? byId("study").files : [];
+    const table = { by: isTable() ? byId("by").value : "", form: form(), study_bytes: study?.size ?? 0 };
+    return await send("file/tag", { to, job, ...table }, signal, study);
   } finally {
     clearInterval(timer);
     byId("progress").hidden = true;
@@ -96,6 +118,7 @@ async function tagFile() {
   byId("save").focus();
   fileJobs.report("finished", answer.notes, answer.entities);
   showWarnings(answer.diagnostics);
+  showPatients(answer.events);
 }
 
 byId("file").addEventListener("change", ({ target }) => {
@@ -107,15 +130,18 @@ byId("file").addEventListener("change", ({ target }) => {
   readFile();
 });
 byId("reading").addEventListener("change", readFile);
-for (const id of ["output", "by"]) {
+for (const id of ["output", "by", "study"]) {
   byId(id).addEventListener("change", () => {
     byId("by-field").hidden = !isTable();
+    byId("study-field").hidden = !takesStudy();
     if (notes === null) return; // Nothing is made yet, and the reading goes on.
     fileJobs.cancel();
     withdrawResult();
     fileJobs.report("notes", notes);
   });
 }
+byId("patient").addEventListener("change", showTimeline);
+addEventListener("language", showTimeline);
 onSubmit("file-form", tagFile);
 addEventListener("language", () => showWarnings(said));
 addEventListener("model", () => {

@@ -4,6 +4,7 @@ import { card } from "./cards.js";
 import { byId, fill, make } from "./dom.js";
 import { coloured, markedText } from "./marks.js";
 import { coding, relationsByEntity } from "./record.js";
+import { drawTimeline, eventsOf } from "./timeline.js";
 import { words } from "./words.js";
 
 let view = null; // The record, its types, and for each entity its marks and its links.
@@ -26,6 +27,9 @@ export function showRecord(record, types) {
   });
   fill(byId("cards"), cards);
   byId("listing").hidden = !cards.length;
+  const events = eventsOf(record);
+  drawTimeline(byId("timeline"), events, types);
+  byId("events").hidden = !events.length;
   byId("draw-field").hidden = !relations;
   byId("how").hidden = !entities.length;
   byId("json").textContent = JSON.stringify(record, null, 2);

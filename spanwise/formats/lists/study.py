@@ -1,0 +1,203 @@
+"""Reads a study file: a table with a row for each variable."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Iterable, Iterator, Mapping, Sequence, Union
+
+from spanwise.diagnostics import Diagnostic, report
+from spanwise.errors import InputError
+from spanwise.formats.io.cells import cell_text, plain_name
+from spanwise.formats.io.corpus import Reading, ReadOptions
+from spanwise.formats.io.json_values import plain_value
+from spanwise.formats.io.source import HeldFile, Source
+from spanwise.formats.lists.headed import headed_rows
+from spanwise.formats.reading import require_source
+from spanwise.text.dates import DATE
+from spanwise.text.expressions import Expression, folded
+from spanwise.text.folding import unwrapped
+from spanwise.text.structure.headings import is_in_section
+
+StudyFile = Union[str, "os.PathLike[str]", HeldFile, Iterable[Mapping[str, Any]]]  # Or its rows.
+
+# Each with its spellings, which are read without case, spaces or punctuation.
+COLUMNS = {
+    "variable": "variables?(name)?|name|(研究)?变量名?称?|名称|字段名?|指标",
+    "type": "(entity)?types?|(实体)?类[型别]",
+    "match": "match(es)?|pattern|regexp?|匹配(式|词|规则|模式|内容|文本|条件)?|正则|(正则)?表达式|模式",
+    "code": "codes?(prefix)?|[编代]码(前缀)?",
+    "take": "takes?|取[值法]?(方[式法]|规则)?|(提取|统计|汇总|计算)(方[式法]|内容)?",
+    "after": "after|在?[之以]?后|[晚后]于|起点(变量)?|(起[始算]|参[照考]|基准)(日期|变量)?|锚点",
+    "within_days": "within(days)?|days|(时间)?窗口?(天数|天)?|(以内|期限)?天数(以?内)?|(几|多少)?[天日][以之]?内",
+    "section": "sections?|章节|段落",
+    "unit": "units?|单位",
+}
+_FIRST, _LAST = "(first|earliest|首次|首个|最早|第一次|初次)", "(last|latest|末次|最[后晚近](一次)?)"
+_TAKES = {  # And what each means.
+    "status": ("status|状态|是否|有无", "The status of"),
+    "count": ("count|[次计个]数|数量", "The number of"),
+    "count_dates": ("countdates|日期数|事件数", "The number of dates of"),
+    "first_date": (f"{_FIRST}(date|日期|时间)", "The first date of"),
+    "last_date": (f"{_LAST}(date|日期|时间)", "The last date of"),
+    "first_value": (f"{_FIRST}(value|数?值|结果)|[首初]值", "The value, first by date, of"),
+    "last_value": (f"{_LAST}(value|数?值|结果)|末值", "The value, last by date, of"),
+    "min": ("min(imum)?(value)?|最[小低]值?", "The least value of"),
+    "max": ("max(imum)?(value)?|最[大高]值?", "The greatest value of"),
+}
+_REMARK = re.compile("remarks?|notes?|comments?|description|definition|label|备注|说明|描述|定义")
+_DAYS = re.compile(r"([0-9]{1,6})(\.0+)? ?(d|days?|[天日]以?内?)?", re.IGNORECASE)
+_ADVICE = f"Give a header row with the columns {', '.join(COLUMNS)}."
+_UNKNOWN = Diagnostic(
+    "study_column",
+    "the study's column {name!r} is not known, and is only a remark",
+    f"The columns are {', '.join(COLUMNS)} and remark.",
+)
+
+
+class Variable:
+    def __init__(self, row: Mapping[str, str], path: str, line: int | None) -> None:
+        """`row` has a cell for each of `COLUMNS`, and a `remark`."""
+        self._row, self._place = row, (path, line)
+        self.name, self.after, self.unit = row["variable"], row["after"], row["unit"]
+        self.remark, self.take = row["remark"], _named(row["take"], _TAKES)
+        self.has_value = self.take in ("first_value", "last_value", "min", "max")
+        self.columns = [self.name, *[f"{self.name}_unit"] * self.has_value]
+        self._types, self._codes = _several(row["type"]), _several(row["code"])
+        self._match = Expression(f"(?i){row['match']}", path, line) if row["match"] else None
+        self.choice = (self._types, row["match"], self._codes, row["section"])
+        days = _DAYS.fullmatch(folded(row["within_days"]))
+        self.days = int(days[1]) if days else None
+
+    def matches(self, kind: str, text: str, codes: Sequence[str], section: str) -> bool:
+        return (
+            (_plain(kind) in self._types if self._types else kind != DATE)
+            and (not self._codes or any(_plain(code).startswith(self._codes) for code in codes))
+            and (not self._row["section"] or is_in_section(section, self._row["section"]))
+            and (not self._match or any(map(self._match.is_in, {text, unwrapped(text)})))
+        )
+
+    @property
+    def cells(self) -> list[Any]:
+        read = {**self._row, "take": self.take, "within_days": self.days}
+        return [None if read[name] == "" else read[name] for name in COLUMNS]
+
+    @property
+    def meaning(self) -> str:
+        conditions = {
+            "type": " of the type {}",
+            "match": " that match {}",
+            "code": " whose code starts with {}",
+            "section": " in the section {}",
+            "unit": ", in {}",
+            "after": ", from the day of {}" + (" on" if self.days is None else ""),
+            "within_days": f" to day {self.days} after it",
+        }
+        said = (words.format(self._row[n]) for n, words in conditions.items() if self._row[n])
+        whose = "the patient's own" + " affirmed" * (self.take != "status")
+        return f"{_TAKES[self.take][1]} {whose} mentions{''.join(said)}."
+
+    def check(self, above: Sequence[Variable], by: Sequence[str]) -> None:
+        """Also spells `after` as its variable is spelt."""
+        row, takes = self._row, ", ".join(_TAKES)
+        dated = {_plain(each.name): each.name for each in above if each.take.endswith("_date")}
+        taken = {_plain(name) for name in [*by, *(n for each in above for n in each.columns)]}
+        for is_faulty, cause, advice in (
+            (not self.name, "the row has no `variable`", "Name it."),
+            (
+                taken & set(map(_plain, self.columns)),
+                f"the table would have two columns for {self.name!r}",
+                "Give the variable another name than the others, their units and --by.",
+            ),
+            (not self.take, f"`take` is {row['take']!r}", f"Give one of {takes}."),
+            (not any(self.choice), "the row has no `type`, `match` or `code`", "Give at least one."),
+            (
+                self.after and _plain(self.after) not in dated,
+                f"`after` is {self.after!r}, which is no date variable above this row",
+                "Name an earlier variable that takes first_date or last_date.",
+            ),
+            (
+                row["within_days"] and self.days is None,
+                f"`within_days` is {row['within_days']!r}",
+                "Give a whole number of days, from 0.",
+            ),
+            (
+                row["within_days"] and not self.after,
+                "the row has `within_days`, but no `after`",
+                "Name the date variable that the days are counted from.",
+            ),
+            (self.unit and not self.has_value, "`unit` is only for a value", "Remove it."),
+        ):
+            if is_faulty:
+                raise InputError(cause, advice, *self._place)
+        self.after = dated.get(_plain(self.after), "")
+
+
+def read_study(study: StudyFile, by: Sequence[str], options: ReadOptions) -> list[Variable]:
+    """`by` are the table's keys, which no variable may be named after."""
+    reading = Reading(ReadOptions(encoding=options.encoding, strict=options.strict))
+    variables: list[Variable] = []
+    unknown = set()
+    for cells, path, line in _rows(study, reading):
+        row = dict.fromkeys([*COLUMNS, "remark"], "")
+        for name, cell in cells:
+            column = _named(name, COLUMNS)
+            if column and row[column] and cell.strip():
+                raise InputError(f"two columns are both `{column}`", "Keep one.", path, line)
+            if not (column or name in unknown or _REMARK.fullmatch(plain_name(folded(name)))):
+                unknown.add(name)
+                reading.log.add(_UNKNOWN.about(name=name), path)
+            row[column or "remark"] = f"{row[column or 'remark']} {cell}".strip()
+        if any(row[name] for name in COLUMNS):
+            variables.append(Variable(row, path, line))
+            variables[-1].check(variables[:-1], by)
+    if not variables:
+        where = study if isinstance(study, (str, os.PathLike)) else None
+        raise InputError("the study has no variables", "Give each one a row.", where)
+    report(*reading.log.gathered())
+    return variables
+
+
+def _rows(
+    study: StudyFile, reading: Reading
+) -> Iterator[tuple[Iterable[tuple[str, str]], str, int | None]]:
+    """Each row's cells with their columns' names, and its place."""
+    if not isinstance(study, (str, os.PathLike, HeldFile)):
+        for number, given in enumerate(study):
+            if not isinstance(given, Mapping):
+                raise InputError("the study is neither a path nor a list of dicts", _ADVICE)
+            cells = [(str(name), cell_text(plain_value(cell))) for name, cell in given.items()]
+            yield cells, f"study[{number}]", None
+        return
+    if isinstance(study, HeldFile):
+        source = Source(HeldFile(study.getvalue(), study.name), reading)
+    else:
+        require_source(Path(study).expanduser())
+        source = Source(Path(study).expanduser(), reading)
+    header, rows, _ = headed_rows(source, reading, _is_header)
+    if not header:
+        cause = "no row is a header with the columns `variable` and `take`"
+        raise source.error(cause, _ADVICE, rows[0].line if rows else None)
+    for row in rows:
+        cells = list(zip(header, source.fitted(row, len(header))))
+        yield [pair for pair in cells if any(map(str.strip, pair))], source.name, row.line
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return {"variable", "take"} <= {_named(cell, COLUMNS) for cell in cells}
+
+
+def _named(cell: str, known: Mapping[str, Any]) -> str:
+    """The name that it spells, perhaps beside another language's, as in `变量 (variable)`."""
+    parts = [plain_name(part) for part in (folded(cell), *re.split("[(/]", folded(cell)))]
+    spellings = {name: each if isinstance(each, str) else each[0] for name, each in known.items()}
+    return next((n for part in parts for n in known if re.fullmatch(spellings[n], part)), "")
+
+
+def _several(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(_plain, re.split("[,;|、]", folded(cell)))))
+
+
+def _plain(text: str) -> str:
+    return folded(text).strip().casefold()

@@ -1,0 +1,67 @@
+"""Mentions in time. A date is an ISO string, so a month is the start of each of its days'."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from typing import Sequence
+
+from spanwise.table.mentions import Mention
+from spanwise.text.dates import When
+
+_AFTER_ALL = "~"  # Sorts after any digit, so `2019-03~` is the end of that month.
+
+
+def in_order(mentions: Sequence[Mention]) -> list[Mention]:
+    """Those with no date come last."""
+    return sorted(mentions, key=lambda each: _moment(each) or _AFTER_ALL)
+
+
+def at_end(mentions: Sequence[Mention], is_last: bool) -> list[Mention]:
+    """Each that may be the first, or the last. With no dated one, that is all of them."""
+    dated = [each for each in mentions if each.date]
+    if not dated:
+        return list(mentions)
+    if is_last:
+        edge = max(map(_moment, dated))
+        found = [each for each in dated if _moment(each) + _AFTER_ALL >= edge]
+    else:
+        edge = min(_moment(each) + _AFTER_ALL for each in dated)
+        found = [each for each in reversed(dated) if _moment(each) <= edge]
+    # A note tells of one date from first to last.
+    return in_order(list({(each.note_number, each.date): each for each in found}.values()))
+
+
+def by_event(mentions: Sequence[Mention]) -> dict[str, list[Mention]]:
+    """By date. A vaguer mention, or an undated one, retells an event from before its note."""
+    known: dict[str, set[str]] = defaultdict(set)  # One with a value retells only that value.
+    for each in mentions:
+        known[""].add(each.date)
+        known[each.value].add(each.date)
+    dates = {value: sorted(each) for value, each in known.items()}
+    events = defaultdict(list)
+    for each in mentions:
+        date, at = each.date, bisect_right(dates[each.value], each.date)
+        for finer in dates[each.value][at : at + 3]:  # A year, its month and its day.
+            if finer.startswith(date) and finer < (each.note_date or _AFTER_ALL):
+                date = finer
+        events[date].append(each)
+    return events
+
+
+def is_within(mention: Mention, start: When, days: int | None) -> bool | None:
+    """Whether it is from the day `start` to so many days later. None if the dates cannot tell."""
+    when, noted = When.parse(mention.date), When.parse(mention.note_date)
+    first: float = when.first.toordinal() if when else -math.inf
+    last: float = when.last.toordinal() if when else math.inf
+    if noted and not when:
+        last = noted.last.toordinal() - (mention.time == "past")
+    least, most = first - start.last.toordinal(), last - start.first.toordinal()
+    limit = math.inf if days is None else days
+    return False if most < 0 or least > limit else (least >= 0 and most <= limit) or None
+
+
+def _moment(mention: Mention) -> str:
+    has_time = mention.note_time and mention.date == mention.note_date
+    return f"{mention.date} {mention.note_time}" if has_time else mention.date
