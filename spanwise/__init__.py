@@ -14,7 +14,19 @@ from spanwise.errors import InputError, RunError
 from spanwise.text.document import Document, Relation, Span
 
 if TYPE_CHECKING:
-    from spanwise.api import Run, read, score, tag, to_frame, to_table, train, write, write_table
+    from spanwise.api import (
+        Run,
+        read,
+        score,
+        tag,
+        timeline,
+        to_events,
+        to_frame,
+        to_table,
+        train,
+        write,
+        write_table,
+    )
     from spanwise.inference.tagger import Tagger
     from spanwise.jobs.result import Result
 
@@ -32,6 +44,8 @@ __all__ = [
     "read",
     "score",
     "tag",
+    "timeline",
+    "to_events",
     "to_frame",
     "to_table",
     "train",

@@ -204,7 +204,9 @@ def timeline(tagged: Documents, by: str, patient: object, **options: Any) -> str
         if key == str(patient)
     ]
     if not events:
-        raise InputError("that patient has no events", "Give a value of --by as `to_events` has it.")
+        raise InputError(
+            "that patient has no events", "Give a value of --by as `to_events` has it."
+        )
     return Picture(draw_timeline(events))
 
 

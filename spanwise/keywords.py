@@ -16,7 +16,7 @@ _SAME = (
     *(field.name for field in fields(ReadOptions)),
     *("backend", "batch_size", "line_breaks", "guess_codes", "then", "min_score", "min_precision"),
     *("output", "overwrite", "resume", "jobs", "by", "types", "min_count", "values", "mentions"),
-    *("to", "uncoded", "tag_position"),
+    *("to", "uncoded", "tag_position", "date", "study", "draft_study", "events"),
 )
 _KEYWORDS = {
     **{name: name for name in _SAME},

@@ -127,7 +127,9 @@ def command(
     """
     table = TableOptions.of(**asked, strict=options.strict)
     options = replace(options, skip_bad=skip_bad)
-    job = TableJob(tagged, table, output, to, mentions, no_mentions, overwrite, options, uncoded, events)
+    job = TableJob(
+        tagged, table, output, to, mentions, no_mentions, overwrite, options, uncoded, events
+    )
     for path, sheet in job.run().value:
         names = sheet.header[len(table.by) :]
         findings = sum(not name.startswith("value:") for name in names)

@@ -61,7 +61,9 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
         return answer({**facts, "by": patient_key(keys) or "id", "warnings": []}, said)
 
     @router.post("/tag")
-    async def tag(request: Request, to: str = "jsonl", job: str = "", form: str = "", study_bytes: int = 0) -> Response:
+    async def tag(
+        request: Request, to: str = "jsonl", job: str = "", form: str = "", study_bytes: int = 0
+    ) -> Response:
         """With `by`, the `form` is the table, `events`, or `study` for a draft."""
         by = list(filter(None, request.query_params.getlist("by")))
         if to not in ("csv", "xlsx" if by else "jsonl"):
@@ -73,7 +75,7 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
             table = None
             if by:
                 date = request.query_params.get("date") or None
-                asked = {"date": date, "study": study, "draft_study": form == "study"}
+                asked: Any = {"date": date, "study": study, "draft_study": form == "study"}
                 shape = await in_thread(said, lambda: TableOptions.of(by, code_names=True, **asked))
                 table = TableJob(documents, shape, options=options)
                 await in_thread(said, require_table, documents, shape)
@@ -81,7 +83,9 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
                 for part in chunks(documents, _PART_CHARACTERS):
                     done += await tagged(batcher.submit(part), request)
                     progress[job] = len(done)
-                content, events = await in_thread(said, write_result, tagger, done, to, table, form == "events")
+                content, events = await in_thread(
+                    said, write_result, tagger, done, to, table, form == "events"
+                )
             finally:
                 progress.pop(job, None)
         counts = {"notes": len(done), "entities": sum(len(each.entities) for each in done)}

@@ -46,7 +46,9 @@ class Coding(TypedDict, total=False):
     spelt_out: str
 
 
-_ATTRIBUTES = "Such as status, subject, time and date; value and unit as written; or what a model learnt."
+_ATTRIBUTES = (
+    "Such as status, subject, time and date; value and unit as written; or what a model learnt."
+)
 _EVIDENCE = "A Reason under an attribute's name, a Coding under `codes`, or any that was given."
 
 

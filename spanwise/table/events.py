@@ -50,7 +50,9 @@ def _events(findings: Findings, key: Key, finding: str) -> Iterator[list[Any]]:
 
 def _value(mentions: list[Mention]) -> tuple[Any, str | None]:
     one = extreme(mentions, None) if mentions else None
-    return (as_cell(one.value), one.unit or None) if one else (_listed(map(as_text, mentions)), None)
+    return (
+        (as_cell(one.value), one.unit or None) if one else (_listed(map(as_text, mentions)), None)
+    )
 
 
 def _listed(texts: Iterable[str]) -> str | None:

@@ -21,7 +21,8 @@ _FILE_ORDER = Diagnostic(
 )
 _UNORDERED = Diagnostic(
     "table_unordered",
-    "the dates do not tell which value is the {kept} in {cells:,} cells, which list each that may be",
+    "the dates do not tell which value is the {kept} in {cells:,} cells",
+    "Those cells list each value that may be.",
 )
 
 

@@ -51,7 +51,9 @@ class Picture(str):
 
 def draw_timeline(events: Iterable[Sequence[Any]]) -> str:
     """Each event is its date, type, text, value and unit. The page's timeline.js draws the same."""
-    labelled = {(e[0] or "?", e[1], " ".join(str(p) for p in e[2:] if p is not None)) for e in events}
+    labelled = {
+        (e[0] or "?", e[1], " ".join(str(p) for p in e[2:] if p is not None)) for e in events
+    }
     rows, earlier = [], ""
     for day, group in groupby(sorted(labelled), itemgetter(0)):
         gap = ""
@@ -71,9 +73,16 @@ def _events(entities: _Records) -> Iterator[list[Any]]:
     """The findings that the text dates, if they are the patient's own and happened."""
     for each in entities:
         facts = each.get("attributes", {})
-        is_own = all(facts.get(name, plain) in (plain, "past") for name, (plain, *_) in VALUES.items())
+        is_own = all(
+            facts.get(name, plain) in (plain, "past") for name, (plain, *_) in VALUES.items()
+        )
         if is_own and facts.get("date") and each["type"] != "DATE":
-            yield [str(facts["date"]), each["type"], each["text"], *map(facts.get, ("value", "unit"))]
+            yield [
+                str(facts["date"]),
+                each["type"],
+                each["text"],
+                *map(facts.get, ("value", "unit")),
+            ]
 
 
 def _parts(text: str, entities: _Records, numbered: Container[int]) -> Iterator[str]:

@@ -9,7 +9,7 @@ import random
 import openpyxl
 import pytest
 from serving import running
-from support import ROOT, run_command
+from support import run_command
 
 import spanwise
 from spanwise import Document, InputError, Span
@@ -63,7 +63,9 @@ def test_values_go_by_date_and_time_and_not_by_the_file(table):
     for kept, cell in {"all": "1; 2; 3; 9", "first": "1", "last": "3"}.items():
         _, out, err = table(notes, f"--values={kept}")
         assert records(out)[0]["value:S:cea"] == cell and "'date' was read" in err
-    _, out, err = table([*notes, note("2021-06-01", cea("4", None, date="2021-05"))], "--values=last")
+    _, out, err = table(
+        [*notes, note("2021-06-01", cea("4", None, date="2021-05"))], "--values=last"
+    )
     assert records(out)[0]["value:S:cea"] == "4; 3" and "do not tell" in err
 
 
@@ -76,7 +78,13 @@ def test_with_no_dates_nothing_passes_for_an_order_in_time(table):
 
 def test_a_note_dates_only_what_is_of_its_own_day(table):
     unresolved = has("d", evidence={"date": {"cue": "术后"}})
-    mentions = ["a", has("b", time="past"), has("c", section="个人史"), unresolved, has("e", "2019")]
+    mentions = [
+        "a",
+        has("b", time="past"),
+        has("c", section="个人史"),
+        unresolved,
+        has("e", "2019"),
+    ]
     study = "".join(f"{name},,{name},,first_date\n" for name in "abcde")
     [row] = records(table([note("2021/5/3", *mentions)], study=study).out)
     assert list(row.values()) == ["A", "2021-05-03", "", "", "", "2019"]
@@ -107,7 +115,12 @@ def test_a_study_has_exactly_its_columns_from_affirmed_mentions(table):
     [
         ("2021-03-05", [has("吐", "2021-03-05"), has("吐", "2021-03-12")], "yes", "2"),
         ("2021-03-05", [has("吐", "2021-03-04"), has("吐", "2021-03-13")], "", "0"),
-        ("2021-03-05", [has("吐", "2021-03-06", status="negated"), has("吐", "2021-04")], "no", "0"),
+        (
+            "2021-03-05",
+            [has("吐", "2021-03-06", status="negated"), has("吐", "2021-04")],
+            "no",
+            "0",
+        ),
         ("2021-03-05", [has("吐", "2021-03")], "uncertain", "uncertain"),
         ("2021-03-05", [has("吐", "2021-03", status="negated")], "uncertain", "0"),
         ("2021-03-05", [has("吐", "2021"), has("吐", "2021-03-06")], "yes", "uncertain"),
@@ -130,7 +143,9 @@ def test_windows_and_last_values_agree_with_the_calendar(table):
     for patient in map(str, range(60)):
         operated, *days = draw.sample(range(120), 7)
         notes.append(note(str(start + datetime.timedelta(operated)), "切除", patient=patient))
-        notes += [note(str(start + datetime.timedelta(d)), cea(str(d)), patient=patient) for d in days]
+        notes += [
+            note(str(start + datetime.timedelta(d)), cea(str(d)), patient=patient) for d in days
+        ]
         inside = [day for day in days if operated <= day <= operated + 30]
         expected[patient] = (str(len(inside)), str(max(inside, default="")))
     draw.shuffle(notes)
@@ -236,7 +251,9 @@ def test_no_input_is_replaced(table, flag):
 def test_events_merge_the_tellings_of_one_event(table, tmp_path):
     notes = [
         note("2021-09-01", has("切除", "2021-03"), has("切除", time="past"), has("咳", "2021")),
-        note("2021-03-05", "切除", cea("18"), has("热", status="negated"), has("今日", type="DATE")),
+        note(
+            "2021-03-05", "切除", cea("18"), has("热", status="negated"), has("今日", type="DATE")
+        ),
         note("2021-09-01", "咳", cea("2", date="2021-03"), has("痨", time="past")),
     ]
     assert "DATE" not in table(notes, "--events=e.csv").out
@@ -295,7 +312,10 @@ def test_a_notebook_draws_events_in_order_and_as_text():
         Span(5, 6, "S", attributes={"date": "2021-03-01", "status": "negated"}),
     )
     document = Document("<b>切除热", spans, meta={"p": 7})
-    for picture in (document._repr_html_().split("<table")[1], spanwise.timeline([document], "p", 7)):
+    for picture in (
+        document._repr_html_().split("<table")[1],
+        spanwise.timeline([document], "p", 7),
+    ):
         places = [picture.index(each) for each in ("03-05", "切除", "+3 d", "03-08", "&lt;b&gt;")]
         assert places == sorted(places) and "热" not in picture
     with pytest.raises(InputError, match="no events"):

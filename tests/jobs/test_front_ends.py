@@ -33,7 +33,7 @@ def test_each_names_its_own_controls(steps, tmp_path, capsys):
     assert "Lower --min_count." in command.err
     written = spanwise.write_table(tmp_path / "tagged.jsonl", "id", tmp_path / "t.csv", min_count=9)
     assert [path.name for path in written.value] == ["t.csv", "t.mentions.csv"]
-    assert dict(written.diagnostics[0].arguments) == {"rows": 9}
+    assert dict(written.diagnostics[-1].arguments) == {"rows": 9}
     assert "Lower `min_count`." in capsys.readouterr().err
     with pytest.raises(InputError, match="Give `by` one of"):
         spanwise.to_table(tmp_path / "tagged.jsonl", "ward")

@@ -26,15 +26,18 @@ StudyFile = Union[str, "os.PathLike[str]", HeldFile, Iterable[Mapping[str, Any]]
 COLUMNS = {
     "variable": "variables?(name)?|name|(研究)?变量名?称?|名称|字段名?|指标",
     "type": "(entity)?types?|(实体)?类[型别]",
-    "match": "match(es)?|pattern|regexp?|匹配(式|词|规则|模式|内容|文本|条件)?|正则|(正则)?表达式|模式",
+    "match": "match(es)?|pattern|regexp?|匹配.{0,3}|正则|(正则)?表达式|模式",
     "code": "codes?(prefix)?|[编代]码(前缀)?",
     "take": "takes?|取[值法]?(方[式法]|规则)?|(提取|统计|汇总|计算)(方[式法]|内容)?",
     "after": "after|在?[之以]?后|[晚后]于|起点(变量)?|(起[始算]|参[照考]|基准)(日期|变量)?|锚点",
-    "within_days": "within(days)?|days|(时间)?窗口?(天数|天)?|(以内|期限)?天数(以?内)?|(几|多少)?[天日][以之]?内",
+    "within_days": "(within|window)(days)?|days|(时间)?窗口?|.{0,4}(天数|[天日][以之]?内).{0,2}",
     "section": "sections?|章节|段落",
     "unit": "units?|单位",
 }
-_FIRST, _LAST = "(first|earliest|首次|首个|最早|第一次|初次)", "(last|latest|末次|最[后晚近](一次)?)"
+_FIRST, _LAST = (
+    "(first|earliest|首次|首个|最早|第一次|初次)",
+    "(last|latest|末次|最[后晚近](一次)?)",
+)
 _TAKES = {  # And what each means.
     "status": ("status|状态|是否|有无", "The status of"),
     "count": ("count|[次计个]数|数量", "The number of"),
@@ -111,7 +114,11 @@ class Variable:
                 "Give the variable another name than the others, their units and --by.",
             ),
             (not self.take, f"`take` is {row['take']!r}", f"Give one of {takes}."),
-            (not any(self.choice), "the row has no `type`, `match` or `code`", "Give at least one."),
+            (
+                not any(self.choice),
+                "the row has no `type`, `match` or `code`",
+                "Give at least one.",
+            ),
             (
                 self.after and _plain(self.after) not in dated,
                 f"`after` is {self.after!r}, which is no date variable above this row",
