@@ -109,8 +109,8 @@ class TableJob:
         files = {self.output: (output, format)}
         for place in places.values():
             if place not in files:
-                file = self._output(place)
-                files[place] = (file, output_format(place, None, "csv", TABLE_FORMATS).name)
+                other = self._output(place)
+                files[place] = (other, output_format(place, None, "csv", TABLE_FORMATS).name)
         with self.sheets(places) as sheets, ExitStack() as pending:
             written = [(places[sheet.title], sheet) for sheet in sheets]
             for place, (file, kind) in files.items():
