@@ -14,8 +14,9 @@ from spanwise.formats.io.source import Source
 from spanwise.formats.io.tables import Table
 from spanwise.formats.json import doccano, json_formats, jsonl, label_studio_writing
 from spanwise.formats.sinks import entity_table, graphml, omop, parquet_writing
+from spanwise.formats.sinks import sheet as sheet_writing
 from spanwise.formats.standoff import brat, ccks2017, pubtator
-from spanwise.formats.tables import entity_columns, entity_rows, json_rows, note_table
+from spanwise.formats.tables import entity_columns, entity_rows, json_rows, note_table, sheet
 from spanwise.formats.tags import columns, paired, tagged_lines
 from spanwise.text.document import Document
 
@@ -148,6 +149,13 @@ _FORMATS = (
     Format("text_files", "A text in each file, or a Word file", read=plain.read_whole),
     Format("csv", "A row for each entity, for a spreadsheet", (".csv",), write=entity_table.write),
     Format("omop", "OMOP's `NOTE_NLP` table, as CSV", (".csv",), write=omop.write),
+    Format(
+        "sheet",
+        "A [chart-review sheet](no-labels.md#a-sheet), with a column of mentions for each type",
+        (".csv", ".xlsx"),
+        sheet.read,
+        sheet_writing.write,
+    ),
     Format("graphml", "A graph of entities and relations", (".graphml",), write=graphml.write),
     Format("xlsx", "A workbook, which only `spanwise table` writes", (".xlsx",)),
 )
@@ -175,7 +183,7 @@ def output_format(
     and so is a file where a folder is needed, or the reverse.
     """
     suffix = path.suffix.lower() if path else ""
-    fitting = (name for name in among if suffix in FORMATS[name].suffixes)
+    fitting = (name for name in among if suffix in FORMATS[name].suffixes and name != "sheet")
     name = named or next(fitting, default)
     if name is None or name not in among:
         cause = f"{name!r} cannot be written" if name else "nothing says which format to write"

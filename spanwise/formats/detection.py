@@ -44,6 +44,8 @@ def detect(source: Source, reading: Reading) -> str:
     is_json = source.suffix in FORMATS["jsonl"].suffixes or _JSON_START.match("\n".join(head[:20]))
     if is_json and not source.has_rows:
         return "jsonl"
+    if options.mentions_from and options.seeks != "text" and source.suffix not in _COLUMN_SUFFIXES:
+        return "sheet"
     if source.is_live:  # What has arrived so far is too little to tell more.
         return "notes" if options.text_column else "text"
     passages = map(pubtator.PASSAGE.match, head[: MAX_TITLE_LINES + 1])

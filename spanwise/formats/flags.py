@@ -64,12 +64,21 @@ READING_FLAGS = (
     ReadingFlag("end_column", "The column or JSON key with an entity's end."),
     ReadingFlag("type_column", "The column or JSON key with an entity's type."),
     ReadingFlag("mention_column", "The column or JSON key with an entity's own text."),
+    ReadingFlag(
+        "place_mentions", "Find each entity with no offsets, or wrong ones, by its text.", (), None
+    ),
+    ReadingFlag(
+        "mentions_from",
+        "A sheet's column that lists mentions, and their type. Repeat it for each column.",
+        metavar="COLUMN=TYPE",
+        is_repeatable=True,
+    ),
 )
 
 
 def options_of(values: Mapping[str, Any], **others: Any) -> ReadOptions:
     """From each flag's value, under its `script_name`. `others` are fields that have no flag."""
     given = {each.field: values[each.script_name] for each in READING_FLAGS}
-    given["text_column"] = tuple(given["text_column"] or ())
+    given.update({f.field: tuple(given[f.field] or ()) for f in READING_FLAGS if f.is_repeatable})
     given["tag_names"] = tuple(re.findall(r"[^,\s]+", given["tag_names"] or ""))
     return ReadOptions(**{field: value for field, value in given.items() if value}, **others)

@@ -17,6 +17,7 @@ from spanwise.store.model_folder import MANIFEST, ModelFolder, ModelInfo, replac
 from spanwise.tasks import find_task, task_of
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
+from spanwise.text.sheets import layout_in
 
 
 def check_members(members: Sequence[ModelFolder], output: Path) -> None:
@@ -93,7 +94,9 @@ def make_ensemble(
     fitted, kept = task.calibrate_blend(tasks, dev, predicted)
     scores = task.score(dev, kept) if dev else None
     info = replace(
-        info, state={**task.state, **fitted}, dev_scores=scores.summary if scores else {}
+        info,
+        state={**layout_in(first.state), **task.state, **fitted},
+        dev_scores=scores.summary if scores else {},
     )
     with replacing_model(output, info) as folder:
         for member, name in zip(members, info.members):

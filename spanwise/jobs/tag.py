@@ -14,6 +14,7 @@ from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, write_corpus
 from spanwise.formats.catalogue import Format, output_format
 from spanwise.formats.reading import require_source
+from spanwise.formats.sinks.sheet import with_layout
 from spanwise.formats.writing import checked_for, written_style
 from spanwise.inference.chain import Chain
 from spanwise.inference.tagger import Tagger
@@ -144,6 +145,9 @@ class TagJob:
             write_coloured(documents, output, tagger.types)
             return
         options = tagger.reading(self.options)
+        if format.name == "sheet":
+            state = tagger.model.info.state if tagger.model else {}
+            documents = with_layout(documents, state, tagger.types, options)
         own = own_style(self.paths[0], options) if format.has_tags and self.paths else None
         own = own or (tagger.model.info.tag_style if tagger.model else TagStyle())
         style = written_style(format, own, self.scheme, self.tag_position)

@@ -29,6 +29,7 @@ from spanwise.tasks.task import Task
 from spanwise.text.document import Document
 from spanwise.text.rules import TextRules
 from spanwise.text.schemes import TagStyle
+from spanwise.text.sheets import layout_of
 from spanwise.text.terms import Terms
 from spanwise.training.batching import BatchPlan, WindowSizes
 from spanwise.training.data import TrainingData, prepare_data
@@ -141,7 +142,7 @@ def prepare_job(
         training=settings.deciding(BY_VALUE),
         task=task.name,
         further_arrays=dict(task.further_arrays),
-        state=task.state,
+        state={**task.state, **layout_of(train.documents)},
     )
     return Job(settings, data, task, backbone, rules, teacher, info)
 

@@ -130,7 +130,7 @@ def test_reading_flags_apply_and_guesses_are_reported(tag, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "target", [name for name in WRITABLE_FORMATS if name not in ("csv", "omop", "graphml")]
+    "target", [name for name in WRITABLE_FORMATS if name not in ("csv", "omop", "graphml", "sheet")]
 )
 def test_each_format_reads_back_with_the_same_entities(tag, tagger, notes, tmp_path, target):
     assert tag(notes, "--to", target, "--output", tmp_path / "out")[:2] == (0, "")

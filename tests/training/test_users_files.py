@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support import read_json, run_script, toy_sentences, write_paired
+from support import read_json, run_command, run_script, toy_sentences, write_paired
 
 import processors
 import run_sequence_labeling
@@ -90,3 +90,14 @@ def test_a_processor_of_the_users_own_is_used(tmp_path, monkeypatch):
     assert result.code == 0, result.err
     assert read_json(tmp_path / "model/spanwise.json")["labels"][:3] == ["O", "I-X", "B-X"]
     assert len((tmp_path / "predict/label_data.txt").read_text().split()) == 8
+
+
+def test_a_model_of_a_sheet_fills_it_in_under_the_same_headers(tmp_path):
+    sheet, reports = tmp_path / "sheet.csv", tmp_path / "reports.txt"
+    sheet.write_text("部位,报告,药物\n" + "左膝,左膝痛,\n" * 8, encoding="utf-8")
+    reports.write_text("左膝痛\n", encoding="utf-8")
+    flags = {**QUICK, "num_train_epochs": 3, "train_batch_size": 1, "head_learning_rate": 0.2}
+    flags.update(train_file=sheet, dev_file=sheet, text_column="报告", mentions_from="部位=BODY")
+    assert run_script("do_train", "nodo_export", output_dir=tmp_path / "run", **flags).code == 0
+    filled = run_command("tag", tmp_path / "run", reports, "--to=sheet").out
+    assert filled.lstrip("\ufeff").splitlines() == ["部位,报告,药物", "左膝,左膝痛,"]

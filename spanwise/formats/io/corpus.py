@@ -51,6 +51,8 @@ class ReadOptions:
     end_column: str | None = None
     type_column: str | None = None
     mention_column: str | None = None
+    place_mentions: bool = False
+    mentions_from: str | tuple[str, ...] = ()  # Each is COLUMN=TYPE.
     sheet: str | None = None
     date_order: str | None = None
     skip_bad: bool = False  # Pass over a bad record, and go on.
@@ -62,6 +64,9 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and value not in known:
                 raise InputError(f"unknown {name} {value!r}", f"Use one of {', '.join(known)}.")
+        if not all(column and name for column, name in self.mention_columns.items()):
+            advice = "Write COLUMN=TYPE, such as 转移部位=METASTASIS."
+            raise InputError("--mentions_from lacks a column or a type", advice)
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
@@ -76,6 +81,13 @@ class ReadOptions:
     def text_columns(self) -> tuple[str, ...]:
         names = self.text_column or ()
         return (names,) if isinstance(names, str) else tuple(names)
+
+    @property
+    def mention_columns(self) -> dict[str, str]:
+        """The type of each column of a sheet. With none given, its header is its type."""
+        given = self.mentions_from
+        pairs = (each.rsplit("=", 1) for each in ((given,) if isinstance(given, str) else given))
+        return {pair[0].strip(): pair[-1].strip() for pair in pairs}
 
     @property
     def text_key(self) -> str | None:

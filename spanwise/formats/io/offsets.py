@@ -11,7 +11,10 @@ from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
 from spanwise.errors import InputError
+from spanwise.formats.io.corpus import Reading
+from spanwise.formats.io.mentions import account_for
 from spanwise.text.document import Offsets, Relation, Span
+from spanwise.text.placing import Mention, place
 
 _NEAR = 16  # How many characters away a misplaced mention is looked for.
 _MANY = 3  # So many ends that are all one too far are no accident.
@@ -60,7 +63,7 @@ _MOST_LAYERS, _ALWAYS_HELD = 100, 10_000
 
 @dataclass(frozen=True)
 class Claim:
-    """An entity as a file states it: `[start, end)` fragments, and perhaps their text."""
+    """An entity as a file states it: `[start, end)` fragments, their text, or both."""
 
     fragments: tuple[Offsets, ...]
     type: str
@@ -94,27 +97,26 @@ def lost(kind: str, message: str) -> Diagnostic:
 
 
 def resolve(
-    text: str, claims: Sequence[Claim], log: DiagnosticLog, path: str, *, inclusive: bool = False
-) -> tuple[Span, ...]:
-    """The entities of a document that has no relations."""
-    return resolve_linked(text, claims, (), log, path, inclusive=inclusive)[0]
-
-
-def resolve_linked(
     text: str,
     claims: Sequence[Claim],
-    links: Sequence[Link],
-    log: DiagnosticLog,
+    reading: Reading,
     path: str,
+    links: Sequence[Link] = (),
     *,
     inclusive: bool = False,
     from_browser: bool = False,
-) -> tuple[tuple[Span, ...], tuple[Relation, ...]]:
-    """The entities and their relations. Those of a discontinuous entity go to its first part.
+) -> tuple[tuple[Span, ...], tuple[Relation, ...], dict[str, Any]]:
+    """The entities, their relations, and what `meta` gains.
+
+    The relations of a discontinuous entity go to its first part.
 
     `inclusive` says that the reader took the file's ends to be so, and added one to each. A tool
     in a browser may have counted as JavaScript does.
     """
+    log = reading.log
+    meta: dict[str, Any] = {}
+    if reading.options.place_mentions or not all(claim.fragments for claim in claims):
+        claims, meta = _placed(text, claims, reading, path, inclusive)
     lengths = (min(abs(end - start), len(text)) for c in claims for start, end in c.fragments)
     if sum(lengths) > max(_MOST_LAYERS * len(text), _ALWAYS_HELD):
         cause = f"this record's entities cover its text over {_MOST_LAYERS} times"
@@ -147,7 +149,47 @@ def resolve_linked(
             relations.append(Relation(placed[link.head], placed[link.tail], link.type, link.score))
         else:
             log.add(_UNLINKED, path, link.line)
-    return tuple(entities), tuple(relations)
+    return tuple(entities), tuple(relations), meta
+
+
+def _placed(
+    text: str, claims: Sequence[Claim], reading: Reading, path: str, inclusive: bool
+) -> tuple[list[Claim], dict[str, Any]]:
+    """Each claim keeps its position, and further occurrences follow them all."""
+    is_asked, result = reading.options.place_mentions, list(claims)
+    counting = _best_counting(text, [claim for claim in claims if claim.fragments], inclusive)
+    fits = (_agrees(text, counting.apply(claim.fragments), claim.mention) for claim in claims)
+    if len(claims) >= _MANY and all(fits):
+        return result, {}  # At worst, the offsets count in another way.
+    loose = {
+        index: Mention(claim.mention, claim.type, min(claim.fragments, default=(None,))[0])
+        for index, claim in enumerate(claims)
+        if claim.mention is not None
+        if not claim.fragments or (is_asked and not _agrees(text, claim.fragments, claim.mention))
+    }
+    if not loose:
+        return result, {}
+    right = [claim for index, claim in enumerate(claims) if index not in loose]
+    taken = [at for claim in right for at in claim.fragments if _inside(text, [at])]
+    placings = place(text, [*loose.values()], taken)
+    starts = zip((each.near for each in loose.values()), (each.place for each in placings))
+    shifts = {at and near is not None and at[0] - near for near, at in starts}
+    # Offsets that are mostly right, or all off by as much, already list each occurrence.
+    is_shifted = len(loose) >= _MANY and len(shifts) == 1 and all(shifts)
+    repeats = is_asked and len(right) <= len(loose) and not is_shifted
+    seen = set()
+    for index, (at, further, _) in zip(loose, placings):
+        claim = claims[index]
+        if not (at or is_asked):
+            advice = "Give its start and end, or pass --place_mentions to go on without it."
+            raise InputError("the mention is not in the text", advice, path, claim.line)
+        fragments = (at,) if at and (at, claim.type) not in seen else ()
+        seen.add((at, claim.type))
+        result[index] = replace(claim, fragments=fragments, mention=None)
+        if repeats and "attributes" not in claim.facts:  # A status holds for one occurrence.
+            result += (replace(claim, fragments=(each,), mention=None) for each in further)
+    lines = (claims[index].line for index in loose)
+    return result, account_for([*loose.values()], placings, reading.log, path, lines)
 
 
 def trim(span: Span, text: str, log: DiagnosticLog, path: str, line: int | None) -> list[Span]:
@@ -244,7 +286,7 @@ def _browser_counting(
         return _inside(text, spans) and _is_tight(text, spans)
 
     doubt = _COUNTED_OTHERWISE.search(text)
-    doubtful = [claim for claim in claims if doubt and claim.fragments[-1][1] > doubt.start()]
+    doubtful = [c for c in claims if doubt and c.fragments and c.fragments[-1][1] > doubt.start()]
     if doubtful and not fits(_Counting()):
         for counting in _countings(text):
             is_of_browser = counting.start_shift == counting.end_shift == 0

@@ -87,7 +87,7 @@ def _links(
 ) -> Iterator[Link]:
     by_object = {id(entity): index for index, entity in enumerate(kept)}
     by_id = positions([_name(each.get("id")) if isinstance(each, dict) else "" for each in kept])
-    by_span = {_name(*claim.fragments[0], claim.type): n for n, claim in enumerate(claims)}
+    by_span = {_name(*at, c.type): n for n, c in enumerate(claims) for at in c.fragments[:1]}
 
     def find(end: Any, key: str) -> int | None:
         if isinstance(end, dict):

@@ -33,7 +33,7 @@ _ABOUT_LABELS = re.compile(
     re.IGNORECASE,
 )
 _HAS_OFFSETS = "has entities in a layout that is not read"
-_HAS_NO_OFFSETS = "names entities by their text alone, with no offsets"
+HAS_NO_OFFSETS = "names entities by their text alone, with no offsets"
 _HAS_TAGS = "has a tag for each token"
 UNTYPED = "has offsets with no type"
 
@@ -63,6 +63,7 @@ def parts_of(entity: Any, text: str, options: ReadOptions) -> tuple[dict[str, An
     chosen = (options.start_column, options.end_column, options.type_column, options.mention_column)
     parts: dict[str, Any] = {}
     for part, key, is_sure in _candidates(tuple(left), chosen):
+        is_sure = is_sure or (part == "mention" and options.place_mentions)
         if part not in parts and key in left and _fits(part, left[key], text, is_sure):
             parts[part] = left.pop(key)
     if "start" not in parts and "pair" in parts:
@@ -77,6 +78,7 @@ def parts_of(entity: Any, text: str, options: ReadOptions) -> tuple[dict[str, An
 def is_entity(value: Any, text: str, options: ReadOptions) -> bool:
     parts, _ = parts_of(value, text, options)
     is_placed = is_offset(parts.get("start")) and is_offset(parts.get("end"))
+    is_placed = is_placed or (options.place_mentions and "mention" in parts)
     return is_placed and isinstance(parts.get("type"), str)
 
 
@@ -170,7 +172,7 @@ def _causes(value: Any, text: str, options: ReadOptions, is_named: bool) -> Iter
     elif any(_is_within(child, text) for _, child in children):
         is_typed = isinstance(value, dict) and ("predicate" in value or "type" in parts)
         is_sure = any(key in (*_SURE_MENTIONS, "subject") for key, _ in children)
-        yield from [_HAS_NO_OFFSETS] * (is_named or (is_typed and is_sure))
+        yield from [HAS_NO_OFFSETS] * (is_named or (is_typed and is_sure))
     for key, child in children:
         yield from _causes(child, text, options, is_named or is_about_labels(key))
 

@@ -12,8 +12,8 @@ from spanwise.errors import InputError
 from spanwise.formats.io.cells import cell_text, require_whole_id
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.json_values import unquoted
-from spanwise.formats.io.offsets import Claim, Link, resolve_linked
-from spanwise.formats.json.json_layouts import UNTYPED, is_offset, unread_labels
+from spanwise.formats.io.offsets import Claim, Link, resolve
+from spanwise.formats.json.json_layouts import HAS_NO_OFFSETS, UNTYPED, is_offset, unread_labels
 from spanwise.text.document import ID_IS_POSITION, Document, Offsets, stated_id
 
 TEXT_KEYS = ("text", "sentence", "content", "context", "data")
@@ -23,6 +23,7 @@ _NAME_THE_FIELD = (
     "Give each record one list of entities with a start, an end and a type, and name it with "
     "--entities_column, or name a list of tags with --tag_column."
 )
+_PLACE = "To find mentions by their text, pass --place_mentions."
 _LABELS_UNREAD = Diagnostic(
     "labels_unread", "the field {key!r} looks like labels, and was kept as meta", _NAME_THE_FIELD
 )
@@ -141,6 +142,7 @@ class JsonRecord:
                 self.report(_LABELS_UNREAD.about(key=key[:40]))
             else:
                 advice = f"{_NAME_THE_FIELD} If it has no labels, pass --from=jsonl."
+                advice += f" {_PLACE}" * (cause == HAS_NO_OFFSETS and not options.place_mentions)
                 raise self.error(f"the field {key[:40]!r} {cause}", advice)
         return {**rest, **(meta or {})}
 
@@ -176,17 +178,25 @@ class JsonRecord:
         score: Any = None,
         *,
         inclusive: bool = False,
+        is_loose: bool = False,
         **facts: Any,
     ) -> Claim:
-        offsets = (self.as_offset(start), self.as_offset(end) + inclusive)
+        """One that `is_loose` needs no offsets."""
+        mention = mention if isinstance(mention, str) and mention else None
+        fragments: tuple[Offsets, ...] = ()
+        if self.reading.options.place_mentions and not (is_offset(start) and is_offset(end)):
+            is_loose, mention = True, mention or ""
+        if not is_loose:
+            if mention and start is None and end is None:
+                raise self.error("an entity has no offsets", _PLACE)
+            fragments = ((self.as_offset(start), self.as_offset(end) + inclusive),)
         if type(entity_type) is int:
             cause = f"an entity's type is the number {entity_type}"
             raise self.error(cause, "Export the types by name.")
         if not isinstance(entity_type, str) or not entity_type.strip():
             raise self.error("an entity has no type", "Give it one, or name it with --type_column.")
-        mention = mention if isinstance(mention, str) and mention else None
         return Claim(
-            (offsets,), entity_type.strip(), mention, self.line, self.as_score(score), facts
+            fragments, entity_type.strip(), mention, self.line, self.as_score(score), facts
         )
 
     def document(
@@ -199,14 +209,14 @@ class JsonRecord:
         inclusive: bool = False,
         from_browser: bool = False,
     ) -> Document:
-        entities, relations = resolve_linked(
+        entities, relations, unplaced = resolve(
             text,
             claims,
-            links,
-            self.reading.log,
+            self.reading,
             self.path,
+            links,
             inclusive=inclusive,
             from_browser=from_browser,
         )
-        record_id, meta = self.take_id(), self.take_meta(text)
+        record_id, meta = self.take_id(), {**self.take_meta(text), **unplaced}
         return Document(text, entities, record_id, tokens, meta, self.path, self.line, relations)

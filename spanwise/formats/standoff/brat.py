@@ -11,7 +11,7 @@ from spanwise.diagnostics import Diagnostic
 from spanwise.errors import InputError
 from spanwise.formats.io.corpus import UNANNOTATED, Reading
 from spanwise.formats.io.folders import find_sibling, is_clutter
-from spanwise.formats.io.offsets import Claim, Link, resolve_linked
+from spanwise.formats.io.offsets import Claim, Link, resolve
 from spanwise.formats.io.output import Writing, protect_bom
 from spanwise.formats.io.source import BOM, Source
 from spanwise.formats.standoff.brat_facts import FACT, fact_lines, read_facts
@@ -55,8 +55,8 @@ def read(text_path: Path, name: str, reading: Reading) -> Iterator[Document]:
     reading.labelled = True
     source = Source(annotation_path, reading)
     claims, links = _annotations(source, text, reading)
-    entities, relations = resolve_linked(text, claims, links, reading.log, source.name)
-    yield Document(text, entities, name, path=str(text_path), line=1, relations=relations)
+    entities, relations, meta = resolve(text, claims, reading, source.name, links)
+    yield Document(text, entities, name, None, meta, str(text_path), 1, relations)
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:

@@ -40,8 +40,8 @@ def read(text_path: Path, name: str, reading: Reading) -> Iterator[Document]:
     reading.labelled = True
     source = Source(annotation_path, reading)
     claims = [_claim(line, number, source) for number, line in source.lines() if line.strip()]
-    entities = resolve(text, claims, reading.log, source.name, inclusive=True)
-    yield Document(text, entities, name, path=str(text_path), line=1)
+    entities, _, meta = resolve(text, claims, reading, source.name, inclusive=True)
+    yield Document(text, entities, name, None, meta, str(text_path), 1)
 
 
 def _claim(line: str, number: int, source: Source) -> Claim:

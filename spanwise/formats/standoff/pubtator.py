@@ -8,7 +8,7 @@ from typing import Iterable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic
 from spanwise.formats.io.corpus import TITLE, Reading
-from spanwise.formats.io.offsets import Claim, Link, lost, resolve_linked
+from spanwise.formats.io.offsets import Claim, Link, lost, resolve
 from spanwise.formats.io.output import Writing, numbered_relations
 from spanwise.formats.io.source import BOM, Source
 from spanwise.text.document import Document
@@ -108,8 +108,8 @@ def _finish(article: _Article | None, source: Source, reading: Reading) -> Itera
             reading.log.add(_FIRST_MENTIONS, source.name, number)
         if any(rest):
             reading.log.add(_MORE_CELLS, source.name, number)
-    entities, relations = resolve_linked(text, article.claims, links, reading.log, source.name)
-    yield Document(text, entities, article.id, None, {}, source.name, article.line, relations)
+    entities, relations, meta = resolve(text, article.claims, reading, source.name, links)
+    yield Document(text, entities, article.id, None, meta, source.name, article.line, relations)
 
 
 def _first_mentions(codes: Sequence[str]) -> dict[str, int]:

@@ -20,7 +20,7 @@ _ID_NAMES = ("docid", "documentid", "noteid", "textid", "sentenceid", "sentid", 
 _FOUND = Diagnostic(
     "mention_found",
     "an entity has no offsets, and was put where its mention next occurs in the text",
-    "Add the columns start and end.",
+    "Add the columns start and end, or pass --place_mentions to label every occurrence.",
 )
 
 
@@ -58,36 +58,31 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
     for (record_id, content), group in groups.items():
         first = group[0]
         with reading.record():
-            claims = list(_claims(group, content, columns, attributes, source, reading))
-            entities = resolve(content, claims, reading.log, source.name)
+            claims = list(_claims(group, columns, attributes, source, reading))
+            entities, _, unplaced = resolve(content, claims, reading, source.name)
             meta = {name: first.cells[i] for i, name in others.items() if i not in attributes}
+            meta.update(unplaced)
             yield Document(content, entities, record_id, None, meta, source.name, first.line)
 
 
 def _claims(
     rows: list[Row],
-    text: str,
     columns: EntityColumns,
     attributes: dict[int, str],
     source: Source,
     reading: Reading,
 ) -> Iterator[Claim]:
-    searched: dict[str, int] = {}
     for line, cells in rows:
         start, end, entity_type, mention = ("" if i is None else cells[i].strip() for i in columns)
         if not (start or end or entity_type or mention):
             continue  # A text with no entities.
         record = JsonRecord({}, source.name, line, reading)
-        if mention and not (start or end):
-            found = text.find(mention, searched.get(mention, 0))
-            if found < 0:
-                raise record.error("the mention is not in the text", "Give its start and end.")
+        is_loose = bool(mention) and not (start or end)
+        if is_loose and not reading.options.place_mentions:
             record.report(_FOUND)
-            searched[mention] = found + len(mention)
-            start, end = str(found), str(searched[mention])
         start, end = (
             re.sub(r"\.0$", "", offset) for offset in (start, end)
         )  # As pandas saves them.
         facts = {name: cells[index] for index, name in attributes.items() if cells[index]}
-        claim = record.claim(start, end, entity_type, mention)
+        claim = record.claim(start, end, entity_type, mention, is_loose=is_loose)
         yield replace(claim, facts={"attributes": facts}) if facts else claim

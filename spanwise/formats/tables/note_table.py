@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Container, Iterator
+from typing import Container, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic
 from spanwise.formats.io.cells import find_named, plain_name
@@ -31,9 +31,16 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
     table, options = find_table(source, reading.options), reading.options
     chosen = [table.find(name, "--text_column") or 0 for name in options.text_columns]
     columns = list(dict.fromkeys(chosen)) or [find_text(table, reading)]
-    id_column = table.find(options.id_column, "--id_column", ["id"])
+    return read_rows(table, columns, reading)
+
+
+def read_rows(
+    table: Table, columns: Sequence[int], reading: Reading, answers: Container[str] = ()
+) -> Iterator[Document]:
+    """A record for each of `columns` in each row. The caller reads the labels under `answers`."""
+    source, id_column = table.source, table.find(reading.options.id_column, "--id_column", ["id"])
     others = [index for index in range(len(table.names)) if index not in (*columns, id_column)]
-    if find_named([table.names[index] for index in others], _LABEL_NAMES):
+    if find_named([table.names[i] for i in others if table.names[i] not in answers], _LABEL_NAMES):
         reading.log.add(_LABELS_UNREAD, source.name)
     for row in table.rows(reading):
         with reading.record(count=len(columns)):

@@ -80,7 +80,7 @@ def _read_inline(document: Document, reading: Reading) -> Document:
         fragment = (offsets[opening.start()], offsets[closing.start()])
         facts = {"attributes": attributes} if attributes else {}
         claims.append(Claim((fragment,), entity_type, None, document.line, facts=facts))
-    entities = resolve(text, claims, reading.log, document.path or "")
+    entities, _, _ = resolve(text, claims, reading, document.path or "")
     return replace(document, text=text, entities=entities)
 
 
