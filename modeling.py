@@ -385,7 +385,9 @@ def create_model(
     batch = Batch({EMISSIONS: logits, **further}, label_ids, targets or (), units)
     token_loss = task.loss(batch, head_config) if task else None
     if token_loss is None:
-        gold = targets[0] if targets else tf.one_hot(label_ids, num_token_labels)
+        # A unit with a marker for its label is unknown, and teaches nothing.
+        gold = tf.one_hot(label_ids, num_token_labels) * tf.cast(is_tag, tf.float32)
+        gold = targets[0] if targets else gold
         token_loss = -tf.reduce_sum(gold * tf.nn.log_softmax(logits), axis=2)
     weights = tf.cast(unit_mask, tf.float32)
     per_token_loss = token_loss * weights

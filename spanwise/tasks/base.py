@@ -68,6 +68,7 @@ class BaseTask(ABC):
             content = [document.text, cls.answers(document), document.tokens]
             if cls.learns_from_bare_entities:
                 content.append([(span.start, span.end, span.type) for span in document.entities])
+            content += [document.unknown] if document.unknown else []
             digest.update(json.dumps(content).encode())
         return digest.hexdigest()
 

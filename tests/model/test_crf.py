@@ -67,9 +67,10 @@ def loss_function(scheme, taught=False):
         return tf.Session().make_callable(results, inputs + targets)
 
 
-@settings(max_examples=60)
+@pytest.mark.parametrize("unknown", [0, 0.5])
+@settings(max_examples=40)
 @cases
-def test_the_loss_and_its_gradients_equal_brute_force(scheme, lengths, scale, seed):
+def test_the_loss_and_its_gradients_equal_brute_force(unknown, scheme, lengths, scale, seed):
     labels, random = LABELS[scheme], np.random.RandomState(seed)
     width = max(*lengths, 1)
     emissions = random.randn(len(lengths), width, len(labels)) * scale
@@ -78,11 +79,13 @@ def test_the_loss_and_its_gradients_equal_brute_force(scheme, lengths, scale, se
     expected = [np.zeros(len(lengths)), np.zeros_like(emissions), np.zeros_like(transitions)]
     for row, length in enumerate(lengths):
         paths, log_p = log_probabilities(scheme, emissions[row, :length], transitions)
-        chosen = random.randint(len(paths))
-        gold[row, :length] = paths[chosen]
-        expected[0][row] = -log_p[chosen]
+        chosen, is_unknown = paths[random.randint(len(paths))], random.rand(length) < unknown
+        gold[row, :length] = np.where(is_unknown, labels.padding_id, chosen)
+        agrees = np.array([(np.equal(path, chosen) | is_unknown).all() for path in paths])
+        expected[0][row] = -np.logaddexp.reduce(log_p[agrees])
+        among_those = np.exp(np.where(agrees, log_p + expected[0][row], -np.inf))
         for index, path in enumerate(paths):
-            excess = np.exp(log_p[index]) - (index == chosen)
+            excess = np.exp(log_p[index]) - among_those[index]
             expected[1][row, list(range(length)), path] += excess
             for pair in pairs_of(labels, path):
                 expected[2][pair] += excess

@@ -40,7 +40,8 @@ def crf_loss(
 
     Args:
         emissions: float `[B, U, K]`.
-        label_ids: integers `[B, U]`.
+        label_ids: integers `[B, U]`. The padding marker's stands for any tag: the loss is then
+            that of all the sequences which agree with the other units, together.
         mask: float `[B, U]`, ones and then zeros.
         transitions: float `[K, K]`.
         dtype: of the recursion. A TPU has only float32, which clips score gaps above 30.
@@ -61,24 +62,31 @@ def crf_loss(
     gold = mask * tf.one_hot(tf.pad(label_ids, [[0, 0], [0, 1]]), len(labels)) + (1 - mask) * stop
     start = tf.zeros_like(gold[:, :1]) + tf.one_hot(labels.start_id, len(labels))  # [B, 1, K]
     gold_pairs = tf.matmul(tf.concat([start, gold[:, :-1]], axis=1), gold, transpose_a=True)
-    if targets:
-        gold = mask * tf.pad(targets[0], [[0, 0], [0, 1], [0, 0]]) + (1 - mask) * stop
-        gold_pairs = targets[1]
 
-    constants = (emissions, possible, transitions, legal + resting, start[:, 0], stop)
-    log_partition, marginals, pairs = (
-        tf.stop_gradient(tf.cast(result, tf.float32))
-        for result in _forward_backward(*(tf.cast(tensor, dtype) for tensor in constants))
-    )
+    def expected(allowed: tf.Tensor) -> list[tf.Tensor]:
+        constants = (emissions, allowed, transitions, legal + resting, start[:, 0], stop)
+        results = _forward_backward(*(tf.cast(tf.stop_gradient(each), dtype) for each in constants))
+        return [tf.cast(result, tf.float32) for result in results]
 
     def score(tag_counts: tf.Tensor, pair_counts: tf.Tensor) -> tf.Tensor:
         return tf.reduce_sum(tag_counts * emissions, [1, 2]) + tf.reduce_sum(
             pair_counts * transitions, [1, 2]
         )
 
+    if targets:
+        gold = mask * tf.pad(targets[0], [[0, 0], [0, 1], [0, 0]]) + (1 - mask) * stop
+        known = [score(gold, targets[1]), gold, targets[1]]
+    else:
+        is_unknown = gold[:, :, labels.padding_id, None]  # [B, U + 1, 1]
+        known = [score(gold, gold_pairs), gold, gold_pairs]
+        known = tf.cond(
+            tf.reduce_any(is_unknown > 0),
+            lambda: expected((gold + is_unknown) * possible),
+            lambda: known,
+        )
+    loss, tags, pairs = (tf.stop_gradient(a - b) for a, b in zip(expected(possible), known))
     # The gradient is expected counts less gold counts. Saying so spares differentiating the loop.
-    slope = score(marginals - gold, pairs - gold_pairs)
-    loss = tf.stop_gradient(log_partition - score(gold, gold_pairs))
+    slope = score(tags, pairs)
     return loss + (slope - tf.stop_gradient(slope))
 
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from spanwise.scoring import Scores, SeenIndex
 from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.settings import Settings
 from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.calibrated import Calibrated
 from spanwise.tasks.entities.lattices import Lattice
+from spanwise.tasks.entities.unknown import without_unknown
 from spanwise.tasks.task import Arrays, Judged, Task, UnitScores
 from spanwise.text.document import Document
 from spanwise.text.units import clear_of
@@ -29,7 +31,12 @@ class EntityTask(Calibrated, Task):
 
     @staticmethod
     def question(document: Document) -> Document:
-        return document.with_entities(())
+        return replace(document, entities=(), unknown=())
+
+    def score(
+        self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
+    ) -> Scores:
+        return super().score(gold, without_unknown(gold, predicted), seen)
 
     @abstractmethod
     def lattices(self, scored: Sequence[UnitScores]) -> Sequence[Lattice]: ...
@@ -52,7 +59,9 @@ class EntityTask(Calibrated, Task):
     def calibrate_on(
         self, gold: Sequence[Document], predicted: Sequence[Document], drop_doubtful: bool
     ) -> tuple[dict[str, Any], Sequence[Document]]:
-        calibration = fit_calibration(task_outcomes(self.name, gold, predicted))
+        calibration = fit_calibration(
+            task_outcomes(self.name, gold, without_unknown(gold, predicted))
+        )
         if not drop_doubtful:
             return {"calibration": asdict(calibration)}, predicted
 

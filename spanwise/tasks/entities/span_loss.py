@@ -26,7 +26,8 @@ _ROLE_WEIGHT = 0.3  # At 1, roles crowd out spans.
 
 def loss_by_piece(batch: Batch) -> tf.Tensor:
     """`[B, L]`: at a unit, the loss of its roles and of the spans that start there."""
-    arrays, _, (roles, starting), units = batch
+    arrays, is_unknown, (roles, starting), units = batch
+    known = 1 - tf.cast(is_unknown, tf.float32)  # [B, L]
     size, count = shape_of(units.mask)
     type_count = shape_of(roles)[2] // 3
     parts, first, last = (units.to_units(arrays[name]) for name in (PARTS, FIRST, LAST))
@@ -42,6 +43,10 @@ def loss_by_piece(batch: Batch) -> tf.Tensor:
 
     # The cross-entropy of log-odds z and a chance y is softplus(z) - y z, and few y are not 0.
     is_span = tf.cast(positions[:, None] <= positions, tf.float32) * units.mask[:, None, :]
+    # A span of unknown units alone is neither. One that holds a known unit is judged by it.
+    own = units.to_units(known[:, :, None])  # [B, U, 1]
+    so_many = tf.cumsum(own, axis=1)
+    is_span *= tf.cast(tf.transpose(so_many, [0, 2, 1]) > so_many - own, tf.float32)
     every = as_first[:, :, :, None] + as_last[:, :, None, :] + products[:, None]  # [B, T, U, U]
     loss = tf.reduce_sum(tf.reduce_sum(tf.nn.softplus(every), axis=1) * is_span, axis=2)  # [B, U]
 
@@ -52,9 +57,10 @@ def loss_by_piece(batch: Batch) -> tf.Tensor:
     lasts = tf.matmul(tf.reshape(at_last, [size, -1, count]), as_last, transpose_b=True)
     ends = tf.reshape(lasts, tf.shape(of_type)) + tf.transpose(as_first, [0, 2, 1])[:, :, None]
     gold = tf.reduce_sum(ends * of_type, 3) + tf.reduce_sum(at_last * products[:, :, None], 3)
-    loss -= tf.reduce_sum(chances * gold, axis=2)
+    loss -= tf.reduce_sum(chances * gold * tf.reduce_sum(at_last * is_span[:, :, None], 3), axis=2)
 
     by_role = tf.nn.sigmoid_cross_entropy_with_logits(
         labels=roles, logits=arrays[EMISSIONS] + PRIOR
     )
-    return units.to_pieces(loss[:, :, None])[:, :, 0] + _ROLE_WEIGHT * tf.reduce_sum(by_role, 2)
+    role_loss = _ROLE_WEIGHT * known * tf.reduce_sum(by_role, 2)
+    return units.to_pieces(loss[:, :, None])[:, :, 0] + role_loss

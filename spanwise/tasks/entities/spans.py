@@ -27,6 +27,7 @@ from spanwise.tasks.entities.span_scores import (
     SpanScores,
 )
 from spanwise.tasks.entities.teaching import require_same_types
+from spanwise.tasks.entities.unknown import unknown_units
 from spanwise.tasks.slots import in_slots, most_at_a_start
 from spanwise.tasks.task import Axes, Batch, Lesson, Task, Teaching, Tensor, UnitScores, output_axes
 from spanwise.text.document import Document, Span
@@ -82,12 +83,15 @@ class Spans(EntityTask):
         return {"role_targets": (None, len(self.labels)), "span_targets": (None, 3 * slots)}
 
     def lessons(self, split: SplitDocument) -> list[Lesson]:
+        """A unit's label id only says whether it is unknown."""
         require_known_types(split.document, self.types, "the labels")
         spans = list(over_units(split.document, split.units))
         targets = self._roles(spans, len(split.units)), self._starting(spans, len(split.units))
+        hidden = unknown_units(split.document, split.units).astype(int).tolist()
         return [
-            Lesson(window, [0] * len(window.units), _in_window(window.units, *targets))
+            Lesson(window, hidden[own.start : own.stop], _in_window(own, *targets))
             for window in split.training_windows(spans)
+            for own in [window.units]
         ]
 
     def _roles(self, spans: Sequence[Span], count: int) -> np.ndarray:

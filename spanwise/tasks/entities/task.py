@@ -16,6 +16,7 @@ from spanwise.tasks.entities.labelling import choose_labels, require_known_types
 from spanwise.tasks.entities.lattices import TagLattice
 from spanwise.tasks.entities.spans import Spans
 from spanwise.tasks.entities.transitions import TRANSITIONS, legal_emissions
+from spanwise.tasks.entities.unknown import unknown_units
 from spanwise.tasks.task import Axes, Batch, Lesson, Task, Teaching, Tensor, UnitScores
 from spanwise.text.labels import LabelSet
 from spanwise.text.schemes import Tag, TagStyle
@@ -56,11 +57,13 @@ class Entities(EntityTask):
         require_known_types(split.document, self.types, "the labels")
         spans = align_entities(split.document.entities, split.units).spans
         label_ids = labels.encode(spans, len(split.units))
-        lessons = []
+        is_unknown, lessons = unknown_units(split.document, split.units), []
         for window in split.training_windows(spans):
             # Encoded anew, so that an entity longer than a window leaves a legal sequence in each.
             inside = labels.decode(label_ids[window.units.start : window.units.stop])
-            lessons.append(Lesson(window, labels.encode(inside, len(window.units))))
+            own = labels.encode(inside, len(window.units))
+            hidden = is_unknown[window.units.start : window.units.stop]
+            lessons.append(Lesson(window, np.where(hidden, labels.padding_id, own).tolist()))
         return lessons
 
     def target_shapes(self, taught: bool) -> dict[str, tuple[int | None, int]]:

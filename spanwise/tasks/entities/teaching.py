@@ -13,6 +13,8 @@ from spanwise.tasks.task import Task, Teaching, UnitScores
 from spanwise.text.labels import LabelSet
 from spanwise.text.units import to_characters
 
+_RULED_OUT = -1e4
+
 
 def require_same_types(teacher: Sequence[str], student: Sequence[str]) -> None:
     if student != teacher:
@@ -53,11 +55,17 @@ def teach(
         bounds = first_unit + np.cumsum([0, *map(len, windows)])
         parts = [joined[start:stop] for start, stop in zip(bounds, bounds[1:])]
         mixed = []
-        for start, ids, taught in zip(bounds, windows, decoder.expected_counts(parts)):
+        for start, ids, part, taught in zip(bounds, windows, parts, decoder.expected_counts(parts)):
             share = weight if start < labelled_units else 1.0
             tags, pairs = taught.tags * share, taught.pairs * share
-            tags[np.arange(len(ids)), ids] += 1 - share
-            np.add.at(pairs, ([labels.start_id, *ids], [*ids, labels.stop_id]), 1 - share)
+            if labels.padding_id in ids:  # The teacher fills in what is unknown.
+                given = np.array(ids)[:, None]
+                agrees = (given == np.arange(len(labels))) | (given == labels.padding_id)
+                (filled,) = decoder.expected_counts([np.where(agrees, part, _RULED_OUT)])
+                tags, pairs = tags + filled.tags * (1 - share), pairs + filled.pairs * (1 - share)
+            else:
+                tags[np.arange(len(ids)), ids] += 1 - share
+                np.add.at(pairs, ([labels.start_id, *ids], [*ids, labels.stop_id]), 1 - share)
             mixed.append(ExpectedCounts(tags, pairs))
         return mixed
 
