@@ -152,6 +152,12 @@ def many_notes(step: str, corpus: Path, counts: Sequence[int]) -> None:
 _FINDINGS, _MENTIONS = 200, 3
 _FILLER = "患者今日一般情况尚可，饮食睡眠如常，继续观察。" * 4
 _CUES = {"affirmed": "自诉", "negated": "否认", "uncertain": "疑似"}
+# Ten groups of variables, which between them match every mention.
+_STUDY = "variable,match,take,after,within_days\n" + "".join(
+    f"has{n},{n}$,status\nday{n},{n}$,first_date\nlast{n},{n}$,last_value\n"
+    f"most{n},{n}$,max,day{n},90\nagain{n},{n}$,count,day{n},30\n"
+    for n in range(10)
+)
 
 
 def write_tagged_notes(path: Path, count: int, patients: int) -> None:
@@ -163,9 +169,11 @@ def write_tagged_notes(path: Path, count: int, patients: int) -> None:
                 status, cue = draw.choice(list(_CUES.items()))
                 text += f"{_FILLER}{cue}症状{draw.randrange(_FINDINGS):03}。"
                 place = {"start": len(text) - 6, "end": len(text) - 1, "type": "SIGN"}
-                facts = {"attributes": {"status": status}, "evidence": {"status": {"cue": cue}}}
+                said = {"status": status, "value": str(draw.randrange(1000)), "unit": "mg"}
+                facts = {"attributes": said, "evidence": {"status": {"cue": cue}}}
                 entities.append({**place, **facts, "score": 0.9})
-            meta = {"patient": f"{number % patients:07}"}
+            day = f"{draw.randrange(2019, 2022)}/{draw.randrange(1, 13)}/{draw.randrange(1, 29)}"
+            meta = {"patient": f"{number % patients:07}", "date": day}
             note = {"id": f"n{number}", "text": text, "entities": entities, "meta": meta}
             print(json.dumps(note, ensure_ascii=False), file=file)
 
@@ -173,7 +181,8 @@ def write_tagged_notes(path: Path, count: int, patients: int) -> None:
 @main.command()
 @click.option("--notes", "counts", type=POSITIVE, nargs=2, default=(10_000, 100_000))
 @click.option("--patients", type=POSITIVE, default=2_000)
-def table(counts: Sequence[int], patients: int) -> None:
+@click.option("--study", is_flag=True, help="A study of 50 variables, with its events.")
+def table(counts: Sequence[int], patients: int, study: bool) -> None:
     """The peak memory of `spanwise table` on 10,000 notes and on 100,000, of the same patients."""
     peaks: dict[str, list[float]] = {"csv": [], "xlsx": []}
     for count in counts:
@@ -181,9 +190,11 @@ def table(counts: Sequence[int], patients: int) -> None:
             notes = Path(folder, "tagged.jsonl")
             write_tagged_notes(notes, count, patients)
             given = f"{count:7,} notes{notes.stat().st_size / 1e6:5.0f} MB"
+            Path(folder, "study.csv").write_text(_STUDY, "utf-8")
+            more = [f"--study={folder}/study.csv", f"--events={folder}/events.csv"] * study
             for format, seen in peaks.items():
                 output = Path(folder, format, f"table.{format}")
-                cost = command_cost("table", notes, "--by=patient", "--output", output)
+                cost = command_cost("table", notes, "--by=patient", "--output", output, *more)
                 print(f"{given} {format:5}{cost.seconds:5.0f} s{cost.megabytes:5.0f} MB")
                 seen.append(cost.megabytes)
     conclude_level(*peaks.values())
