@@ -14,7 +14,7 @@ NOTE = Document(
     "<b>呕吐，切除，无发热，胃癌",
     (
         Span(0, 5, "SIGN", attributes={"date": "2021-03-08"}),
-        Span(6, 8, "OPERATION", attributes={"date": "2021-03-05"}),
+        Span(6, 8, "OPERATION", attributes={"date": "2021-03-05", "status": "affirmed"}),
         Span(10, 12, "SIGN", attributes={"date": "2021-03-06", "status": "negated"}),
         Span(13, 15, "DISEASE", attributes={"date": "2020"}),
     ),
@@ -32,7 +32,7 @@ def page(browser):
 
 def test_a_note_shows_its_dates_and_its_events_in_order(page):
     page.submit(NOTE.text, "4 entities")
-    assert page.labels()[1] == "OPERATION date=2021-03-05"
+    assert page.labels()[1] == "OPERATION date=2021-03-05 ✓"
     assert page.texts("#timeline li") == ROWS
     page.all("#timeline button")[1].click()
     assert page.texts("mark.selected") == ["切除"]
