@@ -43,6 +43,8 @@ COMMANDS = {
     "score": "score {gold} {found}",
     "split": "split {gold} {out}/data",
     "table": "table {found} --by patient --output {out}/patients.csv",
+    "table, a study": "table {found} --by patient --study {study} --output {out}/study.csv",
+    "table, events": "table {found} --by patient --events {out}/events.csv",
     "tag, terms": "tag terms:{terms} {notes} --output {out}/tagged.jsonl",
     "tag, four rules": f"tag {_RULES} {{notes}} --output {{out}}/tagged.jsonl",
     "tag, a model": "tag {model} {notes} --output {out}/tagged.jsonl",
@@ -71,6 +73,7 @@ PROGRAMS = {
     "score()": ("", "spanwise.score(gold, found).f1"),
     "to_frame()": (f"{_READ}; import pandas", "spanwise.to_frame(documents)"),
     "to_table()": ("import pandas", "spanwise.to_table(found, 'patient')"),
+    "to_events()": ("import pandas", "spanwise.to_events(found, 'patient')"),
     "write_table()": ("", "spanwise.write_table(found, 'patient', f'{out}/patients.csv')"),
     "tag(), terms": ("", "spanwise.tag(f'terms:{terms}', notes, f'{out}/tagged.jsonl')"),
     "Tagger.tag(), terms": (_TEXTS, "spanwise.Tagger.load(f'terms:{terms}').tag(texts)"),
@@ -156,6 +159,9 @@ def write_inputs(folder: Path, count: int) -> dict[str, str]:
         "data": str(folder / "data"),
         "gold": write_lines(folder / "data/train.jsonl", notes),
         "found": write_lines(folder / "found.jsonl", with_mistakes(notes)),
+        "study": write_lines(
+            folder / "study.csv", ["variable,match,take", *(f"{t},{t},status" for t, _ in terms)]
+        ),
         "terms": write_lines(folder / "terms.tsv", map("\t".join, terms)),
         "codes": write_lines(folder / "codes.tsv", codes),
         "recipe": write_lines(folder / "recipe.flags", recipe),

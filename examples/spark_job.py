@@ -6,9 +6,6 @@ spark-submit examples/spark_job.py NOTES TAGGED TABLE STEP... --text_column note
 from __future__ import annotations
 
 import argparse
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 from pyspark.sql import SparkSession
@@ -25,6 +22,7 @@ def main() -> None:
     parser.add_argument("steps", nargs="+")
     parser.add_argument("--text_column", default="note")
     parser.add_argument("--by", default="patient")
+    parser.add_argument("--study", help="a study file, on the driver")
     flags = parser.parse_args()
     session = SparkSession.builder.appName("spanwise").getOrCreate()
 
@@ -32,12 +30,9 @@ def main() -> None:
     first, *then = flags.steps
     # Stored first, as Spark would tag anew for each query of the frame.
     spark.tag(notes, first, flags.text_column, then).write.parquet(flags.tagged)
-    documents = spark.documents(session.read.parquet(flags.tagged), flags.text_column, flags.by)
-    with tempfile.TemporaryDirectory() as folder:
-        facts = Path(folder, "facts.jsonl")
-        spanwise.write(documents, facts)
-        command = ["spanwise", "table", str(facts), f"--by={flags.by}", f"--output={flags.table}"]
-        sys.exit(subprocess.call([sys.executable, "-m", *command]))
+    meta = [name for name in notes.columns if name != flags.text_column]  # With the notes' dates.
+    documents = spark.documents(session.read.parquet(flags.tagged), flags.text_column, meta)
+    spanwise.write_table(documents, flags.by, flags.table, study=flags.study)
 
 
 if __name__ == "__main__":
