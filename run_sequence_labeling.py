@@ -46,6 +46,7 @@ from spanwise.text.labels import MODEL_SCHEMES
 from spanwise.text.rules import LINE_BREAK_RULES
 from spanwise.text.units import UNIT_KINDS
 from spanwise.training import text_rules
+from spanwise.training.auto.run import AutoRun
 from spanwise.training.batching import BatchPlan
 from spanwise.training.cluster import Cluster
 from spanwise.training.earlier import EarlierModel
@@ -73,6 +74,9 @@ flags.DEFINE_bool("do_eval", False, "Score the best model on the dev set.")
 flags.DEFINE_bool("do_predict", False, "Tag the test set, and score it if it has labels.")
 flags.DEFINE_bool("do_export", None, "Export the best model into its folder, as training does.")
 flags.DEFINE_list("export_formats", None, "Of onnx, onnx_int8, transformers; by default what pays.")
+flags.DEFINE_bool("auto", False, "Let the data choose the recipe, and make OUTPUT_DIR/fast too.")
+flags.DEFINE_float("time_budget", 60, "The minutes that --auto may take.")
+flags.DEFINE_list("auto_shares", None, "What an --auto run had time for, to repeat it.")
 
 # The data.
 flags.DEFINE_string("learn", "entities", f"The task: {', '.join(TASKS)}, or an installed one.")
@@ -140,6 +144,7 @@ flags.DEFINE_float("num_train_epochs", 3.0, "Passes over the training set.")
 flags.DEFINE_integer("train_batch_size", 32, "Windows in a training batch.")
 flags.DEFINE_integer("gradient_accumulation_steps", 1, "Batches in one update of the weights.")
 flags.DEFINE_bool("merge_repeats", False, "Run equal windows once in an epoch, with more weight.")
+flags.DEFINE_integer("swap_mentions", 0, "Add N copies of the training set, with other mentions.")
 flags.DEFINE_integer("eval_batch_size", 8, "Windows in a batch of the dev set.")
 flags.DEFINE_integer("predict_batch_size", 8, "Windows in a batch of the test set.")
 flags.DEFINE_float("learning_rate", 5e-5, "The transformer's peak rate.")
@@ -149,6 +154,7 @@ flags.DEFINE_float("weight_decay", 0.01, "Decoupled decay of all but biases and 
 flags.DEFINE_bool("adam_bias_correction", True, "On as in PyTorch; off is Google's optimizer.")
 flags.DEFINE_integer("seed", 42, "Decides initial weights, batch order and dropout.")
 flags.DEFINE_integer("early_stopping_patience", 0, "Stop after N epochs with no better dev F1.")
+flags.DEFINE_float("max_minutes", 0, "End by then, or at once if it would take far longer.")
 flags.DEFINE_integer("save_checkpoints_steps", 1000, "Steps between checkpoints, besides epochs'.")
 flags.DEFINE_integer("keep_checkpoint_max", 2, "How many checkpoints to keep; 0 keeps all.")
 flags.DEFINE_bool("drop_doubtful", False, "Leave out entities too unlikely to raise F1.")
@@ -366,6 +372,17 @@ def train(job: Job | FittingJob, cluster: Cluster) -> None:
         train_in_memory(follow, job.plan(sizes, cluster.replicas), may_retry=is_alone)
 
 
+def train_automatically(
+    settings: Settings, splits: Splits, given: Mapping[str, Sequence[Document]]
+) -> None:
+    """Runs this script again for each stage."""
+    train = splits.read("train", settings.data.units)
+    if settings.actions.do_predict:  # So that no fault in it shows an hour late.
+        splits.read("test", train.units, keep_blank=True)
+    lines = {name: FLAGS[name].serialize() for name in sorted(settings.given)}
+    AutoRun(settings, train, splits.dev(train.units), lines, given).train()
+
+
 def read_settings() -> Settings:
     given = [name for name in FLAGS if FLAGS[name].present]
     return Settings.from_values(FLAGS.flag_values_dict(), given)
@@ -374,8 +391,11 @@ def read_settings() -> Settings:
 def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | None = None) -> None:
     """`given` holds the documents of any split that is not to be read from a file."""
     settings = read_settings()
+    run, splits = RunFolder(settings.actions.output_dir), Splits(settings, PROCESSORS, given)
+    if settings.actions.auto and settings.actions.do_train:
+        train_automatically(settings, splits, given or {})
+        settings = settings.with_flags({"do_train": False, "do_export": False})
     actions, devices = settings.actions, settings.devices
-    run, splits = RunFolder(actions.output_dir), Splits(settings, PROCESSORS, given)
     is_shared = actions.do_train and not devices.use_tpu
     cluster = Cluster.find(devices.num_devices) if is_shared else Cluster()
     job = prepare_any(settings, splits) if actions.do_train else None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import os
 import pickle
 import sys
+import threading
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
@@ -19,8 +21,15 @@ def main() -> None:
 def serve_parent(descriptor: int) -> None:
     """The other end of `training.process`, which reads an error back from `descriptor`."""
     flags, documents = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with open(descriptor, "wb") as outcome:
         sys.exit(_run(flags, documents, lambda error: pickle.dump(error, outcome)))
+
+
+def _end_with_parent() -> None:
+    """Or it would hold the run folder, and the command that resumes would be refused."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
 
 
 def _run(flags: Sequence[str], documents: Any, report: Callable[[Exception], object]) -> int:

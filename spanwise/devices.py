@@ -26,6 +26,11 @@ def session_config() -> tf.ConfigProto:
     return _config()
 
 
+def has_gpu() -> bool:
+    """Without opening it, which would take memory from a process that is to train there."""
+    return bool(tf.config.experimental.list_physical_devices("GPU"))
+
+
 def gpu_count() -> int:
     return len(_gpus())
 
@@ -52,7 +57,7 @@ def offered_bytes(count: int = 1) -> int | None:
 
 def has_quick_bfloat16() -> bool:
     """Only oneDNN, on a CPU with instructions for it, multiplies bfloat16 faster than float32."""
-    if IS_TF1 or gpu_count():
+    if IS_TF1 or has_gpu():
         return False
     from tensorflow.python.util import _pywrap_util_port
 

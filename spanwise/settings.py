@@ -37,7 +37,9 @@ _RATE = _Rule(lambda value: 0 <= value < 1, "at least 0 and below 1")
 _SEED = _Rule(lambda value: 0 <= value < 2**31, "from 0 to 2147483647")
 
 # What the other settings must be, for one to be switched on.
+_AUTO = _Rule(lambda run: run.actions.auto, "is for auto")
 _CODES = _Rule(lambda run: run.data.learn == "codes", "is for --learn=codes")
+_ENTITIES = _Rule(lambda run: run.data.learn == "entities", "is for --learn=entities")
 _NEW_WORD2VEC = _Rule(
     lambda run: run.encoder.backbone == "word2vec" and not run.encoder.init_checkpoint,
     "is for --backbone=word2vec with no --init_checkpoint",
@@ -83,6 +85,9 @@ class Actions:
     export_formats: tuple[str, ...] | None = _setting()
     eval_batch_size: int = _setting(None, _SIZE)
     predict_batch_size: int = _setting(None, _SIZE)
+    auto: bool = _setting()
+    time_budget: float = _setting(None, _POSITIVE, _AUTO, off=60)
+    auto_shares: tuple[str, ...] | None = _setting(None, None, _AUTO)
 
 
 @dataclass(frozen=True)
@@ -140,6 +145,7 @@ class TrainingSettings:
     train_batch_size: int = _setting(BY_VALUE, _SIZE, inherited=True)
     gradient_accumulation_steps: int = _setting(BY_VALUE, _SIZE, _NO_TPU, off=1, inherited=True)
     merge_repeats: bool = _setting(BY_VALUE)
+    swap_mentions: int = _setting(BY_VALUE, _COUNT, _ENTITIES)
     learning_rate: float = _setting(BY_VALUE, _COUNT, inherited=True)
     head_learning_rate: float = _setting(BY_VALUE, _COUNT, inherited=True)
     warmup_proportion: float = _setting(BY_VALUE, _SHARE, inherited=True)
@@ -148,6 +154,7 @@ class TrainingSettings:
     seed: int = _setting(BY_VALUE, _SEED)
     # It only says when to stop, so a run may go on with more of it.
     early_stopping_patience: int = _setting(BY_OUTCOME, _COUNT)
+    max_minutes: float = _setting(None, _COUNT)
     save_checkpoints_steps: int = _setting(None, _COUNT)
     keep_checkpoint_max: int = _setting(None, _COUNT)
     drop_doubtful: bool = _setting(BY_VALUE, inherited=True)
@@ -213,7 +220,7 @@ class Settings:
         if not values["output_dir"]:
             raise InputError("--output_dir is missing", "Name the folder of the run.")
         # A checkpoint may be a trained model, which settles some of them.
-        if settings.actions.do_train and not settings.encoder.init_checkpoint:
+        if settings.actions.do_train and not (settings.encoder.init_checkpoint or values["auto"]):
             settings.check_needs()
         return settings
 
@@ -267,6 +274,14 @@ def deciding_flags() -> list[str]:
     return [
         flag_of(each) for group in _GROUPS for each in fields(group) if each.metadata["weights"]
     ]
+
+
+def only_for(kind: str) -> set[str]:
+    """The flags that serve only `transformers`, or only `word2vec`."""
+    rules = {_NEW_WORD2VEC, _READER} if kind == "word2vec" else {_TRANSFORMER, _BERT}
+    every = [each for group in _GROUPS for each in fields(group)]
+    names = {flag_of(each) for each in every if rules.intersection(each.metadata["needs"])}
+    return names if kind == "word2vec" else {*names, "init_checkpoint", "learning_rate"}
 
 
 def flag_of(setting: Field[Any]) -> str:

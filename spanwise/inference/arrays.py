@@ -20,7 +20,7 @@ def document_arrays(
 ) -> list[dict[str, np.ndarray]]:
     """For each document, each of the graph's outputs as `[units, width]`."""
     arrays = [
-        {name: np.empty((len(split.units), width), np.float32) for name, width in widths.items()}
+        {name: np.zeros((len(split.units), width), np.float32) for name, width in widths.items()}
         for split in documents
     ]
     # Clinical text repeats itself, and equal windows give equal scores: each is run once.

@@ -10,9 +10,10 @@ from typing import Sequence
 from spanwise.console import say
 from spanwise.errors import InputError
 from spanwise.files import file_digest
+from spanwise.inference.cascade import LEAST_DOUBT
 from spanwise.inference.model import Ensemble
 from spanwise.inference.tagger import Tagger
-from spanwise.scoring import Scores
+from spanwise.scoring import Scores, SeenIndex
 from spanwise.store.model_folder import MANIFEST, ModelFolder, ModelInfo, replacing_model
 from spanwise.tasks import find_task, task_of
 from spanwise.tasks.task import Task
@@ -70,6 +71,12 @@ def make_ensemble(
     batch_size: int,
 ) -> Scores | None:
     """Its scores on `dev`, if there is any, on which it is calibrated."""
+    info, scores = calibrated(open_ensemble(members, backend, batch_size), dev)
+    write_model(output, info, members)
+    return scores
+
+
+def open_ensemble(members: Sequence[ModelFolder], backend: str | None, batch_size: int) -> Ensemble:
     tasks, first = list(map(task_of, members)), members[0].info
     task, head = tasks[0].blended(tasks)
     info = ModelInfo(
@@ -87,19 +94,26 @@ def make_ensemble(
     )
     if len({each.text_rules().line_breaks for each in members}) > 1:
         say(f"The members differ over line breaks. All will read them as {members[0].path} does.")
-    predicted = []
-    if dev:
-        model = Ensemble(info, task, members, backend, batch_size, {})
-        predicted = Tagger([model]).tag(map(task.question, dev))
-    fitted, kept = task.calibrate_blend(tasks, dev, predicted)
-    scores = task.score(dev, kept) if dev else None
-    info = replace(
-        info,
-        state={**layout_in(first.state), **task.state, **fitted},
-        dev_scores=scores.summary if scores else {},
-    )
+    return Ensemble(info, task, members, backend, batch_size, {})
+
+
+def calibrated(
+    model: Ensemble, dev: Sequence[Document], seen: SeenIndex | None = None
+) -> tuple[ModelInfo, Scores | None]:
+    task = model.task
+    predicted = Tagger([model]).tag(map(task.question, dev))
+    fitted, kept = task.calibrate_blend([each.task for each in model.members], dev, predicted)
+    scores = task.score(dev, kept, seen) if dev else None
+    state = {**layout_in(model.members[0].info.state), **task.state, **fitted}
+    if model.least_doubt:
+        state[LEAST_DOUBT] = model.least_doubt
+    return replace(model.info, state=state, dev_scores=scores.summary if scores else {}), scores
+
+
+def write_model(output: Path, info: ModelInfo, members: Sequence[ModelFolder]) -> None:
+    """An ensemble of the `members`, or else a copy of the only one."""
     with replacing_model(output, info) as folder:
-        for member, name in zip(members, info.members):
+        for member, name in zip(members, info.members or [""]):
             member.copy_files(folder / name)
-            shutil.copyfile(member.path / MANIFEST, folder / name / MANIFEST)
-    return scores
+            if name:
+                shutil.copyfile(member.path / MANIFEST, folder / name / MANIFEST)

@@ -11,6 +11,7 @@ from typing import Any, Iterable, Iterator, Mapping, Sequence
 from spanwise.errors import InputError
 from spanwise.inference.arrays import Backend, document_arrays
 from spanwise.inference.backends import load_backend
+from spanwise.inference.cascade import LEAST_DOUBT, doubts
 from spanwise.inference.parts import find_in_parts
 from spanwise.steps import CHUNK_CHARACTERS, Step, chunks
 from spanwise.store.model_folder import DAMAGE, FITTED, ModelFolder, ModelInfo, damaged_manifest
@@ -139,6 +140,9 @@ class Model(TrainedStep):
     def _split(self, document: Document) -> SplitDocument:
         return SplitDocument(document, self._piece_map, self.info.units, self.info.max_seq_length)
 
+    def _splits_of(self, others: Sequence[SplitDocument]) -> list[SplitDocument]:
+        return [self._split(each.document) for each in others]
+
     def _scored(self, splits: Sequence[SplitDocument]) -> list[UnitScores]:
         arrays = document_arrays(splits, self._run, self.info.arrays, self._batch_size)
         return [UnitScores(each.document, each.units, own) for each, own in zip(splits, arrays)]
@@ -161,28 +165,55 @@ class Ensemble(Model):
         rules: Mapping[str, Any],
     ) -> None:
         rules = {**folders[0].text_rules().for_units(), **rules}
-        self._members = [Model.load(each.path, backend, batch_size, **rules) for each in folders]
-        first, backends = self._members[0], {each.backend for each in self._members}
+        self.members = [Model.load(each.path, backend, batch_size, **rules) for each in folders]
+        first, backends = self.members[0], {each.backend for each in self.members}
         super().__init__(
             info, task, first._piece_map, first._run, batch_size, "+".join(sorted(backends))
         )
         self._asked_backend = backend
-        self._blend = task.blend([each.task for each in self._members])
+        self._blend = task.blend([each.task for each in self.members])
+        self._first_alone = task.blend([first.task] * len(folders))
+        self.least_doubt = float(task.state.get(LEAST_DOUBT, 0))
 
     def _note_origin(self, folder: ModelFolder, batch_size: int, rules: Mapping[str, Any]) -> None:
         super()._note_origin(folder, batch_size, rules)
         self._origin = (self._origin[0], self._asked_backend, *self._origin[2:])
 
     def _scored(self, splits: Sequence[SplitDocument]) -> list[UnitScores]:
-        first, *others = self._members
-        by_member = [first._scored(splits)]
-        by_member += (
-            each._scored([each._split(one.document) for one in splits]) for each in others
-        )
+        first, *others = self.members
+        scored = first._scored(splits)
+        if not self.least_doubt:
+            return self._together(
+                scored, [each._scored(each._splits_of(splits)) for each in others]
+            )
+        later = others[0]._splits_of(splits)
+        for split, weighed in zip(later, doubts(first.task, scored, later)):
+            split.read_only([window for doubt, window in weighed if doubt >= self.least_doubt])
+        doubted = [at for at, split in enumerate(later) if split.prediction_windows]
+        second = others[0]._scored([later[at] for at in doubted])
+        result = [each._replace(arrays=self._first_alone([each.arrays] * 2)) for each in scored]
+        for at, both in zip(doubted, self._together([scored[at] for at in doubted], [second])):
+            for window in later[at].prediction_windows:
+                rows = slice(window.kept.start, window.kept.stop)
+                for name, values in result[at].arrays.items():
+                    values[rows] = both.arrays[name][rows]
+        return result
+
+    def _together(
+        self, first: Sequence[UnitScores], later: Sequence[Sequence[UnitScores]]
+    ) -> list[UnitScores]:
         return [
             scored[0]._replace(arrays=self._blend([each.arrays for each in scored]))
-            for scored in zip(*by_member)
+            for scored in zip(first, *later)
         ]
+
+    def window_doubts(self, documents: Iterable[Document]) -> Iterator[tuple[float, int]]:
+        """The first member's doubt of each of the second's windows, and that window's pieces."""
+        first, second = self.members
+        for scored in first.score_units(documents):
+            splits = [second._split(each.document) for each in scored]
+            for weighed in doubts(first.task, scored, splits):
+                yield from ((doubt, len(window.input_ids)) for doubt, window in weighed)
 
 
 def load_model(

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterator, Mapping, Sequence
 
 from spanwise.errors import InputError
 from spanwise.files import remove_partial_writes, sole_writer, write_json
@@ -50,14 +50,21 @@ class RunFolder:
         self.eval_results = self.path / "eval_results.json"
         self._history = self.path / "history.json"
 
-    def check_resumable(self, settings: Mapping[str, Any]) -> None:
-        """Refuses a folder that holds another run, or files that training would overwrite."""
+    def check_resumable(self, settings: Mapping[str, Any], also: Sequence[str] = ()) -> None:
+        """Refuses a folder that holds another run, or files that training would overwrite.
+
+        `also` names further ones that this kind of run writes.
+        """
         elsewhere = "Choose another --output_dir"
         if self.path.exists() and not self.path.is_dir():
             raise InputError("this is a file, not a folder", f"{elsewhere}.", self.path)
         if not self.manifest.exists():
             ours = [value for value in vars(self).values() if value != self.path]
-            for path in [*ours, self.eval_results.with_suffix(".txt")]:
+            for path in [
+                *ours,
+                self.eval_results.with_suffix(".txt"),
+                *map(self.path.joinpath, also),
+            ]:
                 if path.exists():
                     advice = f"{elsewhere}, or move it away."
                     raise InputError("training would write over this", advice, path)
@@ -168,7 +175,8 @@ class RunFolder:
 
     def _has_weights(self) -> bool:
         """A run that failed before it saved anything has nothing to lose."""
-        return self.model.exists() or any(self.checkpoints.glob("step-*"))
+        saved = ("model", "checkpoints/step-*")
+        return any(any(self.path.glob(f"{at}{each}")) for at in ("", "stages/*/") for each in saved)
 
     @staticmethod
     def _damaged(path: Path) -> InputError:

@@ -179,3 +179,8 @@ def to_characters(spans: Iterable[Span], units: Sequence[Offsets], text: str = "
         for span in spans
         for start, end in [(units[span.start][0], units[span.end - 1][1])]
     ]
+
+
+def size_of(text: str) -> int:
+    """About its units, whatever they are: Chinese characters, words and signs."""
+    return len(re.findall(f"[{UNSPACED}]|[^\\W{UNSPACED}]+|\\S", text))

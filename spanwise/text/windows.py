@@ -49,7 +49,7 @@ class SplitDocument:
             sizes = list(map(len, self.pieces))
         self._pieces_before = [0, *accumulate(sizes)]  # [units + 1]
         self._ids = list(chain.from_iterable(self.pieces))
-        self._overlapping: list[Window] = []
+        self._overlapping: list[Window] | None = None
 
     @property
     def piece_count(self) -> int:
@@ -76,8 +76,13 @@ class SplitDocument:
     @property
     def prediction_windows(self) -> list[Window]:
         """Overlapping windows whose `kept` ranges cover each unit once, with context around."""
-        self._overlapping = self._overlapping or self._overlapping_windows()
+        if self._overlapping is None:
+            self._overlapping = self._overlapping_windows()
         return self._overlapping
+
+    def read_only(self, windows: list[Window]) -> None:
+        """Leaves out the other prediction windows, whose units then get no scores."""
+        self._overlapping = windows
 
     def _overlapping_windows(self) -> list[Window]:
         if self.piece_count <= self._capacity:

@@ -13,6 +13,7 @@ from spanwise.errors import RunError
 from spanwise.layers.signals import published
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints, Tally
+from spanwise.training.deadline import Deadline
 from spanwise.training.progress import TrainingProgress
 from spanwise.training.selection import DIVERGED_ADVICE, ModelSelection
 
@@ -47,6 +48,7 @@ class TrainingHook(StoppableHook):
         progress: TrainingProgress,
         save_every: int,
         on_tpu: bool,
+        deadline: Deadline,
     ) -> None:
         self._plan = plan
         self._tally = tally
@@ -55,6 +57,8 @@ class TrainingHook(StoppableHook):
         self._progress = progress
         self._save_every = save_every
         self._on_tpu = on_tpu
+        self._deadline = deadline
+        self.is_out_of_time = False
         self._passes = int(plan.first_passes[tally.step])
         self._loss_sum = self._units = self._seconds = 0.0  # Of the step under way.
 
@@ -97,17 +101,22 @@ class TrainingHook(StoppableHook):
             return interval > 0 and steps.start // interval < steps.stop // interval
 
         tally = self._tally
-        tally.evaluation_due = passes(self._plan.steps_per_epoch) or step >= self._plan.step_count
+        self.is_out_of_time = step < self._plan.step_count and self._deadline.has_passed
+        is_last = step >= self._plan.step_count or self.is_out_of_time
+        tally.evaluation_due = passes(self._plan.steps_per_epoch) or is_last
         saved_to_stop = self.interrupted  # Read once: a signal may come at any moment.
+        is_saved = tally.evaluation_due or passes(self._save_every)
+        if not saved_to_stop:
+            self._deadline.after_step(step, self._plan, is_saved)
         try:
-            if tally.evaluation_due or passes(self._save_every) or saved_to_stop:
+            if is_saved or saved_to_stop:
                 self._checkpoints.save(self._saver, run_context.session, tally)
             if not saved_to_stop:
                 self.evaluate_if_due()
         except tf.errors.OutOfRangeError as error:
             # So TensorFlow calls a file too large, and Estimator would take it for the data's end.
             raise OSError(cause_of(error)) from None
-        if saved_to_stop or self._selection.should_stop or step >= self._plan.step_count:
+        if saved_to_stop or self._selection.should_stop or is_last:
             run_context.request_stop()
 
     def evaluate_if_due(self) -> None:

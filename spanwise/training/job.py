@@ -115,7 +115,7 @@ def prepare_job(
     kind = graph_task(settings.data.learn).with_head(head.name)
     seen = earlier.seen if earlier and earlier.is_parent else None
     data = prepare_data(kind, train, dev, settings, seen)
-    unlabelled = _read_unlabelled(settings, train.units)
+    unlabelled = read_unlabelled(settings, train.units)
     rules = choose_rules(settings, data.train, earlier)
     teacher = Teacher(settings, unlabelled, rules) if settings.training.teacher else None
     others = {
@@ -147,7 +147,7 @@ def prepare_job(
     return Job(settings, data, task, backbone, rules, teacher, info)
 
 
-def _read_unlabelled(settings: Settings, units: str) -> list[Document]:
+def read_unlabelled(settings: Settings, units: str) -> list[Document]:
     path, labelled = settings.encoder.unlabelled_file, settings.reading
     if not path:
         return []

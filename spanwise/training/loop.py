@@ -12,6 +12,7 @@ from spanwise.settings import Settings
 from spanwise.store.run_folder import RunFolder
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints
+from spanwise.training.deadline import Deadline
 from spanwise.training.distributed import DistributedTrainer
 from spanwise.training.estimator import EstimatorTrainer
 from spanwise.training.hooks import InitialWeightsHook, NamedWeights, StoppableHook, TrainingHook
@@ -28,6 +29,7 @@ def train_to_the_end(
     initial_weights: Callable[[], NamedWeights],
     selection: ModelSelection,
     settings: Settings,
+    deadline: Deadline,
     trainer: EstimatorTrainer | DistributedTrainer,
 ) -> None:
     save_every, on_tpu = settings.training.save_checkpoints_steps, settings.devices.has_tpu
@@ -35,7 +37,9 @@ def train_to_the_end(
     tally = checkpoints.resume()
     selection.score_the_rivals()
     with TrainingProgress(plan, tally.step, run.events) as progress:
-        hook = TrainingHook(plan, tally, checkpoints, selection, progress, save_every, on_tpu)
+        hook = TrainingHook(
+            plan, tally, checkpoints, selection, progress, save_every, on_tpu, deadline
+        )
         hook.evaluate_if_due()
         if selection.has_scored(plan.step_count) or selection.should_stop:
             say("This run has already finished.")
@@ -49,7 +53,9 @@ def train_to_the_end(
     if hook.interrupted:
         say(f"Stopped and saved at step {tally.step}. The same command resumes from there.")
         raise KeyboardInterrupt
-    if not (selection.has_scored(plan.step_count) or selection.should_stop):
+    if hook.is_out_of_time:
+        say(f"The time is up at step {tally.step} of {plan.step_count}.")
+    elif not (selection.has_scored(plan.step_count) or selection.should_stop):
         raise RunError(f"training ended at step {tally.step}, too soon. Repeat the command.")
     run.mark_finished()
     if selection.should_stop and tally.step < plan.step_count:

@@ -42,13 +42,17 @@ def run_recipe(flags: Sequence[str], documents: Mapping[str, Sequence[Document]]
                 pass_fds=[writing],
             )
         try:
-            with suppress(BrokenPipeError), child.stdin:
+            with suppress(BrokenPipeError):
                 pickle.dump((flags, documents), child.stdin)
+                child.stdin.flush()  # It stays open: the child ends if this process is killed.
             _follow(child)
         except BaseException:
             child.terminate()  # It saves, and the same call resumes.
             _follow(child)
             raise
+        finally:
+            with suppress(BrokenPipeError):
+                child.stdin.close()
         error = outcome.read()
     if error:
         raise pickle.loads(error)

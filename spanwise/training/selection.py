@@ -129,7 +129,7 @@ class ModelSelection:
             return
         known = [name for name, row in before.scores["per_type"].items() if row["found"]]
         old, new = (_f1_on(known, each.scores) for each in (before, after))
-        if new < old and not self._is_like_parent:
+        if new < old and not (self._is_like_parent or self._job.teacher):
             warn(
                 f"on what the earlier model knew, F1 fell from {old:.2%} to {new:.2%}. That one "
                 "has other types or layers, so it could not be kept instead."

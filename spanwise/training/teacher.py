@@ -11,6 +11,7 @@ from typing import Iterator, Sequence
 import numpy as np
 
 from spanwise.console import say, warn
+from spanwise.devices import gpu_count
 from spanwise.errors import InputError
 from spanwise.files import atomic_path
 from spanwise.inference.model import Model
@@ -95,7 +96,8 @@ class Teacher:
                 if model is None:
                     batch_size = self._settings.actions.predict_batch_size
                     cuts = self._rules.for_units()
-                    model = Model.load(self._folder.path, None, batch_size, **cuts)
+                    backend = "tensorflow" if gpu_count() else None  # The exports run on a CPU.
+                    model = Model.load(self._folder.path, backend, batch_size, **cuts)
                     say(f"The teacher reads {total - done:,} characters, on {model.backend}.")
                 parts = model.score_units(chunk)
                 scores = np.block([list(each.arrays.values()) for part in parts for each in part])

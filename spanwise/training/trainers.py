@@ -16,11 +16,14 @@ from spanwise.files import write_json
 from spanwise.formats import write_corpus
 from spanwise.inference.tensorflow_backend import require_plain_path
 from spanwise.store.run_folder import RunFolder
+from spanwise.tasks.entities.swapping import swapped
 from spanwise.tasks.task import Teaching
 from spanwise.text.pieces import PieceMap
+from spanwise.text.units import size_of
 from spanwise.training.batching import BatchPlan
 from spanwise.training.cluster import Cluster
 from spanwise.training.data import report_fit
+from spanwise.training.deadline import Deadline
 from spanwise.training.distributed import DistributedTrainer
 from spanwise.training.estimator import EstimatorTrainer
 from spanwise.training.job import Job
@@ -39,10 +42,15 @@ class Trainer:
     ) -> None:
         self._job, self._cluster, self._run, self._selection = job, cluster, run, selection
         self.records = run.records
+        dev_units = sum(size_of(each.text) for each in job.data.dev)
+        self._deadline = Deadline(job.settings.training.max_minutes, dev_units)
 
     def teaching(self) -> Teaching:
         """The text to write as records: with a teacher, once that has read it."""
         job, documents = self._job, self._job.data.train.documents
+        training = job.settings.training
+        if training.swap_mentions:
+            documents = [*documents, *swapped(documents, training.swap_mentions, training.seed)]
         if not job.teacher:
             return Teaching(documents)
         return job.teacher.teach(job.task, documents, self._run.teacher_scores)
@@ -52,7 +60,9 @@ class Trainer:
         train: Callable[[Any], None] = follow_the_chief
         if selection:
             weights = partial(selection.graph.initial_weights, job.backbone)
-            train = partial(train_to_the_end, self._run, plan, weights, selection, settings)
+            train = partial(
+                train_to_the_end, self._run, plan, weights, selection, settings, self._deadline
+            )
         if not self._cluster.is_distributed:
             train(EstimatorTrainer(model_fn, input_fn, self._run.checkpoints, plan, settings))
             return

@@ -27,7 +27,7 @@ def test_a_config_is_valid_and_documented(config):
         flags.FLAGS(["test", "--do_train", f"--flagfile={config}"])
         assert run_sequence_labeling.read_settings().actions.do_train
         needs_none = flags.FLAGS.backbone == "word2vec" or flags.FLAGS.learn == "codes"
-        assert flags.FLAGS.init_checkpoint or needs_none
+        assert flags.FLAGS.init_checkpoint or needs_none or flags.FLAGS.auto
     assert f"`{config.stem}`" in (ROOT / "docs/models.md").read_text(encoding="utf-8")
 
 
