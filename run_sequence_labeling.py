@@ -57,6 +57,7 @@ from spanwise.training.launch import launch
 from spanwise.training.memory import CPU_PIECE_BUDGET, train_in_memory
 from spanwise.training.own_teacher import with_own_teacher
 from spanwise.training.trainers import open_trainer
+from spanwise.training.weak.importing import import_tagger
 
 __all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
 
@@ -73,6 +74,7 @@ flags.DEFINE_bool("do_train", False, "Train, and keep the best model on dev in O
 flags.DEFINE_bool("do_eval", False, "Score the best model on the dev set.")
 flags.DEFINE_bool("do_predict", False, "Tag the test set, and score it if it has labels.")
 flags.DEFINE_bool("do_export", None, "Export the best model into its folder, as training does.")
+flags.DEFINE_bool("do_import", False, "Make OUTPUT_DIR a model of --init_checkpoint's classifier.")
 flags.DEFINE_list("export_formats", None, "Of onnx, onnx_int8, transformers; by default what pays.")
 flags.DEFINE_bool("auto", False, "Let the data choose the recipe, and make OUTPUT_DIR/fast too.")
 flags.DEFINE_float("time_budget", 60, "The minutes that --auto may take.")
@@ -391,6 +393,11 @@ def read_settings() -> Settings:
 def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | None = None) -> None:
     """`given` holds the documents of any split that is not to be read from a file."""
     settings = read_settings()
+    if settings.actions.do_import:
+        config, head = modeling.BertConfig.from_dict, modeling.HeadConfig()
+        build = partial(model_fn_builder, optimizer=optimization.create_optimizer, units_per_step=1)
+        import_tagger(settings, lambda backbone, task: build(config(backbone), task, head))
+        return
     run, splits = RunFolder(settings.actions.output_dir), Splits(settings, PROCESSORS, given)
     if settings.actions.auto and settings.actions.do_train:
         train_automatically(settings, splits, given or {})

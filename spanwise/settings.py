@@ -82,6 +82,7 @@ class Actions:
     do_eval: bool = _setting()
     do_predict: bool = _setting()
     do_export: bool | None = _setting()  # None: after training, and it may fail.
+    do_import: bool = _setting()
     export_formats: tuple[str, ...] | None = _setting()
     eval_batch_size: int = _setting(None, _SIZE)
     predict_batch_size: int = _setting(None, _SIZE)

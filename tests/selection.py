@@ -70,6 +70,7 @@ SLOW = {
     "training/test_curve.py",
     "training/test_devices.py",
     "training/test_distilling.py",
+    "training/test_importing.py",
     "training/test_learning_relations.py",
     "training/test_nested.py",
     "training/test_own_task.py",

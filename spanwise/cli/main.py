@@ -24,6 +24,7 @@ COMMANDS = (
     "convert",
     "curve",
     "ensemble",
+    "import",
     "merge",
     "report",
     "review",

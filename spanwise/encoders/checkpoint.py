@@ -18,6 +18,7 @@ from spanwise.encoders.torch_file import TorchFile
 from spanwise.encoders.weights import SafetensorsFile, Shape, TensorFlowFile, WeightFile
 from spanwise.errors import InputError
 
+TOKENIZER_SETTINGS = "tokenizer_config.json"
 _MOST_LISTED = 8
 _ARCHITECTURE = re.compile(
     r"(?:module[./])?(bert|roberta|electra|distilbert|deberta|ernie|nezha|roformer|mobilebert)[./]"
@@ -61,6 +62,20 @@ class Checkpoint:
         sources = self._sources(shapes)
         return ((name, _read_float32(source)) for name, source in sources.items())
 
+    def classifier(self, labels: int) -> list[np.ndarray]:
+        """A token classifier's weights `[labels, H]` and bias `[labels]`."""
+        files = _open(self.weight_files)
+        wanted = {"weight": (labels, self.config["hidden_size"]), "bias": (labels,)}
+        names = [f"classifier.{part}" for part in wanted]
+        if [name in files and files[name].shapes[name] for name in names] != [*wanted.values()]:
+            cause = f"these weights have no plain classifier of {labels} labels on the encoder"
+            advice = "Give a model that transformers' AutoModelForTokenClassification saved."
+            raise InputError(cause, advice, self.weight_files[0])
+        if any(re.match(r"(crf|(bi)?lstm)\b", name) for name in files):
+            cause = "this model has a CRF or an LSTM, which only its own code can run"
+            raise InputError(cause, "Give a plain token classifier.", self.weight_files[0])
+        return [_read_float32(_Source(files[name], name, False)) for name in names]
+
     def _sources(self, shapes: Mapping[str, Sequence[int]]) -> dict[str, _Source]:
         files = _open(self.weight_files)
         model_type = self.config["model_type"]
@@ -97,16 +112,23 @@ class Checkpoint:
 
 
 def find_checkpoint(
-    name: str, *, config_file: str | None = None, vocab_file: str | None = None
+    name: str,
+    *,
+    config_file: str | None = None,
+    vocab_file: str | None = None,
+    with_settings: bool = False,
 ) -> Checkpoint:
     """Finds a TensorFlow checkpoint, a Hugging Face folder or a hub model, in that order.
 
     The config and the vocabulary are looked for beside the weights unless they are given.
+    `with_settings` fetches the tokenizer's settings too, if the hub's model has any.
     """
     for given in filter(None, (config_file, vocab_file)):
         read_bytes(_expanded(given), limit=64)  # Fail on a typo before a long download.
     config_path = _expanded(config_file) if config_file else None
     weights = _find_weights(name, config_path, with_vocab=not vocab_file)
+    if with_settings and hub.is_hub_name(name) and not _expanded(name).exists():
+        hub.fetch_if_there(name, TOKENIZER_SETTINGS, weights)
     weight_files = local.list_weight_files(weights)
     origin = GOOGLE if local.is_tensorflow(weights) else TRANSFORMERS
     stored = {tensor: file.shapes[tensor] for tensor, file in _open(weight_files).items()}

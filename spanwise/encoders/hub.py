@@ -40,6 +40,12 @@ def fetch_weights(name: str, config: Path | None, with_vocab: bool) -> Path:
     return _fetch(name, config, with_vocab, cached_only=False)
 
 
+def fetch_if_there(name: str, file: str, weights: Path) -> None:
+    """Puts a file that a model need not have beside its cached `weights`."""
+    with suppress(Exception):  # It has none, or the cache is used without the network.
+        download(name, file, weights.parent.name, weights.with_name(file).exists())
+
+
 def _fetch(name: str, config: Path | None, with_vocab: bool, cached_only: bool) -> Path:
     commit = None
 

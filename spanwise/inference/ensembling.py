@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
 from spanwise.console import say
 from spanwise.errors import InputError
@@ -42,7 +42,7 @@ def check_members(members: Sequence[ModelFolder], output: Path) -> None:
             raise InputError(
                 "the ensemble would be written over or in this", "Choose another --output.", path
             )
-    _require_replaceable(output)
+    require_replaceable(output, lambda info: info.members)
 
 
 def _traits(member: ModelFolder) -> dict[str, str]:
@@ -53,9 +53,10 @@ def _traits(member: ModelFolder) -> dict[str, str]:
     return {"knows": task, "reads by": member.info.units, **own}
 
 
-def _require_replaceable(output: Path) -> None:
+def require_replaceable(output: Path, is_ours: Callable[[ModelInfo], object]) -> None:
+    """A command may replace only a model of the kind that it makes."""
     earlier = ModelFolder.open(output) if (output / MANIFEST).is_file() else None
-    if earlier and earlier.info.members:
+    if earlier and is_ours(earlier.info):
         for name, digest in earlier.files.items():
             if (output / name).is_file() and file_digest(output / name) != digest:
                 raise InputError("this file was edited", "Name a new --output.", output / name)

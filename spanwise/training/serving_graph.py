@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -47,6 +47,11 @@ class ServingGraph:
             del missing[name]
             yield name, value
         yield from self._session.run(missing).items()
+
+    def load(self, weights: Iterable[tuple[str, np.ndarray]]) -> None:
+        for name, value in weights:
+            assign = self._variables[name].initializer
+            self._session.run(assign, {assign.inputs[1]: value})
 
     def restore(self, checkpoint: str) -> None:
         with self._session.graph.as_default():  # Outside a graph, TensorFlow 2 would be eager.
