@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, ContextManager, Iterable, Iterator, Mapping, Sequence
 
+from spanwise.diagnostics import Diagnostic
 from spanwise.text.document import Document
 
 # How much of a stream is held, and sorted by length, at a time.
@@ -18,6 +21,7 @@ class Step(ABC):
     works_on: tuple[str, ...] = ()  # The only types that it adds facts to; none if it takes any.
     learnt_on: tuple[str, ...] = ()  # If it takes any type, those that it has seen.
     scripts: tuple[str, ...] = ()  # The only scripts that it reads; none if it takes any.
+    is_remote = False  # It waits for a server, and bounds its own requests, so one process runs it.
 
     @abstractmethod
     def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
@@ -30,6 +34,14 @@ class Step(ABC):
     def thresholds(self, min_score: float, min_precision: float | None) -> dict[str, float]:
         """The lowest score to keep, for each type that it gives scores to."""
         return {}
+
+    def account(self) -> list[Diagnostic]:
+        """What it has spent and left out since it was last asked, for the end of a job."""
+        return []
+
+    def remembering(self, path: Path) -> ContextManager[None]:
+        """In the block, answers that were paid for are kept in this file, and taken from it."""
+        return nullcontext()
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:

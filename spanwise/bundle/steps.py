@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from spanwise.bundle.start import HERE
+from spanwise.errors import InputError
 from spanwise.inference.chain import Chain, StepName, rule_of
 from spanwise.store.model_folder import MANIFEST as MODEL_MANIFEST
 from spanwise.store.model_folder import ModelFolder
@@ -25,7 +26,14 @@ def _copy_step(name: StepName, folder: Path, place: str) -> str:
     if not rule.file:
         return str(name)
     copy = f"{place}/{Path(rule.file).name}"  # The suffix tells the format.
-    _copy(Path(rule.file).expanduser(), folder / copy)
+    own, *named = rule.files()
+    _copy(own, folder / copy)
+    for file in named:
+        if file.parent != own.parent or not file.is_file():
+            raise InputError(
+                f"{own} names this, and it is no file beside it", "Move it there.", file
+            )
+        _copy(file, folder / place / file.name)
     return f"{str(name)[: -len(rule.argument)]}{HERE}/{copy}{rule.argument[len(rule.file) :]}"
 
 

@@ -66,7 +66,7 @@ if TYPE_CHECKING:
 def command(paths: Sequence[Path], skip_bad: bool, options: ReadOptions, **job: Any) -> None:
     """Find the entities in text, with a trained model or a term list.
 
-    A STEP is a model folder, a run folder, terms:FILE, patterns:FILE, codes:FILE,
+    A STEP is a model folder, a run folder, terms:FILE, patterns:FILE, llm:FILE, codes:FILE,
     rules:status[:FILE] or rules:values. Each PATH is a file or a folder in any format. With no
     PATH, each line of standard input is a text. Every input record gives one record, in order.
     """

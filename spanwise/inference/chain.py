@@ -23,6 +23,7 @@ StepName = Union[str, "os.PathLike[str]"]
 RULES = {
     "terms:FILE": "terms.TermStep",
     "patterns:FILE": "patterns.PatternStep",
+    "llm:FILE": "llm.step.LanguageModelStep",
     "codes:FILE": "codes.step.CodeStep",
     "rules:status[:FILE]": "status.step.StatusStep",
     "rules:values": "values.step.ValueStep",
@@ -40,6 +41,15 @@ class Rule(NamedTuple):
         """Empty if it has none. Entity types may follow it in the argument."""
         is_whole = Path(self.argument).expanduser().exists()
         return self.argument if is_whole else self.argument.rpartition(":")[0]
+
+    def files(self) -> list[Path]:
+        """Its own, and then any that its own names."""
+        files = [Path(self.file).expanduser()] if self.file else []
+        if files and self.kind == RULES["llm:FILE"]:
+            from spanwise.rules.llm.settings import examples_of, read_settings
+
+            files += examples_of(files[0], read_settings(files[0], ReadOptions()))
+        return files
 
 
 @dataclass(frozen=True)
@@ -76,8 +86,8 @@ class Chain:
             if rule is None:
                 model = ModelFolder.open(name)
                 files += [model.path / file for file in (MANIFEST, *model.files)]
-            elif rule.file:
-                files.append(Path(rule.file).expanduser())
+            else:
+                files += rule.files()
         return files
 
     def _load(self, name: StepName) -> Step:

@@ -6,7 +6,9 @@ import hashlib
 import json
 import math
 import sys
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Iterable, Iterator, Sequence, Union
 
 import numpy as np
@@ -15,6 +17,7 @@ from spanwise import __version__
 from spanwise.collector import few_full_collections, no_collections
 from spanwise.diagnostics import Diagnostic, report
 from spanwise.errors import InputError
+from spanwise.files import hidden_beside
 from spanwise.formats import ReadOptions
 from spanwise.inference.backends import runs_on_gpu
 from spanwise.inference.chain import Chain, StepName
@@ -69,8 +72,8 @@ class Tagger:
     ) -> Tagger:
         """Loads a step: a model folder, its run folder, or one that needs no training.
 
-        Those are `terms:FILE`, `patterns:FILE`, `codes:FILE`, `rules:status[:FILE]` and
-        `rules:values`.
+        Those are `terms:FILE`, `patterns:FILE`, `llm:FILE`, `codes:FILE`,
+        `rules:status[:FILE]` and `rules:values`.
 
         Args:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
@@ -194,7 +197,22 @@ class Tagger:
         """Passes on a job's tagged chunks, and reports what is doubtful about them."""
         if is_first:
             report(*self.doubts(min_score, min_precision))
-        yield from watched(tagged, self.needs, is_first)
+        try:
+            yield from watched(tagged, self.needs, is_first)
+        finally:
+            report(*(each for step in self.steps for each in step.account()))
+
+    @contextmanager
+    def remembering(self, output: Path) -> Iterator[None]:
+        """Until the block succeeds, answers that were paid for are kept beside `output`."""
+        remote = [(at, step) for at, step in enumerate(self.steps, 1) if step.is_remote]
+        paths = [hidden_beside(output, f".answers-{at}") for at, _ in remote]
+        with ExitStack() as stack:
+            for path, (_, step) in zip(paths, remote):
+                stack.enter_context(step.remembering(path))
+            yield
+        for path in filter(Path.exists, paths):
+            path.unlink()
 
     def doubts(self, min_score: float, min_precision: float | None) -> list[Diagnostic]:
         """Those that are known before any note is read."""

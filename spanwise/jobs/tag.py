@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from spanwise.cpu import core_count, usable_cpus
-from spanwise.diagnostics import report
+from spanwise.diagnostics import Diagnostic, report
 from spanwise.errors import InputError
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, write_corpus
 from spanwise.formats.catalogue import Format, output_format
@@ -30,6 +31,12 @@ from spanwise.text.document import Document
 from spanwise.text.schemes import TagStyle
 
 _ALWAYS_ALLOWED_JOBS = 32  # More, on fewer cores, is taken for a slip that would fill the memory.
+_ONE_JOB = Diagnostic(
+    "one_job",
+    "--jobs has no effect on a chain with a language model",
+    'Its file\'s "parallel" says how many requests run side by side.',
+    informative=True,
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +109,8 @@ class TagJob:
         flags = [self._thresholds, is_jsonl, vars(replace(self.options, skip_bad=False))]
         inputs = digest_inputs(self.paths) if self.resume else ""
         identity = {"input": inputs, "model": facts["chain_digest"], "flags": flags}
-        with open_journal(output.path, identity, self.resume) as journal:
+        remembering = tagger.remembering(output.path.resolve()) if self.resume else nullcontext()
+        with open_journal(output.path, identity, self.resume) as journal, remembering:
             journal.add(self._tagged(tagger, format, journal.count), with_places=not is_jsonl)
             if is_jsonl:
                 journal.copy_to(output)
@@ -127,6 +135,9 @@ class TagJob:
                 break
             done -= len(chunk)
         jobs = self.jobs or core_count()
+        if jobs > 1 and any(step.is_remote for step in tagger.steps):
+            jobs = 1
+            report(_ONE_JOB)
         if jobs > 1:
             tagged = Workers(tagger, jobs, self._thresholds).tag(notes)
         else:

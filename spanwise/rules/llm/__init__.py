@@ -1,0 +1,1 @@
+"""`llm:FILE`: entities from a language model behind an OpenAI-compatible server."""
