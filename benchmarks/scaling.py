@@ -191,10 +191,13 @@ def table(counts: Sequence[int], patients: int, study: bool) -> None:
             write_tagged_notes(notes, count, patients)
             given = f"{count:7,} notes{notes.stat().st_size / 1e6:5.0f} MB"
             Path(folder, "study.csv").write_text(_STUDY, "utf-8")
-            more = [f"--study={folder}/study.csv", f"--events={folder}/events.csv"] * study
+            # Its mentions are more than a sheet holds.
+            more = [f"--{name}={folder}/{name}.csv" for name in ("study", "events", "mentions")]
             for format, seen in peaks.items():
                 output = Path(folder, format, f"table.{format}")
-                cost = command_cost("table", notes, "--by=patient", "--output", output, *more)
+                cost = command_cost(
+                    "table", notes, "--by=patient", "--output", output, *more * study
+                )
                 print(f"{given} {format:5}{cost.seconds:5.0f} s{cost.megabytes:5.0f} MB")
                 seen.append(cost.megabytes)
     conclude_level(*peaks.values())

@@ -51,6 +51,12 @@ _ONLY_NOTES = Diagnostic(
     "If the notes tell of earlier days, tag with --then rules:dates.",
     informative=True,
 )
+_ONLY_TEXT = Diagnostic(
+    "table_text_dates",
+    "no note has its own date, so a finding has one only if its text gives it",
+    "If a column has the notes' dates, name it with --date.",
+    informative=True,
+)
 
 
 def own_findings(span: Span) -> list[str]:
@@ -84,7 +90,7 @@ class Findings:
         self._code_names: dict[str, str] = {}
         self._seen_attributes: set[str] = set()
         self._names_of_section: dict[str, list[str]] = {}  # Those asked for that it is in.
-        self._has_status = False
+        self._has_status = self._has_note_dates = False
         self._notes = 0
 
     def add(self, document: Document) -> list[Span]:
@@ -96,6 +102,7 @@ class Findings:
             raise document.error(cause, "Give --by source --by id, or give each note an id.")
         row = self.rows.setdefault(key, {})
         self._notes += 1
+        self._has_note_dates |= bool(document.date)
         spans = list(filter(self._is_chosen, document.entities))
         mentions = list(self._mentions(key, document, spans))
         for each in mentions:
@@ -216,3 +223,5 @@ class Findings:
             yield _UNMAPPED.about(names=names) if names else _UNJUDGED
         if needs_dates and "date" not in self._seen_attributes:
             yield _ONLY_NOTES if "note" in self.dated_by else _UNDATED
+        elif needs_dates and not self._has_note_dates:
+            yield _ONLY_TEXT

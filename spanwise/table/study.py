@@ -33,27 +33,27 @@ _UNFILLED = Diagnostic(
 )
 _UNORDERED = Diagnostic(
     "study_unordered",
-    "{cells:,} cells of {variable} are empty, as no date tells the order of their values in time",
+    "{variable} is empty in {cells:,} of its cells, as no date tells the values' order in time",
     "See their mentions.",
 )
 _INCOMPARABLE = Diagnostic(
     "study_incomparable",
-    "{cells:,} cells of {variable} are empty, as their values or units cannot be compared",
+    "{variable} is empty in {cells:,} of its cells, as values or units cannot be compared",
     "See their mentions. The study's column `unit` keeps the values of one unit.",
 )
 _UNITLESS = Diagnostic(
     "study_unitless",
-    "in {cells:,} cells of {variable}, a value with no unit was taken to have the others' unit",
+    "{variable} takes a value with no unit to have the others' unit, in {cells:,} of its cells",
     "The study's column `unit` leaves such values out.",
 )
 _OTHER_UNIT = Diagnostic(
     "study_other_unit",
-    "{cells:,} cells of {variable} leave out a value that cannot be converted to its unit",
+    "{variable} leaves out a value that cannot be converted to its unit, in {cells:,} of its cells",
     "See their mentions.",
 )
 _UNDATED = Diagnostic(
     "study_undated",
-    "{cells:,} cells of {variable} go by the dated mentions, and leave out one with no date",
+    "{variable} leaves out a mention that has no date, in {cells:,} of its cells",
     "See their mentions.",
     informative=True,
 )
@@ -64,7 +64,7 @@ _UNITS = Diagnostic(
 )
 _NO_NUMBER = Diagnostic(
     "study_text",
-    "{cells:,} cells of {variable} are no plain number, such as <0.01 or 130/80, and stay text",
+    "{variable} is text in {cells:,} of its cells, as a value such as <0.01 or 130/80 is no number",
     informative=True,
 )
 

@@ -21,7 +21,7 @@ _FILE_ORDER = Diagnostic(
 )
 _UNORDERED = Diagnostic(
     "table_unordered",
-    "the dates do not tell which value is the {kept} in {cells:,} cells",
+    "the dates do not tell which value is the {kept} in {cells:,} of the cells",
     "Those cells list each value that may be.",
 )
 

@@ -73,7 +73,7 @@ def test_with_no_dates_nothing_passes_for_an_order_in_time(table):
     notes = [note("", cea("1")), note("", cea("2")), note("", cea("5"), patient="B")]
     assert "order of the file, and not by time" in table(notes, "--values=last").err
     _, out, err = table(notes, study="x,,cea,,last_value\n")
-    assert [row["x"] for row in records(out)] == ["", "5"] and "1 cells of x are empty" in err
+    assert [row["x"] for row in records(out)] == ["", "5"] and "x is empty in 1 of" in err
 
 
 def test_a_note_dates_only_what_is_of_its_own_day(table):
@@ -183,7 +183,7 @@ def test_a_column_of_units_is_reported_or_converted(table):
     notes = [note("2021-01-01", cea(*dose), patient=name) for name, dose in doses.items()]
     _, out, err = table(notes, study="a,,CEA,,max\nb,,CEA,,max,,,,mg\n")
     assert [row["b"] + row["b_unit"] for row in records(out)] == ["500mg", "250mg", ""]
-    assert "rows of a are in 3 different units" in err and "1 cells of b leave out" in err
+    assert "rows of a are in 3 different units" in err and "b leaves out a value" in err
 
 
 def test_a_workbook_has_numbers_definitions_and_links_to_mentions(table, tmp_path):

@@ -49,6 +49,7 @@ export const CHINESE = {
   table_status_unmapped: "实体没有肯定或否定的状态，因此 mentioned 也包含病历中否认的内容。请让管理员加上 rules:status。",
   table_undated: "所有发现都没有日期。请填写 --date，或请管理员加上 rules:dates。",
   table_note_dates: "没有发现由正文给出日期，因此都使用病历本身的日期。如果病历记述了更早的事，请让管理员加上 rules:dates。",
+  table_text_dates: "病历本身没有日期，因此只有正文给出日期的发现才有日期。如果有日期列，请在 --date 中填写列名。",
   study_column: "研究变量表的“{name}”列无法识别，仅作为备注保留。",
   study_unmatched: "变量 {variable} 没有匹配到任何实体，请检查该行。实体类型有：{types}。",
   study_unfilled: "变量 {variable} 匹配到 {mentions} 处，但没有一处能填入单元格。它需要患者本人的、带有状态及数值或日期的实体。",
