@@ -55,7 +55,7 @@ PIECES = {  # Each may use those below it.
 }
 # The first that fits counts. Each has its cue, and they are grouped by their first character.
 _CHINESE = (
-    ("<年><_><M>(?=<TO><MONTH>月)", ""),
+    ("<年><_><M>(?=(?:<TO><MONTH>){1,11}月)", ""),
     ("<年><_><月>(?:<_><日>|(?P<d2><DAY>)<BARE>(?![年月余])|<PART>)?", ""),
     ("<年><_><M>[-./]<D>(?:[日号]|<BARE>)", ""),
     ("<年>(?:[上下]半年|年?<EDGE>)?", ""),

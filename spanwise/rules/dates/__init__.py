@@ -1,0 +1,1 @@
+"""`rules:dates`: expressions are found, then given their reach, and then resolved."""

@@ -1,0 +1,156 @@
+"""`rules:dates[:KEY]`: finds dates, and gives each finding the one that the note gives it."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import replace
+from typing import Any, Iterable, Iterator, Mapping, Sequence
+
+from spanwise import __version__
+from spanwise.formats import ReadOptions
+from spanwise.rules.dates.expressions import (
+    HOUR,
+    NOTE,
+    OPERATION,
+    UNKNOWN,
+    Expression,
+    find_expressions,
+)
+from spanwise.rules.dates.onsets import durations
+from spanwise.rules.dates.reach import Reach
+from spanwise.rules.dates.resolving import Resolver
+from spanwise.steps import Step
+from spanwise.text.dates import DATE, When, with_dates
+from spanwise.text.document import Document, Offsets, Span
+from spanwise.text.structure import Structure, structure_of
+from spanwise.text.units import clear_of
+from spanwise.text.verdicts import decide, reopen
+
+_AUTHOR, _NAME = "rules:dates", "date"
+_FOUND = "found_by"  # In the evidence of an entity that this step made.
+
+_OPERATION = re.compile(
+    "(?<![技艺美])术(?![前后中顺毕程式野区口者当次史]|[标切过指禁室记名]|治疗)"
+    r"|\b(?:surgery|operation|[a-z]+(?:ectomy|plasty|[os]tomy|pexy)|resection|repair|replacement|cabg"
+    r"|bypass|transplant\w*|excision|orif)\b"
+)
+_ANY_OPERATION = re.compile("(?<=手)术|surgery|operation")  # It may be the last one, named again.
+_NOT_DONE = re.compile(r"(?:拟|建议|计划|未|拒绝|\b(?:plan\w*|scheduled|declined))[^,;。]*\Z")
+
+
+class DateStep(Step):
+    types, keeps_entities, is_last = (DATE,), True, True
+
+    def __init__(self, key: str, options: ReadOptions, line_breaks: str | None = None) -> None:
+        """`key` has the note's own date in `meta`. If it is empty, the usual column does."""
+        self.key, self._order, self._line_breaks = key or None, options.date_order, line_breaks
+
+    def prepare(self, documents: Iterable[Document], order: str | None = None) -> Iterator[Document]:
+        return with_dates(documents, self.key, order or self._order)
+
+    def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
+        return list(map(self._annotate, documents))
+
+    def reopen(self, document: Document) -> Document:
+        spans = reopen(document, _AUTHOR).entities
+        spans = tuple(map(_without_doubt, spans))
+        kept = [s for s in spans if s.evidence.get(_FOUND) != _AUTHOR or _NAME in s.attributes]
+        document = document.with_facts(spans)
+        return document if len(kept) == len(spans) else document.with_entities(kept)
+
+    def describe(self) -> dict[str, Any]:
+        settings = {"key": self.key, "date_order": self._order, "line_breaks": self._line_breaks}
+        digest = hashlib.sha256(repr((__version__, settings)).encode()).hexdigest()
+        return {"kind": "dates", "digest": digest, **settings}
+
+    def _annotate(self, document: Document) -> Document:
+        note, today = structure_of(document, self._line_breaks), When.parse(document.date)
+        expressions = find_expressions(note.folded, self._order)
+        findings = [span for span in document.entities if span.type != DATE]
+        owners: dict[Offsets, Expression | None] = {}
+        if expressions:
+            resolver = Resolver(note, today, document.time)
+            owners = _resolved(note, expressions, findings, resolver)
+            today = today or resolver.today
+        for index, duration, clause in durations(note.folded, findings) if today else ():
+            place = (findings[index].start, findings[index].end)
+            owners[place] = _onset(duration, owners.get(place), today, place[0] - len(clause), clause)
+        dates = [each for first in expressions for each in (first, *first.listed) if _is_date(each)]
+        own = {(each.start, each.end): each for each in dates}
+        spans = [
+            _dated(span, (own if span.type == DATE else owners).get((span.start, span.end)), note)
+            for span in document.entities
+        ]
+        found = (Span(*place, DATE, evidence={_FOUND: _AUTHOR}) for place in own)
+        new = [_dated(span, own[span.start, span.end], note) for span in clear_of(spans, found)]
+        document = document.with_facts(spans)
+        return document.with_entities([*document.entities, *new]) if new else document
+
+
+def _resolved(
+    note: Structure, expressions: list[Expression], findings: list[Span], resolver: Resolver
+) -> dict[Offsets, Expression | None]:
+    """Resolves the expressions, and gives the one that dates each finding's place."""
+    text, operations = note.folded, []
+    if any(each.base == OPERATION for each in expressions):  # A step may have found none.
+        named = (found.span() for found in _OPERATION.finditer(text))
+        inside = {at for each in expressions for at in range(each.start, each.end)}
+        operations = [
+            (start, end)
+            for start, end in named
+            if start not in inside and not _NOT_DONE.search(text, max(0, start - 30), start)
+        ]
+    places = sorted({*operations, *((span.start, span.end) for span in findings)})
+    owners = dict(zip(places, Reach(note, expressions, places).owners)) if places else {}
+    operation, has_operation = None, False
+    operations.reverse()
+    for each in expressions:
+        while operations and operations[-1][0] < each.start:
+            place, has_operation = operations.pop(), True
+            if owners[place] or not _ANY_OPERATION.match(text, place[0]):
+                operation = owners[place]
+        resolver.resolve(each, operation and operation.when)
+        if each.base == OPERATION and not has_operation and each.count > 0:
+            each.base = NOTE  # With no operation in the note, 术后第3天 is what the note calls today.
+            each.unit = HOUR
+    return owners
+
+
+def _onset(
+    duration: Expression, owner: Expression | None, today: When | None, start: int, clause: str
+) -> Expression | None:
+    """3月5日因咳嗽3天入院 counts from that day, and 3天前咳嗽1天 began 3 days ago."""
+    base = today
+    if owner and "因" in clause:
+        base = owner.when
+    elif owner and owner.last_end >= start:
+        return owner
+    is_counted = base and duration.base != UNKNOWN and duration.unit != HOUR
+    return replace(duration, when=base.plus(duration.count, duration.unit) if base and is_counted else None)
+
+
+def _is_date(each: Expression) -> bool:
+    """Whether it names a day, month or year, known or not. 术后3月 alone is more of a duration."""
+    return not each.is_onset and bool(
+        each.when or each.written or (each.base not in (UNKNOWN, OPERATION) and each.unit != HOUR)
+    )
+
+
+def _dated(span: Span, by: Expression | None, note: Structure) -> Span:
+    if not by or _NAME in span.attributes:
+        return span
+    cue = {"cue": note.text[by.start : by.end], "start": by.start, "end": by.end}
+    evidence = {_NAME: {**cue, "onset": True} if by.is_onset else cue}
+    if by.when:
+        return decide(span, _AUTHOR, {_NAME: str(by.when)}, evidence)
+    if span.type == DATE or by.unit == HOUR or by.is_onset:
+        return span
+    # The text puts it at another time, so a table must not take the note's own date for it.
+    return replace(span, evidence={**span.evidence, **evidence})
+
+
+def _without_doubt(span: Span) -> Span:
+    if _NAME in span.attributes or _NAME not in span.evidence:
+        return span
+    return replace(span, evidence={k: v for k, v in span.evidence.items() if k != _NAME})
