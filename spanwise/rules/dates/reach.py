@@ -23,7 +23,7 @@ _BOUND = re.compile("[以之][前后]|前(?![往来列臂壁胸额庭])|出生|�
 # A date that heads the lines below it.
 _HEADING = re.compile(r"(?:\A|\n)[ 【\[#*]*(?:(?:手术|检查|报告)(?:日期|时间)|date of (?:surgery|procedure|operation)|(?:exam|procedure) date)?[ :]*\Z")
 _HEADING_END = re.compile(r"[ t\d:】\]*]*(?:[^\n,。]{0,12}(?:记录|查房|note))?[ :]*\n")
-_REASON = re.compile(r'[^,;。因]{0,20}因为?[“"][^”"]{1,200}[”"]')
+_REASON = re.compile(r'[^,;。因]{0,20}(因)为?[“"][^”"]{1,200}[”"]')
 _BLANK_LINE = re.compile(r"\n *\n")
 
 # The story moves on, or steps aside.
@@ -73,10 +73,10 @@ class Reach:
         self._starts = [start for start, _ in places]
         self.owners: list[Expression | None] = [None] * len(places)
         floor, quoted, starts = 0, 0, [*(each.start for each in expressions), len(self._text)]
-        for each in expressions:
+        for each, following in zip(expressions, starts[1:]):
             # What is inside 因“…” neither ends the reach of a date before it, nor reaches out.
             reason = _REASON.match(self._text, each.last_end)
-            start = reason.end() if reason else each.last_end
+            start = reason.end() if reason and reason.start(1) < following else each.last_end
             limit = starts[bisect_left(starts, start)]
             limit, quoted = (min(limit, quoted), quoted) if each.start < quoted else (limit, start)
             is_bound = each.written and _BOUND.match(self._text, each.last_end)

@@ -1,7 +1,7 @@
 """The one grammar of calendar dates: in a note's text, and in the column with its own date."""
 
 from spanwise.text.dates.column import NoteDates, date_key, date_keys, read_cell, with_dates
-from spanwise.text.dates.moving import moved_cell, moved_dates
+from spanwise.text.dates.spelling import moved_cell
 from spanwise.text.dates.when import DATE, ORDERS, When
 from spanwise.text.dates.written import Part, Written, find_written
 
@@ -16,7 +16,6 @@ __all__ = [
     "date_keys",
     "find_written",
     "moved_cell",
-    "moved_dates",
     "read_cell",
     "with_dates",
 ]

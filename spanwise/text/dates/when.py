@@ -10,6 +10,7 @@ from typing import NamedTuple
 DATE = "DATE"  # The entity type.
 ORDERS = ("dmy", "mdy", "ymd")
 
+_DAYS_A_MONTH = 30.44
 _ISO = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
 
 
@@ -56,6 +57,12 @@ class When(NamedTuple):
         ordinal = self.first.toordinal() + count
         is_known = self.day and 1 <= ordinal <= date.max.toordinal()
         return When.of(date.fromordinal(ordinal)) if is_known else None
+
+    def shifted(self, days: int) -> When | None:
+        """A month moves by the nearest number of months, and a bare year stays."""
+        if self.day:
+            return self.plus(days, "day")
+        return self.plus(round(days / _DAYS_A_MONTH), "month") if self.month else self
 
     def __str__(self) -> str:
         return "-".join(f"{part:02}" for part in self if part)

@@ -1,41 +1,18 @@
-"""Moves written dates by a number of days, and keeps their spelling."""
+"""Writes another date in the spelling of one that is there."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from spanwise.text.dates.column import cell_of
 from spanwise.text.dates.numerals import MONTHS, ORDINAL_OF
 from spanwise.text.dates.when import When
-from spanwise.text.dates.written import Written, find_written
+from spanwise.text.dates.written import Written
 from spanwise.text.structure import fold
 
 _FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
 _DIGITS = re.compile(r"(\d+)([a-z]*)")
-_MID_MONTH = 15  # A month moves as its middle does.
 _MILLISECONDS_A_DAY = 86_400_000
-
-
-def moved_dates(
-    text: str, days: int, note: When | None = None, order: str | None = None
-) -> list[tuple[int, int, str | None]]:
-    """The place and new text of each date but a bare year. None where it is not known for sure."""
-    moved: list[tuple[int, int, str | None]] = []
-    previous = shown = None  # The last date, and the last that the new text shows.
-    for written in find_written(fold(text), order):
-        when = written.when(previous, note)
-        new = when and _plus(when, days)
-        if written.month or written.day:
-            spelt = new and _respelt(text, written, new)
-            is_loose = written.month and not (written.year or written.closing)
-            if spelt and new and is_loose:
-                reread = written._replace(**_parts_of(written, new))
-                if reread.when(shown, note and _plus(note, days)) != new:
-                    spelt = _with_year(spelt, written, new.year)
-            moved.append((written.start, written.end, spelt))
-        previous, shown = when or previous, new or shown
-    return moved
 
 
 def moved_cell(value: object, days: int, order: str | None = None) -> str | None:
@@ -43,34 +20,16 @@ def moved_cell(value: object, days: int, order: str | None = None) -> str | None
     text = str(value)
     when, _, written = cell_of(text, order)
     if when and written:
-        new = _plus(when, days)
-        return new and text[: written.start] + _respelt(text, written, new) + text[written.end :]
+        new = when.shifted(days)
+        return new and text[: written.start] + respelt(text, written, new) + text[written.end :]
     whole, point, fraction = text.strip().partition(".")
     if not (when and whole.isdecimal()):
         return None
     return f"{int(whole) + days * (_MILLISECONDS_A_DAY if len(whole) > 5 else 1)}{point}{fraction}"
 
 
-def _plus(when: When, days: int) -> When | None:
-    new = when._replace(day=when.day or _MID_MONTH).plus(days, "day") if when.month else when
-    return new and new._replace(day=when.day and new.day)
-
-
-def _parts_of(written: Written, when: When) -> dict[str, Any]:
-    parts = zip(When._fields, written[2:5], when)
-    return {unit: part._replace(value=value) for unit, part, value in parts if part}
-
-
-def _with_year(spelt: str, written: Written, year: int) -> str:
-    """For a date that has moved into another year than a reader would assume."""
-    mark = re.search(r"(?<=\d)[-./](?=\d)", spelt)
-    if not mark:
-        return f"{year}年{spelt}" if "月" in spelt else f"{spelt} {year}"
-    is_day_first = written.day and written.month and written.day < written.month
-    return f"{spelt}{mark[0]}{year}" if is_day_first else f"{year}{mark[0]}{spelt}"
-
-
-def _respelt(text: str, written: Written, new: When) -> str:
+def respelt(text: str, written: Written, new: When) -> str:
+    """The words of `written`, with the parts of another date."""
     parts = sorted((part, unit) for part, unit in zip(written[2:5], When._fields) if part)
     widths = [text[p.start : p.end] for p, unit in parts if unit != "year" and p.value < 10]
     is_numeric = re.fullmatch(r"\d+(?:[-/]\d+)*", text[written.start : written.end])
