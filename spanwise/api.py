@@ -149,6 +149,7 @@ def score(
     train: Documents | None = None,
     *,
     predicted_from: str | None = None,
+    keep_dates: bool = False,
     **options: Any,
 ) -> Scores:
     """Strict scores, as `spanwise score` gives them. `train` adds those on what it lacks.
@@ -160,7 +161,8 @@ def score(
         each if each is None else _path(each) if isinstance(each, _PATHS) else list(_checked(each))
         for each in (gold, predicted, train)
     ]
-    return ScoreJob(sides[0], sides[1], sides[2], predicted_from, _reading(options)).run().value
+    job = ScoreJob(sides[0], sides[1], sides[2], predicted_from, _reading(options), keep_dates)
+    return job.run().value
 
 
 @few_full_collections()

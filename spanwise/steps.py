@@ -22,10 +22,16 @@ class Step(ABC):
     learnt_on: tuple[str, ...] = ()  # If it takes any type, those that it has seen.
     scripts: tuple[str, ...] = ()  # The only scripts that it reads; none if it takes any.
     is_remote = False  # It waits for a server, and bounds its own requests, so one process runs it.
+    # It runs after all the others, wherever it is named, and as the first it keeps the input's.
+    is_last = False
 
     @abstractmethod
     def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
         """Keeps what each document has, and adds to it. `lowest` is from `thresholds`."""
+
+    def prepare(self, documents: Iterable[Document], date_order: str | None) -> Iterable[Document]:
+        """Adds what only a whole input can settle, before that is cut into chunks."""
+        return documents
 
     def reopen(self, document: Document) -> Document:
         """Without what this kind of step decided in an earlier run, so that it decides again."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Sequence
 import click
 
 from spanwise.bundle.target import THIS_PYTHON, Target
-from spanwise.cli.job_options import chain_options, list_encoding_option
+from spanwise.cli.job_options import chain_options, chain_reading_options
 from spanwise.console import say
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command("bundle")
 @chain_options
-@list_encoding_option
+@chain_reading_options
 @click.option(
     "--output", type=click.Path(path_type=Path), required=True, help="The new folder to write."
 )

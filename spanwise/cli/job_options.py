@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 import click
 
+from spanwise.text.dates import ORDERS
 from spanwise.text.rules import LINE_BREAK_RULES
 from spanwise.text.schemes import SCHEMES
 
@@ -17,8 +18,15 @@ overwrite_option = click.option(
     is_flag=True,
     help="Replace an output file even if it was edited, or is not Spanwise's. Never an input.",
 )
-list_encoding_option = click.option(
-    "--encoding", metavar="NAME", help="The encoding of the steps' lists, such as gb18030."
+_OWN_READING_OPTIONS = (
+    click.option(
+        "--encoding", metavar="NAME", help="The encoding of the steps' lists, such as gb18030."
+    ),
+    click.option(
+        "--date_order",
+        type=click.Choice(ORDERS),
+        help="The order of day, month and year in 03/04/2019.",
+    ),
 )
 _STYLE_OPTIONS = (
     click.option(
@@ -70,6 +78,11 @@ def style_options(function: _Command) -> _Command:
     return _with(_STYLE_OPTIONS, function)
 
 
+def chain_reading_options(function: _Command) -> _Command:
+    """For a command that has a chain, but not the reading flags."""
+    return _with(_OWN_READING_OPTIONS, function)
+
+
 def backend_options(function: _Command) -> _Command:
     return _with(_BACKEND_OPTIONS, function)
 
@@ -82,7 +95,7 @@ def chain_options(function: _Command) -> _Command:
         # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
         from spanwise.inference.chain import Chain
 
-        names = ("backend", "batch_size", "line_breaks", "guess_codes", "encoding")
+        names = ("backend", "batch_size", "line_breaks", "guess_codes", "encoding", "date_order")
         settings = {name: flags.pop(name) for name in names if name in flags}
         return function(chain=Chain.of(step, then, **settings), **flags)
 

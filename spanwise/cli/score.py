@@ -35,6 +35,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
     metavar="FORMAT",
     help="PREDICTED's own format. Of the flags below, only --strict and --repair then apply to it.",
 )
+@click.option("--keep_dates", is_flag=True, help="Count DATE entities even if the gold has none.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, as in eval_results.json.")
 @reading_options
 def command(as_json: bool, options: ReadOptions, **job: Any) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Callable
 
 import click
 
-from spanwise.cli.job_options import chain_options, list_encoding_option
+from spanwise.cli.job_options import chain_options, chain_reading_options
 from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.server.access import TOKEN_VARIABLE, Access, is_loopback, read_token
@@ -39,7 +39,7 @@ def _limit(name: str, meaning: str, least: int = 1) -> Callable[[_Command], _Com
     help="0 takes any free port.",
 )
 @chain_options
-@list_encoding_option
+@chain_reading_options
 @click.option(
     "--token_file",
     type=click.Path(path_type=Path, exists=True, dir_okay=False),

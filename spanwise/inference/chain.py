@@ -27,6 +27,7 @@ RULES = {
     "codes:FILE": "codes.step.CodeStep",
     "rules:status[:FILE]": "status.step.StatusStep",
     "rules:values": "values.step.ValueStep",
+    "rules:dates[:KEY]": "dates.step.DateStep",
 }
 
 
@@ -39,6 +40,8 @@ class Rule(NamedTuple):
     @property
     def file(self) -> str:
         """Empty if it has none. Entity types may follow it in the argument."""
+        if self.kind == RULES["rules:dates[:KEY]"]:
+            return ""
         is_whole = Path(self.argument).expanduser().exists()
         return self.argument if is_whole else self.argument.rpartition(":")[0]
 
@@ -63,6 +66,7 @@ class Chain:
     guess_codes: bool = False
     encoding: str | None = None
     strict: bool = False
+    date_order: str | None = None
 
     @classmethod
     def of(cls, first: StepName, then: Iterable[StepName] = (), **settings: Any) -> Chain:
@@ -94,7 +98,9 @@ class Chain:
         rule, rules = rule_of(name), {"line_breaks": self.line_breaks} if self.line_breaks else {}
         if rule is None:
             return load_model(name, self.backend, self.batch_size, **rules)
-        options = ReadOptions(strict=self.strict, encoding=self.encoding)
+        options = ReadOptions(
+            strict=self.strict, encoding=self.encoding, date_order=self.date_order
+        )
         module, _, kind = f"spanwise.rules.{rule.kind}".rpartition(".")
         step: Step = getattr(import_module(module), kind)(rule.argument, options, **rules)
         return step
@@ -105,8 +111,8 @@ def rule_of(name: StepName) -> Rule | None:
     if not (isinstance(name, str) and re.match("[a-z]{2,}:", name)) or Path(name).is_dir():
         return None
     for usage, kind in RULES.items():
-        pattern = usage.replace("[", "(?:").replace("]", ")?").replace("FILE", "(.+)")
-        found = re.fullmatch(pattern, name)
+        pattern = usage.replace("[", "(?:").replace("]", ")?")
+        found = re.fullmatch(re.sub("FILE|KEY", "(.+)", pattern), name)
         if found:
             return Rule(kind, "".join(found.groups("")))
     raise InputError(f"there is no step {name!r}", f"Give a model folder, or {', '.join(RULES)}.")

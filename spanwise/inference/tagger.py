@@ -47,9 +47,12 @@ class Tagger:
         self, steps: Sequence[Step], names: Sequence[StepName] = (), guess_codes: bool = False
     ) -> None:
         """Messages call the steps by their `names`, or else by their numbers."""
-        self.steps, self._guess_codes = tuple(steps), guess_codes
-        numbers = [f"step {at + 1}" for at in range(len(steps))]
-        self.needs = check_order(steps, list(map(str, names)) or numbers)
+        self.steps = tuple(sorted(steps, key=lambda step: step.is_last))
+        self.keeps_entities = steps[0].is_last or not steps[0].types  # Those of the input.
+        self._guess_codes = guess_codes
+        called = list(map(str, names)) or [f"step {at + 1}" for at in range(len(steps))]
+        free = [name for name, step in zip(called, steps) if not step.is_last]
+        self.needs = check_order(self.steps[: len(free)], free)
         self.model = next((step for step in steps if isinstance(step, TrainedStep)), None)
         self._is_new = True
 
@@ -69,11 +72,12 @@ class Tagger:
         guess_codes: bool = False,
         encoding: str | None = None,
         strict: bool = False,
+        date_order: str | None = None,
     ) -> Tagger:
         """Loads a step: a model folder, its run folder, or one that needs no training.
 
         Those are `terms:FILE`, `patterns:FILE`, `llm:FILE`, `codes:FILE`,
-        `rules:status[:FILE]` and `rules:values`.
+        `rules:status[:FILE]`, `rules:values` and `rules:dates[:KEY]`.
 
         Args:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
@@ -84,6 +88,7 @@ class Tagger:
                 as it learnt to, and term lists and the rules judge each one.
             guess_codes: give every mention its best code, however doubtful.
             encoding, strict: how the steps' lists are read.
+            date_order: `dmy`, `mdy` or `ymd`: how 03/04/2019 is read.
 
         Raises:
             InputError: a step is missing, damaged, or from a newer Spanwise, or works on none of
@@ -98,6 +103,7 @@ class Tagger:
             guess_codes=guess_codes,
             encoding=encoding,
             strict=strict,
+            date_order=date_order,
         )
         with in_keywords():
             return cls.of(chain)
@@ -162,18 +168,25 @@ class Tagger:
         header = str(getattr(texts, "name", None) or "")  # A frame's column has one.
         documents = (self._as_document(item, index, header) for index, item in enumerate(texts))
         self._thresholds(min_score, min_precision)  # A wrong one is refused at once.
-        tagged = (self.apply(chunk, min_score, min_precision) for chunk in chunks(documents))
+        notes = chunks(self.prepare(documents))
+        tagged = (self.apply(chunk, min_score, min_precision) for chunk in notes)
         # A program may call this for each note, and is told about the chain itself only once.
         is_first, self._is_new = self._is_new, False
         told = each_in_keywords(self.watch(tagged, min_score, min_precision, is_first))
         return (document for chunk in told for document in chunk)
+
+    def prepare(self, notes: Iterable[Document], order: str | None = None) -> Iterable[Document]:
+        """What a job does to each whole input before `apply`. `order` is that of its dates."""
+        for step in self.steps:
+            notes = step.prepare(notes, order)
+        return notes
 
     def apply(
         self, chunk: Sequence[Document], min_score: float = 0.0, min_precision: float | None = None
     ) -> list[Document]:
         """The work alone, for a job that spreads it over processes or threads, and `watch`es."""
         documents = list(chunk)
-        if self.steps[0].types:
+        if not self.keeps_entities:
             documents = [each.with_entities(()) if each.entities else each for each in documents]
         else:
             for step in self.steps:

@@ -6,7 +6,7 @@ import io
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, Iterator, Sequence
+from typing import IO, Any, Callable, Iterable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, report
 from spanwise.errors import InputError
@@ -22,13 +22,17 @@ from spanwise.text.schemes import TagStyle
 _UNREAD = Diagnostic("input_unread", "{cause}", "{advice}")
 
 
-def read_chunks(paths: Sequence[Path], options: ReadOptions) -> Iterator[list[Document]]:
+def read_chunks(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    prepare: Callable[[Iterable[Document]], Iterable[Document]] = iter,
+) -> Iterator[list[Document]]:
     unread: list[InputError] = []
     for path in paths:
         stream = None
         try:
             stream = stream_corpus(_standard_input() if path == STANDARD else path, options)
-            for chunk in Arrivals(stream) if is_pipe(path) else chunks(stream):
+            for chunk in (Arrivals if is_pipe(path) else chunks)(prepare(stream)):
                 if len(paths) > 1:  # Ids start again in each input, so they cannot tell which.
                     chunk = [replace(d, meta={"source": str(path), **d.meta}) for d in chunk]
                 yield chunk

@@ -15,6 +15,7 @@ from spanwise.scoring import Scores, score_documents
 from spanwise.scoring.attributes import attribute_names
 from spanwise.scoring.pairing import Pairing, pair_documents
 from spanwise.scoring.predictions import read_predictions
+from spanwise.text.dates import DATE
 from spanwise.text.document import Document
 from spanwise.text.units import infer_units
 from spanwise.text.verdicts import DECIDED
@@ -25,6 +26,12 @@ _ALIKE = "Check that both sides spell them alike."
 _KEPT = "A step keeps those that its input has, so check that the gold's were removed first."
 _NO_GOLD = Diagnostic("score_no_gold", "The gold has no entities, so every score is 0")
 _NONE_FOUND = Diagnostic("score_none_found", "No entity was predicted, so every score is 0")
+_DATES_LEFT_OUT = Diagnostic(
+    "score_dates_left_out",
+    "The gold has no DATE entities, so the predicted ones are left out",
+    "To count them as wrong, add --keep_dates.",
+    informative=True,
+)
 _TYPES = Diagnostic(
     "score_types",
     "Some types are only in the gold ({gold!r}) and some only predicted ({predicted!r})",
@@ -68,6 +75,7 @@ class ScoreJob:
     train: Side | None = None
     predicted_from: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
+    keep_dates: bool = False
 
     def run(self) -> Result[Scores]:
         return result_of(self._run)
@@ -76,7 +84,8 @@ class ScoreJob:
         pairing, train = pair_documents(*self._sides()), self.train
         if isinstance(train, Path):
             train = read_labelled(find_splits(train).get("train", train), self.options).documents
-        scores = score_documents(pairing.gold, pairing.predicted, train)
+        predicted = pairing.predicted if self.keep_dates else _without_dates(pairing)
+        scores = score_documents(pairing.gold, predicted, train)
         report(*_entity_doubts(scores), *_attribute_doubts(scores, pairing))
         report(*_link_doubts(scores, pairing))
         return scores
@@ -104,6 +113,18 @@ class ScoreJob:
         # Its units matter only for reading a file of predictions.
         units = infer_units(self.gold if isinstance(self.predicted, Path) else [])
         return Corpus(list(self.gold), Path("the gold"), "jsonl", True, None, units, [])
+
+
+def _without_dates(pairing: Pairing) -> Sequence[Document]:
+    """The predictions, with no DATE entity unless the gold has that type."""
+    in_gold, is_predicted = (
+        any(span.type == DATE for each in side for span in each.entities)
+        for side in (pairing.gold, pairing.predicted)
+    )
+    if in_gold or not is_predicted:
+        return pairing.predicted
+    report(_DATES_LEFT_OUT)
+    return [d.with_entities(s for s in d.entities if s.type != DATE) for d in pairing.predicted]
 
 
 def _entity_doubts(scores: Scores) -> Iterator[Diagnostic]:

@@ -65,8 +65,8 @@ class TagJob:
         path = None if self.output == STANDARD else self.output
         format = output_format(path, self.to, "jsonl", (*WRITABLE_FORMATS, "text"))
         output = self._checked(path, format)
-        options = self.options
-        tagger = Tagger.of(replace(self.chain, encoding=options.encoding, strict=options.strict))
+        shared = {name: vars(self.options)[name] for name in ("encoding", "strict", "date_order")}
+        tagger = Tagger.of(replace(self.chain, **shared))
         loaded(tagger)
         if self.output is None:
             return list(self._tagged(tagger, format))
@@ -128,7 +128,8 @@ class TagJob:
 
     def _after(self, done: int, tagger: Tagger) -> Iterator[Document]:
         options = tagger.reading(self.options)
-        notes = read_chunks(self.paths, options) if self.paths else chunks(self.documents)
+        notes = read_chunks(self.paths, options, tagger.prepare)
+        notes = notes if self.paths else chunks(tagger.prepare(self.documents))
         for chunk in notes if done else ():
             if done < len(chunk):  # It is tagged whole: a score's last digit depends on its batch.
                 notes = chain([chunk], notes)

@@ -10,7 +10,7 @@ from spanwise.text.facts import SECTION, VALUES
 from spanwise.text.structure.headings import is_listed
 
 ANY_VALUE = "*"  # The one row of an attribute whose values are free text.
-MEASUREMENT = ("value", "unit")  # Free text, and most entities rightly have none.
+DETAILS = ("value", "unit", "date")  # Free text, and most entities rightly have none.
 _MOST_VALUES = 50  # An attribute with more gold values is free text too.
 _FLAG = {"true"}  # The one value of an attribute that is either there or not, as in brat.
 # Those who write one of these label the ordinary case too, and not only its exceptions.
@@ -53,7 +53,7 @@ def is_flag(name: str, documents: Iterable[Document]) -> bool:
 
 
 def is_free_text(name: str, documents: Iterable[Document]) -> bool:
-    return name in MEASUREMENT or len(attribute_values(name, documents)) > _MOST_VALUES
+    return name in DETAILS or len(attribute_values(name, documents)) > _MOST_VALUES
 
 
 def is_ordinary(value: str) -> bool:

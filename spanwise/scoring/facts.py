@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, Callable, Iterable, NamedTuple, Sequence
 
 from spanwise.scoring.attributes import (
-    MEASUREMENT,
+    DETAILS,
     attribute_names,
     attribute_rows,
     attribute_values,
@@ -101,7 +101,7 @@ def attribute_facts(
             return None
         return Fact((span,), row_of(value), (name, value), _score_in(span.evidence.get(name)))
 
-    may_lack = peers or name in MEASUREMENT or is_flag(name, gold)
+    may_lack = peers or name in DETAILS or is_flag(name, gold)
     return [_answered(fact, truth, guess, may_lack) for truth, guess in zip(gold, predicted)]
 
 

@@ -79,8 +79,10 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
                 shape = await in_thread(said, lambda: TableOptions.of(by, code_names=True, **asked))
                 table = TableJob(documents, shape, options=options)
                 await in_thread(said, require_table, documents, shape)
+            dated = tagger.prepare(documents, options.date_order)
+            notes: list[Document] = await in_thread(said, list, dated)
             try:
-                for part in chunks(documents, _PART_CHARACTERS):
+                for part in chunks(notes, _PART_CHARACTERS):
                     done += await tagged(batcher.submit(part), request)
                     progress[job] = len(done)
                 content, events = await in_thread(

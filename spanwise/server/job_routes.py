@@ -38,6 +38,7 @@ def job_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
         with places.taken(), interruptions_refused():
             asked = await read_request(request, schema.request_model(limits), limits, said)
             notes = asked.pop("texts", None) or asked.pop("records", [])
+            notes = await in_thread(said, lambda: list(tagger.prepare(notes)))
             documents = await tagged(batcher.submit(notes, **asked), request)
         with listening(said.append):
             watched = tagger.watch(chunks(documents), **asked)

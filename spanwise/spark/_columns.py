@@ -14,6 +14,7 @@ from spanwise.formats.json.json_record import JsonRecord
 from spanwise.text.document import Document
 
 ENTITIES, RELATIONS, ERROR = "entities", "relations", "error"
+NOTE_DATE = "_date"  # Added for the executors alone.
 # Evidence has no fixed shape, so it is JSON.
 TYPES = {
     ENTITIES: "array<struct<start: int, `end`: int, type: string, text: string, score: double, "

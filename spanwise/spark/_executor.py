@@ -17,8 +17,17 @@ from spanwise.formats.io.parquet import import_pyarrow
 from spanwise.inference.chain import Chain
 from spanwise.inference.checks import watched
 from spanwise.inference.tagger import Tagger
-from spanwise.spark._columns import ENTITIES, ERROR, RELATIONS, TYPES, document_of, values_of
+from spanwise.spark._columns import (
+    ENTITIES,
+    ERROR,
+    NOTE_DATE,
+    RELATIONS,
+    TYPES,
+    document_of,
+    values_of,
+)
 from spanwise.steps import chunks
+from spanwise.text.dates.column import cell_of
 from spanwise.text.document import Document
 
 if TYPE_CHECKING:
@@ -36,11 +45,12 @@ class BatchTagging:
     given: tuple[str, ...]  # Those of the input's columns of facts that the chain adds to.
     schema: pyarrow.Schema  # Of the added columns.
     header: str  # The text column's own name.
+    date_order: str | None = None  # Of NOTE_DATE, as the driver has settled it.
 
     def __call__(self, batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
         tagger = _loaded(self.chain, self.archive)
         for batch in batches:
-            kept = [name for name in batch.schema.names if name not in TYPES]
+            kept = [name for name in batch.schema.names if name not in (*TYPES, NOTE_DATE)]
             done = 0
             for rows in self._tagged(tagger, batch):
                 columns = [batch.column(name).slice(done, len(rows)) for name in kept]
@@ -68,13 +78,17 @@ class BatchTagging:
         facts = [
             batch.column(name) if name in self.given else None for name in (ENTITIES, RELATIONS)
         ]
+        dates = batch.column(NOTE_DATE) if NOTE_DATE in batch.schema.names else None
         for number, text in enumerate(texts):
             document = Document("")
             try:
                 if text.is_valid:
                     given = (None if each is None else each[number].as_py() for each in facts)
                     document = document_of(text.as_py().decode(), *given)
-                    document = replace(document, header=self.header)
+                    cell = "" if dates is None else dates[number].as_py() or ""
+                    when, time, _ = cell_of(cell, self.date_order)
+                    date = str(when or "")
+                    document = replace(document, header=self.header, date=date, time=time)
                 else:
                     unread[number] = {}
             except UnicodeDecodeError:

@@ -19,7 +19,8 @@ from spanwise.inference.chain import Chain, StepName
 from spanwise.inference.checks import Needs, watched_documents
 from spanwise.inference.tagger import Tagger
 from spanwise.keywords import each_in_keywords, in_keywords
-from spanwise.spark._columns import ENTITIES, ERROR, RELATIONS, TYPES, document_of
+from spanwise.spark._columns import ENTITIES, ERROR, NOTE_DATE, RELATIONS, TYPES, document_of
+from spanwise.text.dates import NoteDates
 from spanwise.text.document import Document
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def tag(
     guess_codes: bool = False,
     encoding: str | None = None,
     strict: bool = False,
+    date_order: str | None = None,
     min_score: float = 0.0,
     min_precision: float | None = None,
 ) -> DataFrame:
@@ -72,13 +74,14 @@ def tag(
         guess_codes=guess_codes,
         encoding=encoding,
         strict=strict,
+        date_order=date_order,
     )
     tagger = Tagger.of(chain)
     thresholds: dict[str, Any] = {"min_score": min_score, "min_precision": min_precision}
     report(*tagger.doubts(**thresholds))
     _check_names(frame)
-    given = () if tagger.steps[0].types else tuple({ENTITIES, RELATIONS} & set(frame.columns))
-    if not tagger.steps[0].types and ENTITIES not in given:
+    given = tuple({ENTITIES, RELATIONS} & set(frame.columns)) if tagger.keeps_entities else ()
+    if tagger.keeps_entities and ENTITIES not in given and not str(step).startswith("rules:dates"):
         cause = f"{step} works on entities, and this frame has no column `{ENTITIES}`"
         raise InputError(cause, "Put before it a step that finds them.")
     shipped, archive = _ship(frame.sparkSession.sparkContext, chain, tagger)
@@ -88,8 +91,11 @@ def tag(
     plain, kept = frame.toDF(*places.values()), [name for name in places if name not in TYPES]
     schema = type(added)([*(plain.schema[places[name]] for name in kept), *added])
     arrow_schema = to_arrow_schema(added)
+    date_column, order = _date_column(frame, tagger, date_order)
+    if date_column:  # As text, which is in the session's time zone.
+        plain = plain.withColumn(NOTE_DATE, plain[places[date_column]].cast("string"))
     tagging = BatchTagging(
-        shipped, archive, thresholds, places[text_column], given, arrow_schema, text_column
+        shipped, archive, thresholds, places[text_column], given, arrow_schema, text_column, order
     )
     try:
         tagged = plain.mapInArrow(tagging, schema).toDF(*kept, *TYPES)
@@ -125,8 +131,8 @@ def documents(
 def _documents(
     tagged: DataFrame, columns: Sequence[str], text_column: str, meta: Sequence[str]
 ) -> Iterator[Document]:
-    failed, quoted = 0, ("`" + name.replace("`", "``") + "`" for name in columns)
-    for number, row in enumerate(tagged.select(*quoted).toLocalIterator()):
+    failed = 0
+    for number, row in enumerate(tagged.select(*map(_quoted, columns)).toLocalIterator()):
         values = row.asDict(recursive=True)
         failed += values[ERROR] is not None
         found = document_of(values[text_column] or "", values[ENTITIES], values[RELATIONS])
@@ -135,6 +141,30 @@ def _documents(
         yield Document(**{**vars(found), **own, "meta": {name: values[name] for name in meta}})
     if failed:
         report(_FAILED.about(rows=failed))
+
+
+def _date_column(
+    frame: DataFrame, tagger: Tagger, order: str | None
+) -> tuple[str | None, str | None]:
+    """The column with the notes' dates, if a step wants one, and the order that its rows settle."""
+    from pyspark.sql.functions import regexp_replace
+
+    step = next((each for each in tagger.steps if each.is_last), None)
+    if not step:
+        return None, None
+    dates = NoteDates(step.describe()["key"], order)
+    dates.learn(Document("", meta=dict.fromkeys(frame.columns, "")))
+    if dates.column and not dict(frame.dtypes)[dates.column].startswith(("date", "timestamp")):
+        cells = frame[_quoted(dates.column)].cast("string")
+        days = frame.select(regexp_replace(cells, r"[ T]\d\d?:\d\d(:\d\d)?", "")).distinct()
+        for (day,) in days.toLocalIterator():
+            dates.learn(Document("", meta={dates.column: day}))
+    dates.finish()
+    return dates.column, dates.order
+
+
+def _quoted(column: str) -> str:
+    return "`" + column.replace("`", "``") + "`"
 
 
 def _require_spark(frame: Any) -> None:

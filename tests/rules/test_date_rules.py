@@ -111,8 +111,7 @@ def test_scores_leave_dates_out_unless_the_gold_has_them():
     assert (row.gold, row.found, row.correct) == (1, 2, 1)  # A date where none is due is wrong.
     scores = spanwise.score([Document(text, (Span(0, 2, "DATE"), sign))], predicted)
     assert scores.per_type["DATE"].found == 1
-    by_a_model = [Document(text, (Span(0, 3, "DATE"), sign))]
-    assert spanwise.score([Document(text, (sign,))], by_a_model).precision == 0.5
+    assert spanwise.score([Document(text, (sign,))], predicted, keep_dates=True).precision == 1 / 3
 
 
 @pytest.mark.parametrize(
@@ -141,7 +140,8 @@ def moved(text, days):
 def test_a_moved_note_reads_as_before_but_for_the_shift():
     choose = random.Random(0)
     days_only = [t for t, wanted in EXPRESSIONS if re.fullmatch(r"(\d{4}-\d\d-\d\d ?)+", wanted)]
-    days_only = [each for each in days_only if not re.search("[上本同]月|19-3-5|/19$", each)]
+    # One that is all numbers with its year last may move to where it is ambiguous.
+    days_only = [each for each in days_only if not re.search(r"3/25|25\.03", each)]
     for _ in range(200):
         text, days = "。".join(choose.sample(days_only, 3)), 7 * choose.randint(-47, 47)
         before = [When.parse(each) for each in dates(tagged(text))]

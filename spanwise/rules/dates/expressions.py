@@ -37,14 +37,18 @@ class Expression:
 _NUMBER = rf"\d{{1,3}}(?:\.5)?|{HAN_DIGIT}?十{HAN_DIGIT}?|{HAN_DIGIT}|两"
 AMOUNT = (
     rf"(?<![\d.每])(?:(?P<years>\d\d?|{HAN_DIGIT}|两)年零?(?=.{{1,3}}月))?"
-    rf"(?P<vague>(?:{_NUMBER})[-~至到]|[两三四五](?=[三四五六])|[数几](?=十))?(?P<n>{_NUMBER}|[半数几多])"
-    r" ?(?P<over>[余多几+])?个?(?P<half>半)?多?(?P<unit>[年月天日]|周(?![期岁])|星期|礼拜|小时|分钟|[dh](?![a-z]))"
+    rf"(?P<vague>(?:{_NUMBER})[-~至到]|[两三四五](?=[三四五六])|[数几](?=十))?(?P<n>{_NUMBER}"
+    r"|[半数几多])"
+    r" ?(?P<over>[余多几+])?个?(?P<half>半)?多?(?P<unit>[年月天日]|周(?![期岁])|星期|礼拜|小时"
+    r"|分钟|[dh](?![a-z]))"
     "(?P<half2>半)?[余多+]?(?:左右)?"
 )
 ENGLISH_AMOUNT = (
     rf"(?<![\w.])(?:(?P<years>\d\d?|{CARDINAL}|a) years?,? (?:and )?(?=\w+ months?\b))?"
-    rf"(?P<vague>(?:\d+|{CARDINAL})(?: ?- ?| to | or )(?!one|two|three|four|five|six|seven|eight|nine)"
-    rf"|{CARDINAL} (?:to|or) )?(?P<n>\d{{1,3}}(?:\.5)?|{CARDINAL}|half an?|(?:a )?(?:few|couple(?: of)?)"
+    rf"(?P<vague>(?:\d+|{CARDINAL})(?: ?- ?| to | or )(?!one|two|three|four|five|six|seven|eight"
+    r"|nine)"
+    rf"|{CARDINAL} (?:to|or) )?(?P<n>\d{{1,3}}(?:\.5)?|{CARDINAL}|half an?|(?:a )?(?:few|couple"
+    r"(?: of)?)"
     r"|several|many|some|an?(?= ))(?P<half> and a half)?[- ]?"
     r"(?P<unit>(?:day|week|wk|fortnight|month|mo|year|yr|hour|hr|minute|min)s?|[dh])\b"
     r"(?P<half2> and a half)?"
@@ -75,7 +79,11 @@ _NAMED = {  # The later ones are tried first.
     (NOTE, 0, DAY): f"(?<![至迄如])今(?:[日天]|{_PART_OF_DAY})|today|tonight"
     "|this (?:morning|afternoon|evening|am)",
     (NOTE, -1, DAY): f"昨(?:[日天]|{_PART_OF_DAY})|yesterday|(?<!the )last (?:night|evening)",
-    (NOTE, -2, DAY): "(?<![目之以提术院餐饭睡疗大])前(?:天|[日晚](?!常))|(?:the )?day before yesterday",
+    (
+        NOTE,
+        -2,
+        DAY,
+    ): "(?<![目之以提术院餐饭睡疗大])前(?:天|[日晚](?!常))|(?:the )?day before yesterday",
     (NOTE, -3, DAY): "大前天",
     (NOTE, 1, DAY): "(?<![说表证不查发透聪])明(?:[日天晨早晚])|tomorrow",
     (NOTE, 2, DAY): "(?<![\\w])后天(?![性获形])|(?<=[于拟定])后天|(?:the )?day after tomorrow",
@@ -98,37 +106,49 @@ _NAMED = {  # The later ones are tried first.
     (PREVIOUS, 1, MONTH): "(?<![\\d一二两三每])次月(?!经)|the (?:next|following) month",
     (PREVIOUS, 0, YEAR): "(?<![不相])同年(?!龄)|当年(?=.{1,2}月)|(?:the same|that(?: same)?) year",
     (PREVIOUS, 1, YEAR): "[次翌]年(?!龄)|(?<![\\w])第二年|the (?:next|following) year",
-    (OPERATION, 0, DAY): "手?术当[日天]|术后当[日天晚]|(?:the )?day of (?:the )?(?:surgery|operation)",
+    (
+        OPERATION,
+        0,
+        DAY,
+    ): "手?术当[日天]|术后当[日天晚]|(?:the )?day of (?:the )?(?:surgery|operation)",
     (OPERATION, 1, DAY): "术后?次[日晨]|(?:the )?day after (?:the )?(?:surgery|operation)",
     (ADMISSION, 0, DAY): "入院当[日天晚]|(?:the )?day of admission",
     (ADMISSION, 1, DAY): "入院后?次日|(?:the )?day after admission",
     (DISCHARGE, 0, DAY): "出院当[日天]|(?:the )?day of discharge",
 }
 _CHINESE = (
-    rf"(?P<event>手?术|[入出住]院|就诊)(?P<way>[前后]|(?<=院)(?=第))的?(?P<nth>第)?约?{AMOUNT}(?![内次]|一次|以?来)前?",
+    rf"(?P<event>手?术|[入出住]院|就诊)(?P<way>[前后]|(?<=院)(?=第))的?(?P<nth>第)?约?{AMOUNT}"
+    r"(?![内次]|一次|以?来)前?",
     rf"(?=[\d一二两三四五六七八九十半数几多]){AMOUNT}[以之]?(?P<way>前(?![列壁臂])|后(?![壁方]))",
     rf"(?P<onset>近){AMOUNT}(?!内)以?来?",
-    r"(?<![每\d一两])(?P<week>上上|[上下本这])?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?![次度般直个期常])",
+    r"(?<![每\d一两])(?P<week>上上|[上下本这])?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])"
+    r"(?![次度般直个期常])",
     r"(?<![以加如每])(?P<week>[上下本])(?:周|个?星期)(?![围边期身径])",
 )
 _ENGLISH = (
-    rf"{ENGLISH_AMOUNT} (?P<way>ago|back(?! pain)|earlier|previously|pta|prior(?: to)?|before|later|hence"
+    rf"{ENGLISH_AMOUNT} (?P<way>ago|back(?! pain)|earlier|previously|pta|prior(?: to)?|before"
+    r"|later|hence"
     rf"|afterwards?|after|following|from(?= now| today)|post-?op\w*)\b(?: (?P<event>{_EVENT})\b)?",
     rf"\b(?P<way>in) {ENGLISH_AMOUNT}(?:'? time)?",
-    rf"\b(?P<event>pod|post-? ?op(?:erative)? day|hospital day|hd(?= ?#)) ?#? ?(?P<nth>)(?P<n>\d\d?\b|{CARDINAL})",
-    rf"\b(?P<nth>)(?P<n>\d\d?(?:st|nd|rd|th)|{ORDINAL}) (?P<event>post-?op(?:erative)?|hospital) day",
+    r"\b(?P<event>pod|post-? ?op(?:erative)? day|hospital day|hd(?= ?#)) ?#? ?(?P<nth>)"
+    rf"(?P<n>\d\d?\b|{CARDINAL})",
+    rf"\b(?P<nth>)(?P<n>\d\d?(?:st|nd|rd|th)|{ORDINAL}) (?P<event>post-?op(?:erative)?"
+    r"|hospital) day",
     rf"{ENGLISH_AMOUNT}'? (?P<onset>history|hx) of",
-    rf"\b(?:(?P<week>last|this|next) |(?<=\bon )|(?<=\bsince ))(?P<weekday>{WEEKDAYS.replace(' ', '|')})\b",
+    r"\b(?:(?P<week>last|this|next) |(?<=\bon )|(?<=\bsince ))"
+    rf"(?P<weekday>{WEEKDAYS.replace(' ', '|')})\b",
     r"(?<!the )\b(?P<week>last|this|next) week\b",
 )
 _WEEKS = {"上上": -2, "上": -1, "last": -1, "下": 1, "next": 1}
 _BACKWARDS = re.compile("前|ago|back|earlier|previously|pta|prior|before")
-_NAMED_START = r"(?=[今昨前大明后本这上下去当同次翌第手术入出]|\b[tyldn])"
 _NAMED_PATTERN = re.compile(
-    _NAMED_START + f"(?:{'|'.join(f'({each})' for each in reversed(list(_NAMED.values())))})(?![a-z]{{2}}(?<=[a-z]{{3}}))"
+    r"(?=[今昨前大明后本这上下去当同次翌第手术入出]|(?<![a-z])[tyldn])"  # The first characters.
+    f"(?:{'|'.join(f'({each})' for each in list(_NAMED.values())[::-1])})(?!(?<=[a-z])[a-z])"
 )
 _MEANINGS = list(_NAMED)[::-1]
-_CHINESE_PATTERNS, _ENGLISH_PATTERNS = (list(map(re.compile, each)) for each in (_CHINESE, _ENGLISH))
+_CHINESE_PATTERNS, _ENGLISH_PATTERNS = (
+    list(map(re.compile, each)) for each in (_CHINESE, _ENGLISH)
+)
 _ENGLISH_WORD = re.compile(r"day|week|month|year|hour|pod|ago|hd|\b(?:wk|mo|yr|hr|min|fortnight)")
 _BETWEEN = re.compile("的?|,? (?:of |in )?")
 _BESIDE_WEEKDAY = re.compile(r"[ ,()]{0,3}(?:the )?")
@@ -160,14 +180,19 @@ def _absorbs(first: Expression, second: Expression, folded: str) -> bool:
     lacking = MONTH if not dated.written.month else YEAR
     if dated.written.year or other.unit != lacking or other.is_onset or not _BETWEEN.fullmatch(gap):
         return False
-    first.written, first.base, first.count, first.unit = dated.written, other.base, other.count, lacking
+    first.written, first.base, first.count, first.unit = (
+        dated.written,
+        other.base,
+        other.count,
+        lacking,
+    )
     first.end, first.listed = first.end if first.listed else second.end, dated.listed
     return True
 
 
 def _relative(folded: str) -> Iterator[Expression]:
     for found in _NAMED_PATTERN.finditer(folded):
-        yield Expression(*found.span(), *_MEANINGS[(found.lastindex or 0) - 1])
+        yield Expression(found.start(), found.end(), *_MEANINGS[(found.lastindex or 0) - 1])
     patterns = _CHINESE_PATTERNS * bool(HAN_CHARACTER.search(folded))
     for pattern in patterns + _ENGLISH_PATTERNS * bool(_ENGLISH_WORD.search(folded)):
         for found in pattern.finditer(folded):
@@ -192,7 +217,9 @@ def counted(found: Match[str]) -> Expression:
     base = next((k for k, v in _EVENTS.items() if re.search(v, said.get("event", way))), UNKNOWN)
     base = OPERATION if said.get("event") == "pod" else NOTE if is_onset else base
     is_open = way in ("before", "prior to", "after", "following")  # Of something that is not known.
-    if base == UNKNOWN and not (is_open and re.match(" [a-z]", found.string[found.end() : found.end() + 2])):
+    if base == UNKNOWN and not (
+        is_open and re.match(" [a-z]", found.string[found.end() : found.end() + 2])
+    ):
         base = LATER
     size, unit = _UNITS[said.get("unit", "d")[:2]]
     is_half = number == "半" or number.startswith("half")

@@ -24,13 +24,17 @@ def moved_dates(
 
     Each keeps its spelling, unless it leaves out a year or month that would now be misread.
     """
-    dates = [each for each in _written(text, note, order) if each.written and any(each.written[3:5])]
+    dates = [
+        each for each in _written(text, note, order) if each.written and any(each.written[3:5])
+    ]
     wanted = [each.when and each.when.shifted(days) for each in dates]
     new = [when and _spelt(text, each, when) for each, when in zip(dates, wanted)]
-    loose = [at for at, each in enumerate(dates) if each.written and new[at] and not each.written.year]
+    loose = [at for at, each in enumerate(dates) if new[at] and not _is_whole(each)]
     for reading in range(1, _MOST_READINGS + 1) if loose else ():
         moved, starts = _edited(text, dates, new)
-        read = {each.start: each.when for each in _written(moved, note and note.shifted(days), order)}
+        read = {
+            each.start: each.when for each in _written(moved, note and note.shifted(days), order)
+        }
         if all(read.get(starts[at]) == wanted[at] for at in loose):
             break
         # Writing one out may mend those after it. In the end, all that are misread are written out.
@@ -52,10 +56,18 @@ def _written(text: str, today: When | None, order: str | None) -> list[Expressio
     return [each for first in expressions for each in (first, *first.listed) if each.written]
 
 
+def _is_whole(each: Expression) -> bool:
+    return bool(each.written and each.written.year and each.written.month)
+
+
 def _spelt(text: str, each: Expression, when: When) -> str:
     written = each.written
     assert written
-    return text[each.start : written.start] + respelt(text, written, when) + text[written.end : each.end]
+    return (
+        text[each.start : written.start]
+        + respelt(text, written, when)
+        + text[written.end : each.end]
+    )
 
 
 def _edited(

@@ -8,13 +8,22 @@ from typing import Iterator, Sequence
 from spanwise.rules.dates.expressions import AMOUNT, ENGLISH_AMOUNT, Expression, counted
 from spanwise.text.document import Span
 
-_CHINESE = re.compile(rf"(?:病?史|不适|症状|已经?|约|有|达|持续|[ ”\"]){{0,3}}{AMOUNT}(?![前后内次/\d]|[一两]次|[以之][前后内])")
-_ENGLISH = re.compile(rf"(?: for| ?[x×]) ?(?:the (?:past|last) |about |over )?{ENGLISH_AMOUNT}")
-_COMPLAINT = re.compile(r"\b(?:ha(?:s|ve) (?:had|been)|has|presents?|presenting|complain\w+|c/o|reports|cc|complaint|past|last)\b|[x×] ?\d")
-_OTHER = re.compile(
-    r"[予服用曾后孕每无]|[治化放]疗|疗程|静滴|注射|住院|否认|\b(?:no|denies|take|took|taking|on|given|treat\w+|start\w*|course|continue|mg)\b"
+_CHINESE = re.compile(
+    rf"(?:病?史|不适|症状|已经?|约|有|达|持续|[ ”\"]){{0,3}}{AMOUNT}(?![前后内次/\d]|[一两]次"
+    r"|[以之][前后内])"
 )
-_NO_COMPLAINT = re.compile("(?i)drug|medic|treat|therap|operat|proced|test|exam|check|药|治疗|手术|检[查验]")
+_ENGLISH = re.compile(rf"(?: for| ?[x×]) ?(?:the (?:past|last) |about |over )?{ENGLISH_AMOUNT}")
+_COMPLAINT = re.compile(
+    r"\b(?:ha(?:s|ve) (?:had|been)|has|presents?|presenting|complain\w+|c/o|reports|cc|complaint"
+    r"|past|last)\b|[x×] ?\d"
+)
+_OTHER = re.compile(
+    r"[予服用曾后孕每无]|[治化放]疗|疗程|静滴|注射|住院|否认|\b(?:no|denies|take|took|taking|on"
+    r"|given|treat\w+|start\w*|course|continue|mg)\b"
+)
+_NO_COMPLAINT = re.compile(
+    "(?i)drug|medic|treat|therap|operat|proced|test|exam|check|药|治疗|手术|检[查验]"
+)
 _JOINT = re.compile("[、及和与伴并]{0,2}|,? (?:and|with) |, ")
 _NEAR = 40
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-
 from spanwise.rules.dates.expressions import (
     ADMISSION,
     DAY,
@@ -27,30 +26,41 @@ _FURTHEST_PLAN = 183  # Days. Beyond that, a date with no year is more likely an
 _SAME_DAY_HOURS = 6  # So few are taken to be on the note's day, where its time is not known.
 
 _PLAN = re.compile(
-    r"(?:拟|计划|预约|[定将请]于|预计|建议|嘱|下次|\b(?:scheduled|planned|plan|will|next|due|appointment"
+    r"(?:拟|计划|预约|[定将请]于|预计|建议|嘱|下次|\b(?:scheduled|planned|plan|will|next|due"
+    r"|appointment"
     r"|return|follow up|booked|recheck|repeat|rtc)\b)[^,;。\n]*\Z"
 )
 _CHECK_UP = re.compile("[^,;。]{0,8}(?:复[查诊]|随[访诊]|拆线|来院|返院)")
 _NARRATED = re.compile(r"\d|ed\b|\b(?:lost|had|was|were|times|twice|once|episodes?|first)\b")
 _SENTENCE_ENDS = re.compile("[。\n]")
 _OWN_DATE = re.compile(
-    r"(?:(?:记录|书写|就诊)(?:日期|时间)|(?:\A|\n) *(?:日期|date)|(?:note|visit) date|date of (?:service|visit))[ :]*\Z"
+    r"(?:(?:记录|书写|就诊)(?:日期|时间)|(?:\A|\n) *(?:日期|date)"
+    r"|(?:note|visit) date|date of (?:service|visit))[ :]*\Z"
 )
 _LINE_START = re.compile(r"(?:\A|\n)[ 【\[]*\Z")
 _ENTRY = re.compile(r"[ t,]*\d\d?:\d\d|[^\n,。]{0,14}(?:病程记录|查房)")
-_BIRTH = re.compile(r"(?:出生[^,;。]{0,2}|生于|生日|\b(?:dob|birth|birth ?date|born(?: on| in)?))[ :]*\Z")
+_BIRTH = re.compile(
+    r"(?:出生[^,;。]{0,2}|生于|生日|\b(?:dob|birth|birth ?date|born(?: on| in)?))[ :]*\Z"
+)
 _STAYS = {  # What stands before such a date, and what after it.
     ADMISSION: (
-        re.compile(r"(?:入院(?:日期|时间)|admi(?:t|ssion) date|date of admission|admitted\b[^,;。]*)[ :为]*\Z"),
+        re.compile(
+            r"(?:入院(?:日期|时间)|admi(?:t|ssion) date"
+            r"|date of admission|admitted\b[^,;。]*)[ :为]*\Z"
+        ),
         re.compile(r"[^,;。\n]{0,40}?(?:入院|收入|入住)(?![前后])|,? (?:\w+ ){0,3}admitted"),
     ),
     DISCHARGE: (
-        re.compile(r"(?:出院(?:日期|时间)|discharge date|date of discharge|discharged\b[^,;。]*)[ :为]*\Z"),
+        re.compile(
+            r"(?:出院(?:日期|时间)|discharge date|date of discharge|discharged\b[^,;。]*)[ :为]*\Z"
+        ),
         re.compile(r"[^,;。\n]{0,10}?出院(?![前后])|,? (?:\w+ ){0,3}discharged"),
     ),
 }
 _NEW_STAY = re.compile(r"出院(?!日期|时间|诊断|记录|小结)|[此本这再]次入院|readmi|this admission")
-_LATE_NOTE = re.compile("出院(?:记录|小结|诊断|医嘱|情况)|病程记录|查房|discharge summary|hospital course")
+_LATE_NOTE = re.compile(
+    "出院(?:记录|小结|诊断|医嘱|情况)|病程记录|查房|discharge summary|hospital course"
+)
 _WHICH = re.compile(r"\b(last|this|next) \Z")
 
 
@@ -72,7 +82,11 @@ class Resolver:
         """Sets `when` on it and on its list. `operation` is the day of the last one before it."""
         text, last = self._text, self._last
         before = text[max(0, each.start - _NEAR) : each.start]
-        if ADMISSION in self._bases and last and _NEW_STAY.search(text, last.last_end, each.start + 2):
+        if (
+            ADMISSION in self._bases
+            and last
+            and _NEW_STAY.search(text, last.last_end, each.start + 2)
+        ):
             del self._bases[ADMISSION]
         self._bases[OPERATION] = operation
         if each.base == LATER:
@@ -84,7 +98,9 @@ class Resolver:
             previous = member.when or previous
         if _BIRTH.search(before) or text.startswith("出生", each.end):
             return
-        if each.written or (each.unit == YEAR and not text[each.start].isdigit() and each.count >= -2):
+        if each.written or (
+            each.unit == YEAR and not text[each.start].isdigit() and each.count >= -2
+        ):
             self._dated = previous or self._dated
         elif each.base == NOTE and self.today:  # The story has come back to the present.
             self._dated = None
@@ -159,4 +175,10 @@ class Resolver:
             return NOTE
         if re.search(r"[^\x00-\x7f于在约并者]\Z", clause):  # 服药3天后 counts from the first dose.
             return UNKNOWN
-        return PREVIOUS if self._last else NOTE if not before.strip() and "later" not in text[each.start : each.end] else UNKNOWN
+        return (
+            PREVIOUS
+            if self._last
+            else NOTE
+            if not before.strip() and "later" not in text[each.start : each.end]
+            else UNKNOWN
+        )

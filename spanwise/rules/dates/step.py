@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from dataclasses import replace
-from typing import Any, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
 from spanwise import __version__
 from spanwise.formats import ReadOptions
@@ -40,14 +40,14 @@ _NOT_DONE = re.compile(r"(?:拟|建议|计划|未|拒绝|\b(?:plan\w*|scheduled|
 
 
 class DateStep(Step):
-    types, keeps_entities, is_last = (DATE,), True, True
+    types, is_last = (DATE,), True
 
     def __init__(self, key: str, options: ReadOptions, line_breaks: str | None = None) -> None:
         """`key` has the note's own date in `meta`. If it is empty, the usual column does."""
         self.key, self._order, self._line_breaks = key or None, options.date_order, line_breaks
 
-    def prepare(self, documents: Iterable[Document], order: str | None = None) -> Iterator[Document]:
-        return with_dates(documents, self.key, order or self._order)
+    def prepare(self, documents: Iterable[Document], date_order: str | None) -> Iterable[Document]:
+        return with_dates(documents, self.key, date_order or self._order)
 
     def apply(self, documents: Sequence[Document], lowest: Mapping[str, float]) -> list[Document]:
         return list(map(self._annotate, documents))
@@ -75,7 +75,9 @@ class DateStep(Step):
             today = today or resolver.today
         for index, duration, clause in durations(note.folded, findings) if today else ():
             place = (findings[index].start, findings[index].end)
-            owners[place] = _onset(duration, owners.get(place), today, place[0] - len(clause), clause)
+            owners[place] = _onset(
+                duration, owners.get(place), today, place[0] - len(clause), clause
+            )
         dates = [each for first in expressions for each in (first, *first.listed) if _is_date(each)]
         own = {(each.start, each.end): each for each in dates}
         spans = [
@@ -110,9 +112,11 @@ def _resolved(
             place, has_operation = operations.pop(), True
             if owners[place] or not _ANY_OPERATION.match(text, place[0]):
                 operation = owners[place]
-        resolver.resolve(each, operation and operation.when)
+        resolver.resolve(each, operation.when if operation else None)
         if each.base == OPERATION and not has_operation and each.count > 0:
-            each.base = NOTE  # With no operation in the note, 术后第3天 is what the note calls today.
+            each.base = (
+                NOTE  # With no operation in the note, 术后第3天 is what the note calls today.
+            )
             each.unit = HOUR
     return owners
 
@@ -127,7 +131,9 @@ def _onset(
     elif owner and owner.last_end >= start:
         return owner
     is_counted = base and duration.base != UNKNOWN and duration.unit != HOUR
-    return replace(duration, when=base.plus(duration.count, duration.unit) if base and is_counted else None)
+    return replace(
+        duration, when=base.plus(duration.count, duration.unit) if base and is_counted else None
+    )
 
 
 def _is_date(each: Expression) -> bool:

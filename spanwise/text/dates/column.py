@@ -150,7 +150,7 @@ class NoteDates:
         self._orders = {order} if order else set(ORDERS)  # Those that no row has ruled out.
         self._ambiguous: Document | None = None  # The first note whose date needs the order.
         self._others: dict[str, None] = {}  # The records' keys, for as long as `key` is in none.
-        self._column: str | None = None
+        self.column: str | None = None
 
     @property
     def order(self) -> str | None:
@@ -185,16 +185,16 @@ class NoteDates:
             self._orders.intersection_update(written.orders)
             self._ambiguous = self._ambiguous or (document if written.is_ambiguous else None)
         elif text and not when:
-            self._log.add(_UNREAD.about(column=self._column or ""), document.path, document.line)
+            self._log.add(_UNREAD.about(column=self.column or ""), document.path, document.line)
         if self._ambiguous and not self._orders:
             known = f"--date_order {self._named}" if self._named else "one order"
-            cause = f"the dates in {self._column!r} do not all fit {known} of day, month and year"
+            cause = f"the dates in {self.column!r} do not all fit {known} of day, month and year"
             raise document.error(cause, "Check --date_order, or write them as 2019-03-05.")
         return bool(self.order or not self._ambiguous)
 
     def require_order(self) -> None:
         if self._ambiguous and not self.order:
-            cause = f"a date in {self._column!r} can be read in two ways, and no row settles which"
+            cause = f"a date in {self.column!r} can be read in two ways, and no row settles which"
             raise self._ambiguous.error(
                 cause, f"Give --date_order {' or '.join(sorted(self._orders))}."
             )
@@ -206,26 +206,28 @@ class NoteDates:
 
     def finish(self) -> None:
         self.require_order()
-        if self.key and not self._column:
+        if self.key and not self.column:
             if self._others:
                 advice = f"Name one of {', '.join(self._others)}."
                 raise InputError(f"no record has the date column {self.key!r}", advice)
             report(_ABSENT.about(column=self.key))
-        elif not self._column and date_keys(self._others):
+        elif not self.column and date_keys(self._others):
             report(_SEVERAL.about(columns=", ".join(date_keys(self._others))))
         if self._ambiguous and not self._named:
-            report(_SETTLED.about(column=self._column or "", order=self.order or ""))
+            report(_SETTLED.about(column=self.column or "", order=self.order or ""))
         report(*self._log.gathered())
 
     def _text(self, document: Document) -> str:
         """Empty for a gap."""
         meta = document.meta
-        column = self._column if self._column in meta else _find(self.key, tuple(meta))
-        if column and not self._column:
-            self._column = column
+        column = self.column if self.column in meta else _find(self.key, tuple(meta))
+        if column and not self.column:
+            self.column = column
             report(*(() if self.key else [_CHOSEN.about(column=column)]))
-        if not self._column and len(self._others) < 50:
+        if not self.column and len(self._others) < 50:
             self._others.update(dict.fromkeys(map(str, meta)))
+            if self.key and document.header and meta:  # A table's rows all have the same keys.
+                self.finish()
         text = str(meta[column]).strip() if column else ""
         return "" if text == "NaT" or STAND_IN.fullmatch(text.lower()) else text
 
