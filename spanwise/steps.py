@@ -21,6 +21,7 @@ class Step(ABC):
     works_on: tuple[str, ...] = ()  # The only types that it adds facts to; none if it takes any.
     learnt_on: tuple[str, ...] = ()  # If it takes any type, those that it has seen.
     scripts: tuple[str, ...] = ()  # The only scripts that it reads; none if it takes any.
+    joins_identifiers = False  # With one such step, a chain joins those of all its steps.
     is_remote = False  # It waits for a server, and bounds its own requests, so one process runs it.
     # It runs after all the others, wherever it is named, and as the first it keeps the input's.
     is_last = False

@@ -28,6 +28,7 @@ RULES = {
     "rules:status[:FILE]": "status.step.StatusStep",
     "rules:values": "values.step.ValueStep",
     "rules:dates[:KEY]": "dates.step.DateStep",
+    "rules:identifiers": "identifiers.step.IdentifierStep",
 }
 
 

@@ -8,6 +8,7 @@ import math
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Sequence, Union
 
@@ -22,6 +23,7 @@ from spanwise.formats import ReadOptions
 from spanwise.inference.backends import runs_on_gpu
 from spanwise.inference.chain import Chain, StepName
 from spanwise.inference.checks import check_order, watched
+from spanwise.inference.identifying import apply_joining, renamed
 from spanwise.inference.model import TrainedStep
 from spanwise.keywords import each_in_keywords, in_keywords
 from spanwise.steps import Step, chunks
@@ -54,6 +56,7 @@ class Tagger:
         free = [name for name, step in zip(called, steps) if not step.is_last]
         self.needs = check_order(self.steps[: len(free)], free)
         self.model = next((step for step in steps if isinstance(step, TrainedStep)), None)
+        self._joins = any(step.joins_identifiers for step in steps)
         self._is_new = True
 
     @classmethod
@@ -122,7 +125,8 @@ class Tagger:
     @property
     def types(self) -> tuple[str, ...]:
         """The entity types that the steps can find."""
-        return tuple(sorted({name for step in self.steps for name in step.types}))
+        types = {name for step in self.steps for name in step.types}
+        return tuple(sorted(renamed(types) if self._joins else types))
 
     def describe(self) -> dict[str, Any]:
         """What `GET /model` tells: the first model's facts, and under `steps` each step's."""
@@ -193,7 +197,8 @@ class Tagger:
                 documents = list(map(step.reopen, documents))
         with shared_structures(), no_collections():
             for step, lowest in zip(self.steps, self._thresholds(min_score, min_precision)):
-                documents = step.apply(documents, lowest)
+                apply = partial(apply_joining, step) if self._joins else step.apply
+                documents = apply(documents, lowest)
         if self._guess_codes:  # Last of all, so that a later step that is sure comes first.
             from spanwise.rules.codes.coding import with_guesses
 

@@ -1,0 +1,137 @@
+"""Names, organisations and addresses in Latin letters. Each is a run of capitalised words."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterator, Match
+
+from spanwise.rules.identifiers.note import DOUBTFUL, LIKELY, SURE, Note
+from spanwise.rules.identifiers.words import listed, pattern
+from spanwise.text.document import Span
+from spanwise.text.identifiers import ADDRESS, NAME, ORGANISATION
+
+_GIVEN, _ALSO_WORDS, _SURNAMES, _ORDINARY, _GENERIC = (
+    listed(f"en {name}")
+    for name in ("given name", "doubtful name", "surname", "ordinary", "generic")
+)
+_REACH = 32  # How far before a run its cue may start.
+_TOKEN = re.compile(r"[^ .]+\.?")
+_ALSO_DISEASES = ("MS", "MR", "DR", "ms")  # They may end a sentence, and are then no titles.
+_ALSO_TERMS = ("MD", "PA", "MI", "MS", "CT", "OR", "ID")  # Nor are these states, by themselves.
+
+
+def latin_identifiers(note: Note) -> Iterator[Span]:
+    titles = {found.end(): found for found in note.every("english title")}
+    for found in pattern("street address").finditer(note.cased):
+        yield Span(found.start(), _with_state(note, found.end()), ADDRESS, score=SURE)
+    for run in pattern("run").finditer(note.cased):
+        if run[0].isupper() and " " not in run[0] and not note.before(r"[ -~]{2}$", run.start(), 2):
+            continue  # An abbreviation, as Chinese notes are full of.
+        tokens = list(_TOKEN.finditer(note.plain, *run.span()))
+        place = _place(note, tokens) if tokens[0].start() not in titles else None
+        yield from [place] if place else _names(note, tokens, titles)
+    for start, title in titles.items():  # In notes that are typed with no capitals.
+        word = pattern("[a-z][a-z'-]{1,24}").match(note.cased, start)
+        if word and title[1] in ("dr", "mrs") and word[0] not in _ORDINARY:
+            yield Span(title.start(), word.end(), NAME, score=DOUBTFUL)
+
+
+def is_eponym(note: Note, start: int, end: int) -> bool:
+    return bool(pattern("eponym").search(note.plain, start, end) or note.at("eponym end", end))
+
+
+def is_word(name: str, note: Note) -> bool:
+    """Whether a name in lower case is likelier a word: `will`, or any in a note with capitals."""
+    is_name = name in _GIVEN or name in _SURNAMES
+    return name in _ALSO_WORDS or not (is_name or note.cased.islower())
+
+
+def _place(note: Note, tokens: list[Match[str]]) -> Span | None:
+    first = next((at for at, each in enumerate(tokens) if each[0] not in _ORDINARY), 0)
+    start, end = tokens[first].start(), tokens[-1].end()
+    words = [each[0].rstrip(".") for each in tokens[first:]]
+    kinds = list(pattern("organisation word").finditer(note.plain, start, end))
+    if not (kinds and kinds[-1].end() == end) and is_eponym(note, start, end):
+        return None
+    is_own = bool(set(words) - _ORDINARY - _GENERIC - {w for k in kinds for w in k[0].split()})
+    is_at, is_city = note.before("at", start, _REACH), note.is_all("en city", start, end)
+    if kinds and not is_own:  # General Hospital, University of Utah, at Central Clinic
+        is_own = len(words) > 1 and words[0] not in _GENERIC | _ORDINARY
+        is_own = is_own or bool(note.at(" of (?!{en generic})", end))
+    kind = note.at("kind of place", end)
+    if note.at("famous in english", start) or (
+        is_own and (kinds or kind or (is_at and not is_city))
+    ):
+        end = kind.end() if kind else end
+        where = pattern("where").match(note.cased, end)
+        end = _with_state(note, where.end()) if where and _says_which(note, where) else end
+        return Span(start, end, ORGANISATION, score=LIKELY if kinds or kind else DOUBTFUL)
+    if is_own and (is_city or not note.is_all("en state", start, end)):
+        state, is_in = pattern("state after").match(note.cased, end), note.before("in", start, 9)
+        has_state = state and state[0][0] == "," and state[0][2:] not in _ALSO_TERMS
+        is_placed = (
+            (state and state["zip"]) or is_in and (has_state or is_city) or is_city and state
+        )
+        if (
+            is_placed
+            or note.before("lives in", start, _REACH)
+            or words[-1] in ("county", "township")
+        ):
+            start -= len("the ") * note.plain.endswith(" the ", 0, start)
+            return Span(start, _with_state(note, end), ADDRESS, score=LIKELY)
+    return None
+
+
+def _says_which(note: Note, where: Match[str]) -> bool:
+    """Whether what follows an organisation's name is its town, or the rest of the name."""
+    if where[0][0] == ",":
+        states = (pattern("state after").match(note.cased, at) for at in where.span())
+        return note.is_all("en city", *where.span(1)) or any(states)
+    first = where[1].lower().split()[0]
+    is_other = first in _ORDINARY or first in _ALSO_WORDS or is_eponym(note, *where.span(1))
+    return not is_other and (not where[0].startswith(" for") or first in ("special", "sick"))
+
+
+def _with_state(note: Note, end: int) -> int:
+    state = pattern("state after").match(note.cased, end)
+    return state.end() if state else end
+
+
+def _names(note: Note, tokens: list[Match[str]], titles: dict[int, Match[str]]) -> Iterator[Span]:
+    """Each stretch of a run that is free of ordinary words may be one."""
+    stretch: list[Match[str]] = []
+    for token in (*tokens, None):
+        word = token[0].rstrip(".") if token else ""
+        is_initial = token and len(word) == 1 and (stretch or token[0] != word)
+        if token and (is_initial or word not in _ORDINARY or token.start() in titles):
+            stretch.append(token)
+        elif stretch:
+            yield from _name(note, stretch[0].start(), stretch[-1].end(), titles)
+            stretch = []
+
+
+def _name(note: Note, start: int, end: int, titles: dict[int, Match[str]]) -> Iterator[Span]:
+    end -= 2 * note.plain.endswith("'s", start, end)
+    words, title = note.plain[start:end].replace(".", " ").split(), titles.get(start)
+    is_upper, is_several = note.cased[start:end].isupper(), len(words) > 1
+    if title and (is_upper or note.cased[slice(*title.span(1))] not in _ALSO_DISEASES):
+        yield Span(title.start(), end, NAME, score=SURE)
+    elif note.before("english field", start, _REACH):
+        rest = not is_several and pattern("after comma").match(note.cased, end)  # Surname first.
+        end = rest.end() if rest and rest[1].lower().split()[0] not in _ORDINARY else end
+        yield Span(start, end, NAME, score=SURE)
+    elif max(map(len, words)) >= 2 + 2 * is_upper:
+        has_initial = is_several and bool(re.search(r"\b\w\.", note.plain[start:end]))
+        if is_eponym(note, start, end) and not has_initial:
+            return
+        is_known = not _GIVEN.isdisjoint(words) and (is_several or not is_upper)
+        is_known |= is_several and (words[0] in _ALSO_WORDS or not _SURNAMES.isdisjoint(words))
+        is_cued = not is_upper and note.before("english role", start, _REACH)
+        is_set_off = (
+            is_several and note.plain.startswith(",", end) and note.before("person", start, 12)
+        )
+        is_shaped = has_initial or is_set_off
+        if is_cued or note.at("after latin name", end) or (is_known and is_several):
+            yield Span(start, end, NAME, score=LIKELY)
+        elif is_known or (is_shaped and not is_upper and listed("en lettered").isdisjoint(words)):
+            yield Span(start, end, NAME, score=DOUBTFUL)

@@ -1,0 +1,180 @@
+"""Chinese names. A candidate gets points for its characters, its two sides and the dictionary."""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from spanwise.rules.identifiers.note import DOUBTFUL, LIKELY, SURE, Note
+from spanwise.rules.identifiers.words import listed, pattern
+from spanwise.text.document import Span
+from spanwise.text.identifiers import NAME
+
+_ENOUGH, _PLENTY = 6.0, 8.5
+_LONGEST = 9  # Of a name that is spelt by its sound, or of one part of it.
+
+# Points for what stands before a name, for what stands after it, and for its own characters.
+_FIELD, _ROLE_FIELD, _ROLE, _LISTED, _PATIENT, _WORD, _GAP, _DRUG = (
+    12,
+    5.5,
+    3.75,
+    3.5,
+    3,
+    1,
+    0.75,
+    -3,
+)
+_AFTER = {
+    "zh patient after": 5.0,
+    "title": 3.5,
+    "zh after name": 2.0,
+    "(?!{h})": 1.0,
+    "zh linking characters": 0.5,
+}
+_SURNAMES = {
+    character: points
+    for kind, points in (("usual", 2.0), ("doubtful", 0.5), ("telling", 3.0))
+    for character in listed(f"zh {kind} surname characters")
+}
+_GIVEN = {
+    character: points
+    for kind, points in (("given", 1.5), ("never", -5.0), ("neutral", 0.0))
+    for character in listed(f"zh {kind} characters")
+}
+_SOUNDS = listed("zh sound characters")
+
+
+def chinese_names(note: Note) -> Iterator[Span]:
+    cues = dict(_cues(note))
+    starts = {found.start() for name in ("name start", "framed name") for found in note.every(name)}
+    waiting, done = sorted(starts.union(cues), reverse=True), 0
+    while waiting:
+        start = waiting.pop()
+        candidates = _candidates(note, start, cues.get(start, 0.0)) if start >= done else ()
+        points, end = max(candidates, default=(0.0, 0))
+        if points >= _ENOUGH:
+            score = SURE if points >= _FIELD else LIKELY if points >= _PLENTY else DOUBTFUL
+            yield Span(start, end, NAME, score=score)
+            done, between = end, note.at("between names", end)
+            if between:  # Names come in lists.
+                worth = _WORD if between[0][-1] in ",; " else _LISTED
+                cues[between.end()] = max(cues.get(between.end(), 0.0), worth)
+                waiting.append(between.end())
+    yield from _by_sound(note, cues)
+    yield from _by_surname(note, cues)
+
+
+def _cues(note: Note) -> Iterator[tuple[int, float]]:
+    """Where a name may start after a field or a role, and the points for that."""
+    for cue in note.every("name cue"):
+        is_set_off = bool(cue["gap"])
+        if cue["field"]:
+            yield cue.end(), _FIELD if is_set_off else _ROLE_FIELD
+        else:
+            points = (_PATIENT if cue["patient"] else _ROLE) + is_set_off / 2
+            yield cue.end(), _ROLE_FIELD if ":" in cue["gap"] else points
+
+
+def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int]]:
+    """The points and the end of each name that may start here."""
+    text = note.plain
+    run = note.at("{h}{1,12}", start)
+    if not run or (not cue and note.splits_word(start)):
+        return
+    if cue and _SURNAMES.get(text[start], 0) < 3 and note.at("no name", start):
+        return
+    spaced = cue and note.at("spaced name", start)
+    if spaced:
+        yield cue + 3 + _GIVEN.get(spaced[0][-1], 0), spaced.end()
+    if cue == _FIELD:  # Whatever it holds, up to the next label.
+        end = next((at for at in range(start + 2, run.end()) if note.at("label", at)), run.end())
+        if 1 < end - start <= 4 or (end - start > 4 and _SOUNDS.issuperset(text[start:end])):
+            yield 2 * _FIELD, end
+    left = cue or _left_points(note, start)
+    for end in range(start + 2, min(start + 6, run.end()) + 1):
+        points = _own_points(note, start, end) + left
+        if points >= 0 and not note.at("zh eponym end", end):
+            right = next((worth for after, worth in _AFTER.items() if note.at(after, end)), 0.0)
+            against = _word_points(note, start, end, right)
+            is_framed = cue > _PATIENT and right >= 1
+            yield points + right - against / (1 + is_framed), end
+
+
+def _own_points(note: Note, start: int, end: int) -> float:
+    name, double = note.plain[start:end], note.at("zh double surname", start)
+    given = [_GIVEN.get(character, -0.5) for character in name[2 if double else 1 :]]
+    surname = 4.0 if double else _SURNAMES.get(name[0], min(_GIVEN.get(name[0], 0), 0) - 2.5)
+    points = surname + sum(given) if len(given) in (1, 2) else -9.0
+    if len(given) == 3 and name[1] in _SURNAMES:  # The husband's or father's, and then another.
+        points = surname + sum(given[1:]) - 1
+    return max(points, 1.5) if len(name) > 2 and _SOUNDS.issuperset(name) else points
+
+
+def _left_points(note: Note, start: int) -> float:
+    if note.before("{zh before drug}$", start, 3):
+        return _DRUG
+    if not start or not note.plain[start - 1].isalpha():
+        return _GAP
+    return _WORD if note.before("{zh before name}$", start, 2) else 0.0
+
+
+def _word_points(note: Note, start: int, end: int, right: float) -> float:
+    """Against a name that is a word of medicine or of every day, holds one, or ends inside one."""
+    points = 3.0 * (note.splits_word(end) and right < 3) + 4 * bool(note.at("zh medicine", start))
+    first, last = note.word_at(start), note.word_at(end - 1)
+    if first.start == start and len(first.text) > 1:
+        if first.tag.startswith("nr"):
+            return points + (first.end == end == start + 2) / 2
+        if not note.is_all("zh double surname", start, first.end):
+            return points + (3.0 if first.end >= end else 2.0)
+    if last[:2] == (start + 1, start + 3) and not last.tag.startswith(("nr", "ns", "nz")):
+        return points + (1.0 if _SURNAMES.get(note.plain[start], 0) > 2 else 2.5)
+    return points
+
+
+def _by_sound(note: Note, cues: dict[int, float]) -> Iterator[Span]:
+    """Uyghur, Tibetan, Mongolian, Yi and foreign names, by a telling part or by their dot."""
+    for anchor in (*note.every("zh sound part"), *note.every("sound dot")):
+        first, last = start, end = anchor.span()
+        while start not in cues and start > max(first - _LONGEST, 0) and _is_sound(note, start - 1):
+            start -= 1
+        while end < last + _LONGEST and _is_sound(note, end) and not note.at("title", end):
+            end += 1
+        if len(anchor[0]) == 1:
+            is_name = min(first - start, end - last) > 1 and (anchor[0] != "." or start in cues)
+        else:
+            is_name = not note.splits_word(start) and not note.splits_word(end)
+            is_name = is_name and (end - start > 2 or note.word_at(start).tag != "n")
+        if is_name and not note.at("zh eponym end", end):
+            yield Span(start, end, NAME, score=LIKELY)
+
+
+def _is_sound(note: Note, at: int) -> bool:
+    """Whether a character is a sound, and in no word that has others."""
+    return _SOUNDS.issuperset(note.word_at(at).text)
+
+
+def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
+    """王主任, 王某, 王氏 and 老王."""
+    for found in (*note.every("titled surname"), *note.every("masked name")):
+        start, surname = found.start(), found[0].rstrip("某*x×")
+        if surname in listed("zh grammar characters"):  # 向医生 is seldom Doctor Xiang.
+            is_name = bool(note.before("{zh before surname characters}$", start, 1))
+        else:
+            is_name = surname[-1] != "氏" and not note.splits_word(start)
+        if is_name or (start in cues and (cues[start] > _ROLE or len(found[0]) > 1)):
+            yield Span(*found.span(), NAME, score=LIKELY)
+    for found in note.every("familiar surname"):
+        start, end = found.span()
+        word = note.word_at(start)
+        is_word = word.end == end and not word.tag.startswith("nr")
+        points = _SURNAMES.get(found[0][1], 3.0) - 2 * is_word + cues.get(start, 0.0)
+        is_other = note.at("{zh medicine}|.{zh unfamiliar characters}", start)
+        is_other = is_other or note.at("zh eponym end", end)
+        if points >= 2 and not is_other and word.start == start and not note.splits_word(end):
+            yield Span(start, end, NAME, score=DOUBTFUL)
+
+
+def parts_of(name: str) -> list[str]:
+    """The surname and the given name."""
+    cut = 2 if len(name) == 4 or pattern("zh double surname").match(name) else 1
+    return [name[:cut], *([name[cut:]] if len(name) > cut + 1 and "某" not in name else [])]

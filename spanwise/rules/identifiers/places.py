@@ -1,0 +1,125 @@
+"""Chinese addresses and organisations. Their last word gives them away, and a search goes left."""
+
+from __future__ import annotations
+
+from typing import Iterator, Match
+
+from spanwise.rules.identifiers.note import DOUBTFUL, LIKELY, Note
+from spanwise.text.document import Span
+from spanwise.text.identifiers import ADDRESS, ORGANISATION
+
+_LONGEST = 24
+
+
+def chinese_places(note: Note) -> Iterator[Span]:
+    yield from note.spans("address field", ADDRESS)
+    yield from note.spans("organisation field", ORGANISATION)
+    yield from note.spans("employer", ORGANISATION, LIKELY)
+    yield from note.spans("famous hospital", ORGANISATION, LIKELY)
+    yield from _organisations(note)
+    yield from _from_left(note)
+    yield from _from_right(note)
+
+
+def _organisations(note: Note) -> Iterator[Span]:
+    for found in note.every("zh organisation end"):
+        middle, end = found.span()
+        if note.splits_word(end) and len(found[0]) < 3 and found[0] != "医院":
+            continue
+        start = _start_of(note, middle)
+        is_generic = note.is_all("{zh generic}{0,4}", start, middle)
+        is_numbered = note.before("[一二三四五六七八九十]医?院$", end, end - middle)
+        if not is_generic or is_numbered or note.is_all("local hospital", start, middle):
+            branch = note.at("branch", end)
+            yield Span(start, branch.end() if branch else end, ORGANISATION, score=LIKELY)
+
+
+def _from_left(note: Note) -> Iterator[Span]:
+    """Addresses that start after a word such as 家住, or with a province or city."""
+    for cue in note.every("lives"):
+        start, word = cue.end(), note.word_at(cue.end())
+        end = max(_end_of(note, start), word.end if word.start == start and word.is_place else 0)
+        if end > start:
+            yield Span(start, end, ADDRESS, score=LIKELY)
+    for found in note.every("regions"):
+        start = found.start()
+        end = _end_of(note, start)
+        if note.splits_word(start) or note.is_all("{zh province}省?", start, end):
+            continue
+        is_from = note.plain.startswith(("人", "籍"), end)
+        is_placed = note.before("{zh before place}$", start, 2) and not note.at(
+            "zh eponym end", end
+        )
+        if is_from or ((is_placed or end - start > 3) and not note.splits_word(end)):
+            yield Span(start, end, ADDRESS, score=LIKELY)
+
+
+def _from_right(note: Note) -> Iterator[Span]:
+    """Addresses that have a word such as 县, or a street and a number."""
+    done = 0
+    for found in note.every("place anchor"):
+        middle, end = found.span()
+        word = note.word_at(end - 1)
+        is_ordinary = found[0] in "市县镇乡村区" and note.is_all(
+            "zh ordinary place", word.start, end
+        )
+        is_named = (word.is_place and len(word.text) > 2) or word.text == "小区"
+        if end <= done or word.end != end or is_ordinary or (found[0] in "区市旗" and not is_named):
+            continue
+        start = _start_of(note, middle)
+        if end - start > 2 - word.is_place and not note.is_all("{zh generic}{0,4}", start, middle):
+            done = _end_of(note, end, is_begun=True)
+            yield Span(start, done, ADDRESS, score=LIKELY if done > end else DOUBTFUL)
+
+
+def _start_of(note: Note, end: int) -> int:
+    """Of the name that goes on to `end`."""
+    start = end
+    while start and end - start < _LONGEST:
+        word = note.word_at(start - 1)
+        if not note.at("h", word.start):
+            code = start == end and note.before(r"[a-z]{2,8}$|(?<![\d./-])\d{3}$", end, 8)
+            return code.start() if code else start  # 301医院, TCL集团
+        if note.is_all("zh boundary", word.start, start) and not _is_inside(note, word.start, end):
+            break
+        start = word.start
+    return start
+
+
+def _is_inside(note: Note, at: int, end: int) -> bool:
+    """Whether a character such as 和 is one of the last two of a name, as in 临沂和康医院."""
+    if (
+        end - at > 2
+        or not at
+        or len(note.word_at(at).text) > 1
+        or note.plain[at] in "的于在至到及或与"
+    ):
+        return False
+    before = note.word_at(at - 1)
+    return before.is_place or note.is_all("(?!{zh boundary}){h}", before.start, before.end)
+
+
+def _end_of(note: Note, start: int, is_begun: bool = False) -> int:
+    """Of the regions, streets and numbers that follow one another from `start`."""
+    end, regions = start, not is_begun and note.at("regions", start)
+    if regions:
+        county = note.word_at(regions.end())
+        end = county.end if county.start == regions.end() and county.is_place else regions.end()
+    for _ in range(_LONGEST):
+        houses = (is_begun or end > start) and note.at("houses", end)
+        unit = houses or note.at("place unit", end)
+        if not unit or not (houses or _is_unit(note, unit)):
+            break
+        end = unit.end()
+    return end
+
+
+def _is_unit(note: Note, unit: Match[str]) -> bool:
+    last = note.word_at(unit.end() - 1)
+    runs_on = last.end > unit.end() and last.text[-1] not in "人民"
+    if runs_on or note.is_all("zh ordinary place", *unit.span()):
+        return False
+    is_crossing = unit[0][0] in "与和" and unit[0][-1] in "路街道口"
+    words = {note.word_at(at) for at in range(*unit.span(1))}
+    telling = (word for word in words if word.text not in "和来前后回日月")
+    return is_crossing or not any(note.is_all("zh boundary", *word[:2]) for word in telling)
