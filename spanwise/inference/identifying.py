@@ -19,7 +19,7 @@ def apply_joining(
     step: Step, documents: Sequence[Document], lowest: Mapping[str, float]
 ) -> list[Document]:
     """As `step.apply`. But its identifiers are joined to earlier ones, and give way to nothing."""
-    if step.joins_identifiers or renamed(step.types).isdisjoint(TYPES):
+    if step.joins_identifiers or step.is_last or renamed(step.types).isdisjoint(TYPES):
         return step.apply(documents, lowest)
     alone = step.apply([each.with_entities(()) for each in documents], lowest)
     return list(map(_merged, documents, alone))
