@@ -42,12 +42,14 @@ def rows_of(text):
     [
         ([entity("头痛")], [0, 9]),
         ([entity("头痛", 50, 40)], [0, 9]),
-        ([entity("头痛", "?", -1), entity("发热", 3, 5)], [0, 3, 9]),
+        ([entity("头痛", "?", -1), entity("发热", 3, 5)], [0, 3]),
+        ([entity("头痛", 9, 11), entity("发热"), entity("咳嗽")], [0, 3, 6, 9]),
         ([entity("头痛", 9, 11)], [9]),
         ([entity("头痛", 8, 9, attributes={"status": "past"})], [9]),
         ([entity("头痛", 20, 22), entity("发热", 3, 5), entity("咳嗽", 6, 8)], [3, 6, 9]),
         ([entity("头痛", 14, 16), entity("发热", 8, 10), entity("咳嗽", 11, 13)], [3, 6, 9]),
         ([entity("发热"), entity("发热")], [3]),
+        ([entity("头痛"), entity("头痛", 0, 2), entity("发热")], [0, 3, 9]),
     ],
 )
 def test_only_offsets_that_cannot_be_trusted_give_way_to_every_occurrence(read, entities, expected):

@@ -296,8 +296,9 @@ def test_recorded_answers_score_the_same_through_every_fault(serve, tmp_path, co
     }
     types = sorted({each[-1] for each in gold})
 
-    def f1(documents):
+    def f1(documents, only=()):
         spans = {(n, e.start, e.end, e.type) for n, d in enumerate(documents) for e in d.entities}
+        spans = {each for each in spans if each[-1] in (only or [each[-1]])}
         return 200 * len(spans & gold) / (len(spans) + len(gold))
 
     def replay(note, attempt, request):
@@ -315,8 +316,8 @@ def test_recorded_answers_score_the_same_through_every_fault(serve, tmp_path, co
         tagger = Tagger.load(mock.step(tmp_path, model=model, types=types))
         tagged.update({(model, each.text): each for each in tagger.tag(texts)})
     path = corpora / f"llm-answers/{name}.jsonl"
-    placed = f1(spanwise.read(path, entities_column="answer", place_mentions=True))
+    placed = spanwise.read(path, entities_column="answer", place_mentions=True)
     asked = f1([tagged[each.get("model", "m"), each["text"]] for each in records])
-    print(f"{name}: placed {placed:.2f}, through the mock {asked:.2f}")
-    assert placed > least
-    assert asked == pytest.approx(placed, abs=0.5)
+    print(f"{name}: placed {f1(placed, types):.2f}, through the mock {asked:.2f}")
+    assert f1(placed) > least
+    assert asked == pytest.approx(f1(placed, types), abs=0.5)  # The step drops invented types.

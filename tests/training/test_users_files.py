@@ -99,5 +99,8 @@ def test_a_model_of_a_sheet_fills_it_in_under_the_same_headers(tmp_path):
     flags = {**QUICK, "num_train_epochs": 3, "train_batch_size": 1, "head_learning_rate": 0.2}
     flags.update(train_file=sheet, dev_file=sheet, text_column="报告", mentions_from="部位=BODY")
     assert run_script("do_train", "nodo_export", output_dir=tmp_path / "run", **flags).code == 0
-    filled = run_command("tag", tmp_path / "run", reports, "--to=sheet").out
-    assert filled.lstrip("\ufeff").splitlines() == ["部位,报告,药物", "左膝,左膝痛,"]
+    run_command("tag", tmp_path / "run", reports, "--to=sheet", "--output", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines() == [
+        "部位,报告,药物",
+        "左膝,左膝痛,",
+    ]

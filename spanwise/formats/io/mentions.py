@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
 from spanwise.text.placing import Mention, Placing
@@ -23,15 +23,11 @@ _UNPLACED = Diagnostic(
 
 
 def account_for(
-    mentions: Sequence[Mention],
-    placings: Sequence[Placing],
-    log: DiagnosticLog,
-    path: str,
-    lines: Iterable[int | None],
+    outcomes: Iterable[tuple[Mention, Placing, int | None]], log: DiagnosticLog, path: str
 ) -> dict[str, Any]:
-    """Counts each outcome. Returns what the record's `meta` gains, as no log may quote a note."""
+    """Counts each at its line. Returns what `meta` gains, as no log may quote a note."""
     unplaced = []
-    for mention, placing, line in zip(mentions, placings, lines):
+    for mention, placing, line in outcomes:
         if placing.place:
             log.add(_REWORDED if placing.is_reworded else _PLACED, path, line)
         else:

@@ -157,39 +157,46 @@ def _placed(
 ) -> tuple[list[Claim], dict[str, Any]]:
     """Each claim keeps its position, and further occurrences follow them all."""
     is_asked, result = reading.options.place_mentions, list(claims)
+    wrong = {
+        index
+        for index, claim in enumerate(claims)
+        if not claim.fragments or (is_asked and not _agrees(text, claim.fragments, claim.mention))
+        if claim.mention is not None
+    }
     counting = _best_counting(text, [claim for claim in claims if claim.fragments], inclusive)
     fits = (_agrees(text, counting.apply(claim.fragments), claim.mention) for claim in claims)
-    if len(claims) >= _MANY and all(fits):
+    if not wrong or (len(claims) >= _MANY and all(fits)):
         return result, {}  # At worst, the offsets count in another way.
-    loose = {
-        index: Mention(claim.mention, claim.type, min(claim.fragments, default=(None,))[0])
-        for index, claim in enumerate(claims)
-        if claim.mention is not None
-        if not claim.fragments or (is_asked and not _agrees(text, claim.fragments, claim.mention))
+    # Where most offsets are wrong, one that is right says nothing of its mention's repeats.
+    repeats = is_asked and 2 * len(wrong) > len(claims)
+    sought = {
+        index: Mention(each.mention, each.type, each.fragments[0][0] if each.fragments else None)
+        for index, each in enumerate(claims)
+        if each.mention is not None and (repeats or index in wrong)
     }
-    if not loose:
-        return result, {}
-    right = [claim for index, claim in enumerate(claims) if index not in loose]
-    taken = [at for claim in right for at in claim.fragments if _inside(text, [at])]
-    placings = place(text, [*loose.values()], taken)
-    starts = zip((each.near for each in loose.values()), (each.place for each in placings))
+    taken = (at for n, claim in enumerate(claims) if n not in sought for at in claim.fragments)
+    placed = place(text, [*sought.values()], [at for at in taken if _inside(text, [at])])
+    placings = dict(zip(sought, placed))
+    starts = zip((each.near for each in sought.values()), (each.place for each in placed))
     shifts = {at and near is not None and at[0] - near for near, at in starts}
-    # Offsets that are mostly right, or all off by as much, already list each occurrence.
-    is_shifted = len(loose) >= _MANY and len(shifts) == 1 and all(shifts)
-    repeats = is_asked and len(right) <= len(loose) and not is_shifted
-    seen = set()
-    for index, (at, further, _) in zip(loose, placings):
-        claim = claims[index]
+    if len(sought) >= _MANY and len(shifts) == 1 and all(shifts):
+        repeats = False  # All are off by as much, so each occurrence has its own claim.
+    seen = {(claim.fragments, claim.type) for n, claim in enumerate(claims) if n not in wrong}
+    for index, (at, further, _) in placings.items():
+        claim = replace(claims[index], mention=None)
         if not (at or is_asked):
             advice = "Give its start and end, or pass --place_mentions to go on without it."
             raise InputError("the mention is not in the text", advice, path, claim.line)
-        fragments = (at,) if at and (at, claim.type) not in seen else ()
-        seen.add((at, claim.type))
-        result[index] = replace(claim, fragments=fragments, mention=None)
+        new = (at,) if at and ((at,), claim.type) not in seen else ()
+        seen.add((new, claim.type))
+        if index in wrong:
+            result[index] = replace(claim, fragments=new)
+        else:
+            further = [*new, *further]
         if repeats and "attributes" not in claim.facts:  # A status holds for one occurrence.
-            result += (replace(claim, fragments=(each,), mention=None) for each in further)
-    lines = (claims[index].line for index in loose)
-    return result, account_for([*loose.values()], placings, reading.log, path, lines)
+            result += (replace(claim, fragments=(each,)) for each in further)
+    outcomes = ((sought[n], placings[n], claims[n].line) for n in sorted(wrong))
+    return result, account_for(outcomes, reading.log, path)
 
 
 def trim(span: Span, text: str, log: DiagnosticLog, path: str, line: int | None) -> list[Span]:

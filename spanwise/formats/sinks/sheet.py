@@ -12,7 +12,7 @@ from spanwise.formats.io.json_values import to_json
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.spreadsheets import Sheet, csv_rows, write_workbook
 from spanwise.formats.sinks import HOLDS_ONLY
-from spanwise.text.document import Document, PositionId, Span
+from spanwise.text.document import Document, OwnId, Span
 from spanwise.text.facts import qualifiers
 from spanwise.text.sheets import SHEET, layout_in, layout_of
 
@@ -46,7 +46,7 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
     layout = layout_of(documents).get(SHEET, _NO_LAYOUT)
     found = {span.type for document in documents for span in document.entities}
     types = _with_own_headers(layout["types"], found)
-    has_ids = not all(isinstance(document.id, PositionId) for document in documents)
+    has_ids = any(d.id != str(n) or isinstance(d.id, OwnId) for n, d in enumerate(documents))
     ids = [layout.get("id") or "id"] * has_ids
     keys = {key: None for document in documents for key in document.meta if key != SHEET}
     first = [name for name in ids if name not in layout["headers"]]

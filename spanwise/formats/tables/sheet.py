@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import repeat
 from typing import Iterator, Mapping
 
 from spanwise.diagnostics import Diagnostic
@@ -54,8 +55,8 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
     rows = [_row(document, types, reading) for document in notes]
     for document, (_, mentions, found), placings in zip(notes, rows, place_all(rows)):
         meta = {key: value for key, value in document.meta.items() if key not in types}
-        lines = [document.line] * len(mentions)
-        meta.update(account_for(mentions, placings, reading.log, source.name, lines))
+        outcomes = zip(mentions, placings, repeat(document.line))
+        meta.update(account_for(outcomes, reading.log, source.name))
         spans = {Span(*at, each.type) for each, (at, _, _) in zip(mentions, placings) if at}
         unknown = {at for each in found.values() for at in each.places}
         unknown -= {(span.start, span.end) for span in spans}
