@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Sequence
 
@@ -24,7 +25,8 @@ _SPELLINGS = (
 )
 _CLAUSE_ENDS = frozenset(",;。!?.")
 _LIKENESS = 0.8  # The share of both sides' words that must agree.
-_MOST_WORDS, _MOST_TRIES = 40, 200  # For each mention, so that a long note takes linear time.
+# For each mention, so that a long note takes linear time.
+_MOST_WORDS, _MOST_STARTS, _MOST_TRIES = 40, 500, 50
 
 
 class Words:
@@ -46,12 +48,16 @@ class Words:
         return self._likest(stems) or self._likest(stems[kept[0] : kept[-1] + 1])
 
     def _likest(self, stems: list[str]) -> list[Offsets]:
-        likeness = {}
-        for first in self._indices.get(stems[0], [])[:_MOST_TRIES]:
-            for last, stem in enumerate(self._stems[first : first + 3 * len(stems)], first):
-                if stem == stems[-1]:
-                    place = self._places[first][0], self._places[last][1]
-                    likeness[place] = _likeness(stems, self._stems[first : last + 1])
+        stretches = (
+            (first, last)
+            for first in self._indices.get(stems[0], [])[:_MOST_STARTS]
+            for last, stem in enumerate(self._stems[first : first + 3 * len(stems)], first)
+            if stem == stems[-1]
+        )
+        likeness = {
+            (self._places[a][0], self._places[b][1]): _likeness(stems, self._stems[a : b + 1])
+            for a, b in islice(stretches, _MOST_TRIES)
+        }
         best = max([_LIKENESS, *likeness.values()])
         return [place for place, each in likeness.items() if each == best]
 
