@@ -35,6 +35,8 @@ COMMANDS = {
     "check": "check {gold}",
     "compare": "compare {found} {gold} --gold {gold}",
     "convert": "convert {gold} {out}/notes.conll --to columns",
+    "convert, placing": "convert {loose} {out}/notes.jsonl --place_mentions",
+    "convert, a sheet": "convert {sheet} {out}/notes.jsonl --mentions_from found=FINDING",
     "curve": "curve {data} --config {recipe} --seeds 1",
     "ensemble": "ensemble {model} {twin} --dev {gold} --output {out}/ensemble",
     "merge": "merge {gold} {found} --output {out}/merged.jsonl",
@@ -46,6 +48,7 @@ COMMANDS = {
     "table, a study": "table {found} --by patient --study {study} --output {out}/study.csv",
     "table, events": "table {found} --by patient --events {out}/events.csv",
     "tag, terms": "tag terms:{terms} {notes} --output {out}/tagged.jsonl",
+    "tag, to a sheet": "tag terms:{terms} {notes} --to sheet --output {out}/sheet.csv",
     "tag, four rules": f"tag {_RULES} {{notes}} --output {{out}}/tagged.jsonl",
     "tag, a model": "tag {model} {notes} --output {out}/tagged.jsonl",
 }
@@ -65,6 +68,20 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=out) as se
     finally:
         server.terminate()
 """
+# A server that answers at once, in the same process, so its own time is counted too.
+_LANGUAGE_MODEL = """
+import http.server, threading
+reply = json.dumps({"choices": [{"message": {"content": '[{"text": "血糖", "type": "TEST"}]'}}]})
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.wfile.write(f"HTTP/1.0 200 OK\\r\\n\\r\\n{reply}".encode())
+server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+url = f"http://127.0.0.1:{server.server_port}/v1"
+with open(f"{out}/llm.json", "w") as file:
+    json.dump({"url": url, "model": "any", "types": ["TEST"]}, file)
+"""
 # What is done beforehand, and what is timed.
 PROGRAMS = {
     "serve, terms": (f"{_TEXTS}; import http.client, subprocess", _SERVE),
@@ -76,6 +93,10 @@ PROGRAMS = {
     "to_events()": ("import pandas", "spanwise.to_events(found, 'patient')"),
     "write_table()": ("", "spanwise.write_table(found, 'patient', f'{out}/patients.csv')"),
     "tag(), terms": ("", "spanwise.tag(f'terms:{terms}', notes, f'{out}/tagged.jsonl')"),
+    "tag(), a language model": (
+        f"import json{_LANGUAGE_MODEL}",
+        "spanwise.tag(f'llm:{out}/llm.json', notes, f'{out}/tagged.jsonl')",
+    ),
     "Tagger.tag(), terms": (_TEXTS, "spanwise.Tagger.load(f'terms:{terms}').tag(texts)"),
     "Tagger.stream(), a model": (_TEXTS, "all(spanwise.Tagger.load(model).stream(texts))"),
     "train()": ("", "spanwise.train(f'{out}/run', recipe, data_dir=data)"),
@@ -153,6 +174,9 @@ def write_inputs(folder: Path, count: int) -> dict[str, str]:
     with (folder / "notes.csv").open("w", encoding="utf-8", newline="") as file:
         rows = ((each["id"], each["meta"]["patient"], each["text"]) for each in notes)
         csv.writer(file).writerows([("id", "patient", "note"), *rows])
+    named = ((each["text"], each["entities"][0]) for each in notes)
+    answers = [(text, text[first["start"] : first["end"]]) for text, first in named]
+    loose = ({"text": t, "entities": [{"text": found, "type": "FINDING"}]} for t, found in answers)
     codes = (f"C{number:03}\t{term}" for number, (term, _) in enumerate(terms))
     return {
         "notes": str(folder / "notes.csv"),
@@ -162,6 +186,8 @@ def write_inputs(folder: Path, count: int) -> dict[str, str]:
         "study": write_lines(
             folder / "study.csv", ["variable,match,take", *(f"{t},{t},status" for t, _ in terms)]
         ),
+        "loose": write_lines(folder / "loose.jsonl", loose),
+        "sheet": write_lines(folder / "sheet.csv", map(",".join, [("text", "found"), *answers])),
         "terms": write_lines(folder / "terms.tsv", map("\t".join, terms)),
         "codes": write_lines(folder / "codes.tsv", codes),
         "recipe": write_lines(folder / "recipe.flags", recipe),
