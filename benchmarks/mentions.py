@@ -25,7 +25,7 @@ def f1(gold: AbstractSet[Any], found: AbstractSet[Any]) -> str:
 @click.argument("answers", type=EXISTING)
 def placing(answers: Path) -> None:
     """Each record of ANSWERS has a model's mentions in `answer`, and the gold in `entities`."""
-    with spanwise.listening(id):
+    with spanwise.listening(lambda diagnostic: None):
         notes = spanwise.read(answers, format="jsonl")
         placed = spanwise.read(answers, entities_column="answer", place_mentions=True)
     gold, ours = (
