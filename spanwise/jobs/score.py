@@ -102,6 +102,7 @@ class ScoreJob:
             if not isinstance(self.predicted, Path):
                 return gold.documents, self.predicted
             own = ReadOptions(self.predicted_from, strict=options.strict, repair=options.repair)
+            own = replace(own, place_mentions=options.place_mentions)
             predicted = read_predictions(self.predicted, gold, own if own.format else options)
         require_labels(predicted)
         report(*(each for each in predicted.diagnostics if each not in gold.diagnostics))

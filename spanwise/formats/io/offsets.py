@@ -345,7 +345,8 @@ def _relocate(
         raise InputError(
             f"the {claim.type} entity [{start}, {end}) is empty or outside the text of "
             f"{len(text):,} characters",
-            "Check that the offsets belong to this text, and count code points from 0.",
+            "Check that the offsets belong to this text, and count code points from 0."
+            + " To find each mention by its text, pass --place_mentions." * bool(wanted),
             path,
             claim.line,
         )
