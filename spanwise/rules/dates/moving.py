@@ -52,7 +52,7 @@ def _written(text: str, today: When | None, order: str | None) -> list[Expressio
     expressions = find_expressions(note.folded, order)
     resolver = Resolver(note, today, "")
     for each in expressions:
-        resolver.resolve(each, None)
+        resolver.resolve(each)
     return [each for first in expressions for each in (first, *first.listed) if each.written]
 
 

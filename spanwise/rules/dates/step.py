@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from dataclasses import replace
 from typing import Any, Iterable, Mapping, Sequence
 
-from spanwise import __version__
 from spanwise.formats import ReadOptions
 from spanwise.rules.dates.expressions import (
     HOUR,
-    NOTE,
     OPERATION,
     UNKNOWN,
+    WORDS,
     Expression,
     find_expressions,
 )
@@ -30,14 +28,6 @@ from spanwise.text.verdicts import decide, reopen
 _AUTHOR, _NAME = "rules:dates", "date"
 _FOUND = "found_by"  # In the evidence of an entity that this step made.
 
-_OPERATION = re.compile(
-    "(?<![技艺美])术(?![前后中顺毕程式野区口者当次史]|[标切过指禁室记名]|治疗)"
-    r"|\b(?:surgery|operation|[a-z]+(?:ectomy|plasty|[os]tomy|pexy)|resection|repair|replacement|cabg"
-    r"|bypass|transplant\w*|excision|orif)\b"
-)
-_ANY_OPERATION = re.compile("(?<=手)术|surgery|operation")  # It may be the last one, named again.
-_NOT_DONE = re.compile(r"(?:拟|建议|计划|未|拒绝|\b(?:plan\w*|scheduled|declined))[^,;。]*\Z")
-
 
 class DateStep(Step):
     types, is_last = (DATE,), True
@@ -53,15 +43,14 @@ class DateStep(Step):
         return list(map(self._annotate, documents))
 
     def reopen(self, document: Document) -> Document:
-        spans = reopen(document, _AUTHOR).entities
-        spans = tuple(map(_without_doubt, spans))
+        spans = list(map(_without_doubt, reopen(document, _AUTHOR).entities))
         kept = [s for s in spans if s.evidence.get(_FOUND) != _AUTHOR or _NAME in s.attributes]
         document = document.with_facts(spans)
         return document if len(kept) == len(spans) else document.with_entities(kept)
 
     def describe(self) -> dict[str, Any]:
         settings = {"key": self.key, "date_order": self._order, "line_breaks": self._line_breaks}
-        digest = hashlib.sha256(repr((__version__, settings)).encode()).hexdigest()
+        digest = hashlib.sha256(repr((WORDS.sources, settings)).encode()).hexdigest()
         return {"kind": "dates", "digest": digest, **settings}
 
     def _annotate(self, document: Document) -> Document:
@@ -75,9 +64,7 @@ class DateStep(Step):
             today = today or resolver.today
         for index, duration, clause in durations(note.folded, findings) if today else ():
             place = (findings[index].start, findings[index].end)
-            owners[place] = _onset(
-                duration, owners.get(place), today, place[0] - len(clause), clause
-            )
+            owners[place] = _onset(duration, owners.get(place), today, place[0], clause)
         dates = [each for first in expressions for each in (first, *first.listed) if _is_date(each)]
         own = {(each.start, each.end): each for each in dates}
         spans = [
@@ -96,28 +83,22 @@ def _resolved(
     """Resolves the expressions, and gives the one that dates each finding's place."""
     text, operations = note.folded, []
     if any(each.base == OPERATION for each in expressions):  # A step may have found none.
-        named = (found.span() for found in _OPERATION.finditer(text))
+        named = (found.span() for found in WORDS.OPERATION.finditer(text))
         inside = {at for each in expressions for at in range(each.start, each.end)}
         operations = [
             (start, end)
             for start, end in named
-            if start not in inside and not _NOT_DONE.search(text, max(0, start - 30), start)
+            if start not in inside and not WORDS.NOT_DONE.search(text, max(0, start - 30), start)
         ]
     places = sorted({*operations, *((span.start, span.end) for span in findings)})
     owners = dict(zip(places, Reach(note, expressions, places).owners)) if places else {}
-    operation, has_operation = None, False
     operations.reverse()
     for each in expressions:
         while operations and operations[-1][0] < each.start:
-            place, has_operation = operations.pop(), True
-            if owners[place] or not _ANY_OPERATION.match(text, place[0]):
-                operation = owners[place]
-        resolver.resolve(each, operation.when if operation else None)
-        if each.base == OPERATION and not has_operation and each.count > 0:
-            each.base = (
-                NOTE  # With no operation in the note, 术后第3天 is what the note calls today.
-            )
-            each.unit = HOUR
+            place = operations.pop()
+            is_again = resolver.operations and WORDS.ANY_OPERATION.match(text, place[0])
+            resolver.operations += [owners[place]] if owners[place] or not is_again else []
+        resolver.resolve(each)
     return owners
 
 
@@ -128,18 +109,19 @@ def _onset(
     base = today
     if owner and "因" in clause:
         base = owner.when
-    elif owner and owner.last_end >= start:
+    elif owner and owner.last_end >= start - len(clause):
         return owner
-    is_counted = base and duration.base != UNKNOWN and duration.unit != HOUR
-    return replace(
-        duration, when=base.plus(duration.count, duration.unit) if base and is_counted else None
-    )
+    if not base or duration.base == UNKNOWN or duration.unit == HOUR:
+        return duration
+    return replace(duration, when=base.plus(duration.count, duration.unit))
 
 
 def _is_date(each: Expression) -> bool:
     """Whether it names a day, month or year, known or not. 术后3月 alone is more of a duration."""
     return not each.is_onset and bool(
-        each.when or each.written or (each.base not in (UNKNOWN, OPERATION) and each.unit != HOUR)
+        each.when
+        or each.written
+        or (each.base not in (UNKNOWN, OPERATION) and not each.may_be_today)
     )
 
 
@@ -150,7 +132,7 @@ def _dated(span: Span, by: Expression | None, note: Structure) -> Span:
     evidence = {_NAME: {**cue, "onset": True} if by.is_onset else cue}
     if by.when:
         return decide(span, _AUTHOR, {_NAME: str(by.when)}, evidence)
-    if span.type == DATE or by.unit == HOUR or by.is_onset:
+    if span.type == DATE or by.may_be_today or by.is_onset:
         return span
     # The text puts it at another time, so a table must not take the note's own date for it.
     return replace(span, evidence={**span.evidence, **evidence})

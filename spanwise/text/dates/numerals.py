@@ -26,13 +26,16 @@ _VALUES = {
     "an": 1,
 }
 
-ZEROS = "〇零○o0"
-HAN_DIGIT = "[一二三四五六七八九]"
-MONTH_NAME = rf"(?:{MONTHS.replace(' ', '|')}|sept|{'|'.join(m[:3] for m in MONTHS.split())})"
-CARDINAL = rf"(?:(?:twen|thir|for|fif)ty[- ])?(?:{_CARDINALS.replace(' ', '|')})\b"
-ORDINAL = rf"(?:(?:twenty|thirty)[- ])?(?:{_ORDINALS.replace(' ', '|')})\b"
+PIECES = {  # Of patterns.
+    "HAN_DIGIT": "[一二三四五六七八九]",
+    "MONTH_NAME": f"(?:{MONTHS} sept {' '.join(name[:3] for name in MONTHS.split())})(?![a-z])",
+    "WEEKDAY": WEEKDAYS,
+    "CARDINAL": rf"(?:(?:twen|thir|for|fif)ty[-\x20])?(?:{_CARDINALS})\b",
+    "ORDINAL": rf"(?:(?:twenty|thirty)[-\x20])?(?:{_ORDINALS})\b",
+}
+PIECES = {name: piece.replace(" ", "|") for name, piece in PIECES.items()}
 
-_PLAIN = str.maketrans({**dict.fromkeys(ZEROS, "零"), "元": "一", "廿": "二十", "卅": "三十"})
+_PLAIN = str.maketrans({**dict.fromkeys("〇○o0", "零"), "元": "一", "廿": "二十", "卅": "三十"})
 
 
 @lru_cache(maxsize=4096)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Match, NamedTuple
+from functools import lru_cache
+from pathlib import Path
+from typing import Match, NamedTuple, Pattern
 
-from spanwise.text.dates import forms
-from spanwise.text.dates.forms import compiled
 from spanwise.text.dates.numerals import value_of
+from spanwise.text.dates.patterns import Patterns
 from spanwise.text.dates.when import ORDERS, When
 from spanwise.text.units import HAN_CHARACTER
 
+_FORMS = Patterns(Path(__file__).with_name("forms.txt"))
+
+_LISTED = _FORMS.family("listed")
 _BEFORE, _AFTER = 60, 16  # How far a cue is looked for.
 _ANY_DAY = When(2003, 12, 31)  # Its month and the next year have every day that there is.
 
@@ -73,7 +77,7 @@ def _nearest(month: int, day: int, base: When, ahead: bool) -> When | None:
 def find_written(folded: str, order: str | None = None) -> list[Written]:
     """In the order of the text, which is from `fold`. Each member of a list or range is one."""
     dates: list[Written] = []
-    starts, place = compiled(forms.START), 0
+    starts, place = _FORMS.START, 0
     while True:
         start = starts.search(folded, place)
         if not start:
@@ -85,13 +89,25 @@ def find_written(folded: str, order: str | None = None) -> list[Written]:
 
 def read_at(folded: str, start: int, order: str | None, is_due: bool = False) -> Written | None:
     """The date that starts there. Where one `is_due`, as in a date column, it needs no cue."""
-    for form, cue in forms.starting_with(folded[start : start + 1]):
+    for form, cue in _forms_from(folded[start : start + 1]):
         found = form.match(folded, start)
-        if found and (is_due or not cue or compiled(cue).search(_around(found))):
+        if found and (is_due or not cue or getattr(_FORMS, cue).search(_around(found))):
             written = _written(found, order, is_due)
+            if written and _FORMS.AFTER_A_YEAR.match(folded, start) and not written.year:
+                return written._replace(is_ambiguous=True)
             if written or "d" in form.groupindex:  # 2019-02-30 is not 2019-02 either.
                 return written
     return None
+
+
+@lru_cache(maxsize=256)
+def _forms_from(character: str) -> list[tuple[Pattern[str], str]]:
+    """Those that may start so, each with the name of its cue if it has one."""
+    families = ["day", "name"] if character.isascii() else ["han"]
+    names = _FORMS.family(
+        *(["han", "digits", "day", "pair"] if character.isdecimal() else families)
+    )
+    return [(getattr(_FORMS, name), f"{name}?" * (f"{name}?" in _FORMS.sources)) for name in names]
 
 
 def _around(found: Match[str]) -> str:
@@ -103,7 +119,7 @@ def _around(found: Match[str]) -> str:
 def _list_from(first: Written, folded: str, order: str | None) -> list[Written]:
     members = [first]
     while True:
-        joint = compiled(forms.JOINT).match(folded, members[-1].end)
+        joint = _FORMS.JOINT.match(folded, members[-1].end)
         following = joint and _following(members[-1], joint, order)
         if not following:
             break
@@ -119,9 +135,11 @@ def _following(last: Written, joint: Match[str], order: str | None) -> Written |
     own = read_at(text, joint.end(), order)
     if own and (own.year or not own.orders):
         return own
-    for form, needs, may_follow_comma in forms.LISTED:
-        found = getattr(last, needs) and compiled(form).match(text, joint.end())
-        if found and (not is_comma or compiled(may_follow_comma).search(_around(found))):
+    for name in _LISTED:
+        found = getattr(last, name.split("/")[-1]) and getattr(_FORMS, name).match(
+            text, joint.end()
+        )
+        if found and (not is_comma or getattr(_FORMS, f"{name}?").search(_around(found))):
             is_day_first = last.day and last.month and last.day.start < last.month.start
             written = _written(found, "dmy" if is_day_first else "mdy", True)
             return written and written._replace(is_ambiguous=last.is_ambiguous)
