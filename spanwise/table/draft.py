@@ -16,7 +16,7 @@ from spanwise.text.folding import unwrapped
 from spanwise.text.units import HAN
 
 _FOR_EACH_TYPE, _MOST_SPELLINGS = 10, 40
-_REMARK = re.compile(r"\([^()]*\)")
+_REMARK = re.compile(r"[(（][^()（）]*[)）]|(?<=[癌瘤])(?:术|[放化]+疗|综合治疗)后")
 _WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
 
@@ -39,13 +39,14 @@ def draft_sheet(findings: Findings) -> Sheet:
     for kind, group in groupby(ranked, findings.types.__getitem__):
         for head in islice(group, _FOR_EACH_TYPE):
             texts = [text for text, _ in spellings[head].most_common(_MOST_SPELLINGS)]
-            name = "_".join(re.findall(r"\w+", texts[0])) or kind
+            code = head[len(kind) + 1 :] if head in findings.coded else None
+            shared = texts[0] if code else min((_REMARK.sub("", t) or t for t in texts), key=len)
+            name = "_".join(re.findall(r"\w+", shared)) or kind
             taken[plain_name(name)] += 1
             name += f"_{taken[plain_name(name)]}" * (taken[plain_name(name)] > 1)
-            code = head[len(kind) + 1 :] if head in findings.coded else None
             match = "^(" + "|".join(_SPECIAL.sub(r"\\\g<0>", text) for text in texts) + ")$"
             total = sum(spellings[head].values())
-            remark = f"In {filled[head]:,} rows" + f": {'; '.join(texts)}" * bool(code)
+            remark = f"rows: {filled[head]:,}" + f"; {'; '.join(texts)}" * bool(code)
             for take in ["status", *(t for t, n in sorted(facts[head].items()) if 3 * n >= total)]:
                 own = name if take == "status" else f"{name}_{take}"
                 cells = [own, kind, None if code else match, code, take]

@@ -5,11 +5,12 @@ import datetime
 import io
 import json
 import random
+import shutil
 
 import openpyxl
 import pytest
 from serving import running
-from support import run_command
+from support import ROOT, run_command
 
 import spanwise
 from spanwise import Document, InputError, Span
@@ -281,7 +282,7 @@ def test_a_draft_groups_spellings_and_is_a_study_as_it_stands(table, tmp_path):
     rows = records(out)
     assert [row["胃癌根治术"] for row in rows] == ["yes"] * 4 + [""] and "matches no" not in err
     plain = {name for name in rows[0] if "_last_value" not in name}
-    assert plain == {"patient", "胃癌根治术", "白蛋白", "前白蛋白", "CA19_9", "消渴"}
+    assert plain == {"patient", "胃癌根治术", "白蛋白", "前白蛋白", "CA199", "消渴"}
 
 
 def test_python_and_the_server_give_the_same_study_and_events():
@@ -320,3 +321,15 @@ def test_a_notebook_draws_events_in_order_and_as_text():
         assert places == sorted(places) and "热" not in picture
     with pytest.raises(InputError, match="no events"):
         spanwise.timeline([document], "p", 8)
+
+
+def test_the_manuals_walk_through_gives_its_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples/study", "examples/study")
+    part = (ROOT / "docs/table.md").read_text("utf-8").split("## A study\n")[1]
+    for command in part.split("```")[1].replace("\\\n", "").splitlines()[1:]:
+        assert run_command(*command.split()[1:]).code == 0
+    shown = [line.split("|")[1:-1] for line in part.splitlines() if line.startswith("| ")][:4]
+    book = openpyxl.load_workbook(io.BytesIO((tmp_path / "output/study.xlsx").read_bytes()))
+    written = [[str(cell or "") for cell in row] for row in book["table"].values]
+    assert written == [[cell.strip() for cell in row] for row in shown]
