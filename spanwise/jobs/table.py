@@ -69,6 +69,8 @@ class TableJob:
         if table.study is not None:
             study = Study(read_study(table.study, table.by, self.options), has_events)
         uncoded, documents = Uncoded(), self._documents()
+        if table.date is not None:  # A tagger's documents may have the dates of another column.
+            documents = (replace(d, date="", time="") if d.date else d for d in documents)
         if table.date != "":
             documents = with_dates(documents, table.date, self.options.date_order)
         with waiting_mentions(in_memory) as mentions:

@@ -20,6 +20,7 @@ from spanwise.server.uploads import read_notes, require_table, write_result
 from spanwise.server.waiting import in_thread, interruptions_refused, read_body, tagged
 from spanwise.steps import chunks
 from spanwise.table.options import TableOptions
+from spanwise.text.dates import with_dates
 from spanwise.text.document import Document
 from spanwise.text.patients import patient_key
 
@@ -72,14 +73,14 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
         done: list[Document] = []
         with places.taken(), interruptions_refused():
             documents, options, study = await read(request, said, study_bytes)
-            table = None
+            table, date = None, request.query_params.get("date") or None
             if by:
-                date = request.query_params.get("date") or None
                 asked: Any = {"date": date, "study": study, "draft_study": form == "study"}
                 shape = await in_thread(said, lambda: TableOptions.of(by, code_names=True, **asked))
                 table = TableJob(documents, shape, options=options)
                 await in_thread(said, require_table, documents, shape)
             dated = tagger.prepare(documents, options.date_order)
+            dated = with_dates(dated, date, options.date_order) if date else dated
             notes: list[Document] = await in_thread(said, list, dated)
             try:
                 for part in chunks(notes, _PART_CHARACTERS):
@@ -92,7 +93,7 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
                 progress.pop(job, None)
         counts = {"notes": len(done), "entities": sum(len(each.entities) for each in done)}
         saved = {"content": base64.b64encode(content).decode(), "events": events}
-        return answer({**counts, "warnings": [], **saved}, said)
+        return answer({**counts, "warnings": [], **saved}, list(dict.fromkeys(said)))
 
     @router.get("/progress")
     async def done_so_far(job: str = "") -> Response:

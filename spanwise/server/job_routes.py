@@ -37,8 +37,8 @@ def job_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
         said: list[Diagnostic] = []
         with places.taken(), interruptions_refused():
             asked = await read_request(request, schema.request_model(limits), limits, said)
-            notes = asked.pop("texts", None) or asked.pop("records", [])
-            notes = await in_thread(said, lambda: list(tagger.prepare(notes)))
+            given = tagger.prepare(asked.pop("records", []))
+            notes = asked.pop("texts", None) or await in_thread(said, list, given)
             documents = await tagged(batcher.submit(notes, **asked), request)
         with listening(said.append):
             watched = tagger.watch(chunks(documents), **asked)

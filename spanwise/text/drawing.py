@@ -103,7 +103,8 @@ def _parts(text: str, entities: _Records, numbered: Container[int]) -> Iterator[
             inside.append(each)
         else:
             inside.remove(each)
-            facts = remarks(entity.get("attributes", {}), entity.get("evidence", {}))
+            evidence = {} if entity["type"] == "DATE" else entity.get("evidence", {})  # Its text.
+            facts = remarks(entity.get("attributes", {}), evidence)
             facts += [*entity.get("codes", ()), *[f"#{each}"] * (each in numbered)]
             label = _LABEL.format(escape(" ".join([entity["type"], *facts])))
         if each in bracketed:

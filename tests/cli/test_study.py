@@ -333,3 +333,15 @@ def test_the_manuals_walk_through_gives_its_table(tmp_path, monkeypatch):
     book = openpyxl.load_workbook(io.BytesIO((tmp_path / "output/study.xlsx").read_bytes()))
     written = [[str(cell or "") for cell in row] for row in book["table"].values]
     assert written == [[cell.strip() for cell in row] for row in shown]
+
+
+def test_the_server_dates_bare_texts_and_a_file_by_its_named_column():
+    terms = f"terms:{ROOT}/examples/study/terms.tsv"
+    with running(tagger=spanwise.Tagger.load(terms, then="rules:dates")) as client:
+        reply = client.send("POST", "/tag", json.dumps({"texts": ["2021年3月5日呕吐"]})).json()
+        notes = "patient,seen,note\nA,04/03/2021,患者昨日呕吐。\n".encode()
+        query = {"suffix": ".csv", "to": "csv", "by": "patient", "date": "seen"}
+        assert "--date_order" in client.upload(notes, **query).json()["error"]
+        [event] = client.upload(notes, **query, date_order="dmy").json()["events"]
+    assert reply["documents"][0]["entities"][1]["attributes"] == {"date": "2021-03-05"}
+    assert event[:3] == ["A", "SIGN:呕吐", "2021-03-03"]

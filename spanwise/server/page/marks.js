@@ -21,7 +21,8 @@ export function markedText({ text, entities }, types, links) {
     const mark = coloured(make("mark"), type, types);
     // Most entities are affirmed, so there the sign is enough. The text shows the section itself.
     const { section, ...said } = attributes ?? {};
-    const facts = remarks({ ...entity, attributes: said }).map((each) => each.replace(/^✓[^(]*/, "✓"));
+    const evidence = { ...entity.evidence, date: undefined }; // Its words are marked in the text.
+    const facts = remarks({ attributes: said, evidence }).map((each) => each.replace(/^✓[^(]*/, "✓"));
     const parts = [type, shownScore(score), ...facts, ...codes, links[number].length && `#${number}`];
     Object.assign(mark.dataset, { number, label: parts.filter(Boolean).join(" ") });
     for (const [screen, most] of Object.entries(LONGEST_UNBROKEN)) {
