@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Iterator, Mapping
 
+MOST_VARIABLES = 200  # Of a study. Each is tried on each mention.
+
 
 @dataclass(frozen=True)
 class Limits:

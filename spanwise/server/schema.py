@@ -7,11 +7,10 @@ from typing import Any, Dict, List, Optional, Type, Union
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, create_model
 from typing_extensions import Annotated, Literal, NotRequired, TypedDict
 
-from spanwise.server.limits import Limits
+from spanwise.server.limits import MOST_VARIABLES, Limits
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 _STRICT = ConfigDict(strict=True, extra="forbid")
-_MOST_VARIABLES = 200  # Each is tried on each mention.
 _REFERENCE = "#/components/schemas/{model}"
 
 
@@ -133,7 +132,7 @@ class TableRequest(BaseModel):
     date: Optional[str] = Field(None, description="The key of `meta` with a note's own date.")
     date_order: Optional[Literal["dmy", "mdy", "ymd"]] = None
     study: Optional[List[Dict[str, Union[str, float, None]]]] = Field(
-        None, max_length=_MOST_VARIABLES, description="The rows of a study file."
+        None, max_length=MOST_VARIABLES, description="The rows of a study file."
     )
     draft_study: bool = Field(False, description="Give a study file's rows as the `table`.")
     events: bool = Field(False, description="Also give a row for each patient, finding and date.")

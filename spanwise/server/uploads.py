@@ -18,7 +18,7 @@ from spanwise.formats.lists.study import read_study
 from spanwise.inference.tagger import Tagger
 from spanwise.jobs.table import TableJob, write_sheets
 from spanwise.outputs import STANDARD
-from spanwise.server.limits import Limits, Refusal
+from spanwise.server.limits import MOST_VARIABLES, Limits, Refusal
 from spanwise.steps import chunks
 from spanwise.table.keys import Keys
 from spanwise.table.options import TableOptions
@@ -63,7 +63,8 @@ def require_table(documents: Sequence[Document], table: TableOptions) -> None:
     """Refuses a table that could have no rows, or a faulty study, before the notes are tagged."""
     if table.study:
         with listening(lambda _: None):  # The job reads it again, and reports then.
-            read_study(table.study, table.by, ReadOptions())
+            if len(read_study(table.study, table.by, ReadOptions())) > MOST_VARIABLES:
+                raise Refusal(413, f"the study is over the limit of {MOST_VARIABLES} variables")
     for keys in (Keys(name, DiagnosticLog()) for name in table.by):
         if not any(map(keys.of, documents)):
             keys.require_some()

@@ -23,6 +23,7 @@ _MULTIPLE = re.compile(r"(mc|[kdcmμunpf])?(g|l|mol|iu|u|m)")
 _POWER = re.compile(r"[x×*]?10[\^*~e∧]?(\d\d?)")
 _SPELLINGS = {
     **{"摩尔": "mol", "国际单位": "iu", "单位": "u", "公斤": "kg", "公分": "cm", "摄氏度": "°c"},
+    "汞柱": "hg",
     **dict(zip("克升米千厘毫微纳皮", "glmkcmμnp")),
 }
 _SPELLING = re.compile("|".join(_SPELLINGS))

@@ -101,11 +101,9 @@ class Variable:
         whose = "the patient's own" + " affirmed" * (self.take != "status")
         return f"{_TAKES[self.take][1]} {whose} mentions{''.join(said)}."
 
-    def check(self, above: Sequence[Variable], by: Sequence[str]) -> None:
-        """Also spells `after` as its variable is spelt."""
+    def check(self, taken: set[str], dated: dict[str, str]) -> None:
+        """Against the folded names of the columns and the date variables so far, which it joins."""
         row, takes = self._row, ", ".join(_TAKES)
-        dated = {_plain(each.name): each.name for each in above if each.take.endswith("_date")}
-        taken = {_plain(name) for name in [*by, *(n for each in above for n in each.columns)]}
         for is_faulty, cause, advice in (
             (not self.name, "the row has no `variable`", "Name it."),
             (
@@ -139,13 +137,17 @@ class Variable:
             if is_faulty:
                 raise InputError(cause, advice, *self._place)
         self.after = dated.get(_plain(self.after), "")
+        taken.update(map(_plain, self.columns))
+        if self.take.endswith("_date"):
+            dated[_plain(self.name)] = self.name
 
 
 def read_study(study: StudyFile, by: Sequence[str], options: ReadOptions) -> list[Variable]:
     """`by` are the table's keys, which no variable may be named after."""
     reading = Reading(ReadOptions(encoding=options.encoding, strict=options.strict))
     variables: list[Variable] = []
-    unknown = set()
+    unknown, taken = set(), set(map(_plain, by))
+    dated: dict[str, str] = {}
     for cells, path, line in _rows(study, reading):
         row = dict.fromkeys([*COLUMNS, "remark"], "")
         for name, cell in cells:
@@ -158,7 +160,7 @@ def read_study(study: StudyFile, by: Sequence[str], options: ReadOptions) -> lis
             row[column or "remark"] = f"{row[column or 'remark']} {cell}".strip()
         if any(row[name] for name in COLUMNS):
             variables.append(Variable(row, path, line))
-            variables[-1].check(variables[:-1], by)
+            variables[-1].check(taken, dated)
     if not variables:
         where = study if isinstance(study, (str, os.PathLike)) else None
         raise InputError("the study has no variables", "Give each one a row.", where)
