@@ -18,7 +18,7 @@ class Difference(NamedTuple):
     """Between two models' probabilities of each tag, taken unit by unit."""
 
     largest: float
-    mean: float  # Of each unit's largest.
+    mean: float  # Of each unit's largest for a tag, or its average with the further values.
 
 
 class Comparison:
@@ -27,7 +27,7 @@ class Comparison:
     def __init__(
         self, folder: ModelFolder, documents: Sequence[Document], trained: Backend
     ) -> None:
-        batches = document_batches(folder, documents)
+        batches = document_batches(folder, documents, seed=0, most_pieces=2000)
         self.source = "dev text" if batches else "generated text"
         self._batches = batches or generated_batches(folder, seed=0)
         self._is_tag = [name not in MARKERS for name in folder.info.labels]
@@ -36,8 +36,9 @@ class Comparison:
         self.unit_count = len(self._expected)
 
     def difference(self, exported: Backend) -> Difference:
-        gaps = np.abs(self._probabilities(exported) - self._expected).max(axis=1)  # [units]
-        return Difference(float(gaps.max()), float(gaps.mean()))
+        gaps = np.abs(self._probabilities(exported) - self._expected)  # [units, any]
+        tags = gaps[:, : sum(self._is_tag)].max(axis=1)
+        return Difference(float(gaps.max()), float(np.maximum(tags, gaps.mean(axis=1)).mean()))
 
     def _probabilities(self, backend: Backend) -> np.ndarray:
         """`[units, any]`: a softmax of the emissions, and a sigmoid of each further value."""

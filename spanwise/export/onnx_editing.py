@@ -14,6 +14,7 @@ from onnx import helper, numpy_helper
 # which stands for any one tensor, and under which the match gives that tensor's name.
 Pattern = Any
 Match = Dict[str, str]
+MATCHED = ""  # The key of the tensor that the whole pattern gives.
 
 _COMMUTATIVE = ("Add", "Mul")
 
@@ -25,13 +26,14 @@ class GraphEditor:
         self._producers = {name: node for node in graph.node for name in node.output}
 
     def find(self, pattern: Pattern) -> list[Match]:
-        matches = (self._matches(pattern, node.output[0], {}) for node in self._needed_nodes())
+        outputs = (node.output[0] for node in self._needed_nodes())
+        matches = (self._matches(pattern, name, {MATCHED: name}) for name in outputs)
         return [match for each in matches for match in islice(each, 1)]
 
     def rewrite(self, pattern: Pattern, build: Callable[[Match], str | None]) -> None:
         """Where `pattern` matches, uses the tensor that `build` makes instead, if it makes one."""
         for node in self._needed_nodes():
-            match = next(self._matches(pattern, node.output[0], {}), None)
+            match = next(self._matches(pattern, node.output[0], {MATCHED: node.output[0]}), None)
             replacement = None if match is None else build(match)
             if replacement is not None:
                 # It takes over the name, so whatever read the old tensor now reads the new.
@@ -47,6 +49,12 @@ class GraphEditor:
         self._graph.node.append(helper.make_node(operator, inputs, [name], **attributes))
         self._producers[name] = self._graph.node[-1]
         return name
+
+    def build(self, pattern: Pattern, match: Match) -> str:
+        """Adds a pattern's nodes, with no attributes, over the tensors that `match` names."""
+        if isinstance(pattern, str):
+            return match[pattern]
+        return self.apply(pattern[0], *(self.build(each, match) for each in pattern[1:]))
 
     def constant(self, name: str, values: np.ndarray) -> str:
         """Adds a constant, unless there is one of that name."""

@@ -14,7 +14,7 @@ from spanwise.export.onnx_conversion import convert_to_onnx
 from spanwise.export.onnx_fusion import prepare_for_fusion
 from spanwise.export.onnx_int8 import quantise
 from spanwise.export.placing import placing
-from spanwise.export.samples import generated_batches
+from spanwise.export.samples import document_batches, generated_batches
 from spanwise.inference.backends import BACKENDS
 from spanwise.inference.onnx_backend import load_onnx
 from spanwise.inference.tensorflow_backend import load_saved_model
@@ -38,8 +38,8 @@ def export_onnx(folder: ModelFolder, formats: Sequence[str], documents: Sequence
     if "onnx" in formats:
         _publish(model, "onnx", folder, comparison)
     if "onnx_int8" in formats:
-        # Never dev text: the file then owes nothing to it, and is the same with or without it.
-        quantise(model, generated_batches(folder, seed=1))
+        sample = document_batches(folder, documents, seed=1, most_pieces=4000)
+        quantise(model, [*sample, *generated_batches(folder, seed=1)])
         _publish(model, "onnx_int8", folder, comparison)
         measure_int8(ModelFolder.open(folder.path), documents)
 

@@ -1,133 +1,146 @@
-"""Rewrites the backbone for 8-bit weights and products. The head is small, and stays in float.
+"""Rewrites the backbone for 8-bit weights and products. Attention and the head stay in float.
 
-P = real pieces in the batch. Each piece's activations get their own scale, so no piece's rounding
-depends on the rest of its batch. ONNX Runtime's own dynamic quantiser takes one for the batch.
+A dense layer becomes a convolution of width 1 over `[1, P, width]`, where P is the real pieces in
+the batch. That is ONNX Runtime's fastest product: it adds the bias and rounds the result itself.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper
 
-from spanwise.export.onnx_editing import GraphEditor, Match
+from spanwise.export.onnx_editing import MATCHED, GraphEditor, Match
 from spanwise.export.onnx_ranges import Ranges, measure_ranges, pool
+from spanwise.export.onnx_shortcuts import take_shortcuts
+from spanwise.export.rounding import (
+    Layer,
+    Levels,
+    around_gelu,
+    input_levels,
+    output_levels,
+    round_layer,
+    round_table,
+)
 from spanwise.export.samples import Batches
-from spanwise.inference.onnx_checking import INT8_PRODUCT, RUNTIME_DOMAIN
+from spanwise.inference.onnx_checking import RUNTIME_DOMAIN
 
-_PRODUCT = ("MatMul", "x", "kernel")
+_DENSE = ("Add", ("MatMul", "x", "kernel"), "bias")
+_GELU = ("Mul", ("Mul", "x", 0.5), ("Add", 1.0, "gate"))
 _TABLES = ("bert/embeddings/word_embeddings", "word2vec/embeddings")
-_LIMIT = 127
-_FEWEST_LEVELS = 24  # On either side of an activation's zero.
-_SMALLEST_SCALE = 1e-20  # For a row or column of zeros.
-
-
-class _Rounding(NamedTuple):
-    """How the input of some kernels is rounded."""
-
-    balance: (
-        str | None
-    )  # A constant [width]. It multiplies the input, and has divided the kernels' rows.
-    zero_point: int
-
-
-class _Rows(NamedTuple):
-    values: str  # uint8 [P, width]
-    scales: str  # [P, 1]
-    zero_point: str
+# GELU is x times a gate. A sigmoid that is stretched a little past 0 and 1 gives it to within 0.02.
+# It is exactly 0 at the lowest level, where thousands of neurons rest, whose errors would add up.
+_GATE_SLOPE = 1.64
+_GATE_WRITTEN, _GATE_READ = Levels(np.array(1 / 258), 0), Levels(np.array(1 / 252), 3)
 
 
 def quantise(model: onnx.ModelProto, sample: Batches) -> None:
     editor = GraphEditor(model.graph)
-    readers: dict[str, tuple[str, ...]] = {}  # The kernels that each input is multiplied by.
-    for match in editor.find(_PRODUCT):
-        if match["kernel"].startswith("bert/encoder/") and editor.is_constant(match["kernel"]):
-            readers[match["x"]] = tuple(sorted((*readers.get(match["x"], ()), match["kernel"])))
-    ranges = measure_ranges(model, list(readers), sample)
-
-    # Query, key and value share an input, which is rounded once. ALBERT's layers share kernels.
-    rows = {}
-    for kernels in sorted(set(readers.values())):
-        inputs = [name for name in readers if readers[name] == kernels]
-        rounding = _quantise_kernels(editor, kernels, pool([ranges[name] for name in inputs]))
-        rows.update({name: _quantise_rows(editor, name, rounding) for name in inputs})
-
-    def product(match: Match) -> str | None:
-        if match["kernel"] not in readers.get(match["x"], ()):
-            return None
-        values, scales, zero_point = rows[match["x"]]
-        columns, column_scales = f"{match['kernel']}/int8", f"{match['kernel']}/scales"
-        operands = (values, columns, editor.scalar(1), column_scales, zero_point)
-        return editor.apply(
-            "Mul", editor.apply(INT8_PRODUCT, *operands, domain=RUNTIME_DOMAIN), scales
-        )
-
-    editor.rewrite(_PRODUCT, product)
-    editor.rewrite(("Gather", "table", "ids"), lambda match: _look_up(editor, **match))
-    editor.finish()
-    if readers:
+    denses = {
+        match[MATCHED]: match
+        for match in editor.find(_DENSE)
+        if match["kernel"].startswith("bert/encoder/") and editor.is_constant(match["kernel"])
+    }
+    tensors = [*denses, *(match["x"] for match in denses.values())]
+    encoder = _Encoder(editor, denses, measure_ranges(model, tensors, sample))
+    editor.rewrite(_DENSE, encoder.dense)
+    if denses:
+        take_shortcuts(editor)
         model.opset_import.append(helper.make_opsetid(RUNTIME_DOMAIN, 1))
+    editor.rewrite(("Gather", "table", "ids"), lambda match: _look_up(editor, match))
+    editor.finish()
 
 
-def round_kernel(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Float `[width, columns]` to int8 of that shape, and scales `[columns]`.
+class _Encoder:
+    def __init__(
+        self, editor: GraphEditor, denses: dict[str, Match], ranges: dict[str, Ranges]
+    ) -> None:
+        self._editor, self._denses, self._ranges = editor, denses, ranges
+        gelus = (each for each in editor.find(_GELU) if each["x"] in denses)
+        self._before_gelu = {each[MATCHED]: denses[each["x"]] for each in gelus}
+        self._inputs: dict[str, tuple[str, Levels]] = {}
 
-    Without VNNI, x86 adds the products of rows 2i and 2i + 1 in 16 bits, and saturates. Activations
-    reach 255, so such a pair of weights may sum to 128. That is finer than the usual 7 bits each.
-    """
-    pairs = np.add.reduceat(kernel, np.arange(0, len(kernel), 2))
-    peaks = np.maximum(np.abs(kernel).max(axis=0), np.abs(pairs).max(axis=0))
-    scales = np.maximum(peaks / _LIMIT, _SMALLEST_SCALE).astype(np.float32)
-    return np.rint(kernel / scales).astype(np.int8), scales
+    def dense(self, match: Match) -> str | None:
+        editor, first = self._editor, self._before_gelu.get(match["x"])
+        if match[MATCHED] not in self._denses or match in self._before_gelu.values():
+            return None
+        layer = self._layer(match)
+        if first:
+            expanding, before, levels, layer = around_gelu(
+                self._layer(first), layer, self._pooled(first, MATCHED)
+            )
+            rows = self._product(first, expanding, *self._input(first), before)
+            rows = self._gelu(rows, before, levels)
+        else:
+            rows, levels = self._input(match)
+        result = output_levels(self._pooled(match, MATCHED))
+        rows = editor.apply("Squeeze", self._product(match, layer, rows, levels, result), self._0)
+        steps = self._floats(f"{match['kernel']}/steps", result.steps)
+        return editor.apply("Mul", editor.apply("DequantizeLinear", rows, *self._unit()), steps)
+
+    def _gelu(self, rows: str, given: Levels, result: Levels) -> str:
+        """A table of 256 sigmoids, and a product of bytes."""
+        apply, uniform = partial(self._editor.apply, domain=RUNTIME_DOMAIN), self._uniform
+        steeper = given._replace(steps=given.steps * _GATE_SLOPE)
+        gate = apply("QLinearSigmoid", rows, *uniform(steeper), *uniform(_GATE_WRITTEN))
+        operands = rows, *uniform(given), gate, *uniform(_GATE_READ)
+        return apply("QLinearMul", *operands, *uniform(result))
+
+    def _input(self, match: Match) -> tuple[str, Levels]:
+        """Query, key and value share theirs, which is rounded once."""
+        editor, x = self._editor, match["x"]
+        if x not in self._inputs:
+            names = sorted(each["kernel"] for each in self._denses.values() if each["x"] == x)
+            levels = input_levels(self._pooled(match, "x"), np.hstack([*map(editor.values, names)]))
+            rows = editor.apply("Mul", x, self._floats(f"{names[0]}/per_step", 1 / levels.steps))
+            rows = editor.apply("QuantizeLinear", rows, *self._unit())
+            self._inputs[x] = editor.apply("Unsqueeze", rows, self._0), levels
+        return self._inputs[x]
+
+    def _product(self, match: Match, layer: Layer, rows: str, given: Levels, result: Levels) -> str:
+        editor, name = self._editor, match["kernel"]
+        if not editor.is_constant(f"{name}/int8"):
+            kernel, scales, bias = round_layer(layer, given.steps)
+            editor.constant(f"{name}/int8", kernel.T[:, :, None])
+            self._floats(f"{name}/scales", scales / result.steps)
+            editor.constant(f"{name}/bias", np.rint(bias / scales).astype(np.int32))
+        weights = f"{name}/int8", f"{name}/scales", editor.scalar(0, np.int8)
+        operands = rows, *self._unit(given.zero), *weights, *self._unit(result.zero), f"{name}/bias"
+        return editor.apply("QLinearConv", *operands, channels_last=1, domain=RUNTIME_DOMAIN)
+
+    def _layer(self, match: Match) -> Layer:
+        kernel, bias = (self._editor.values(match[name]) for name in ("kernel", "bias"))
+        return Layer(kernel, bias, self._pooled(match, "x").means)
+
+    def _pooled(self, match: Match, side: str) -> Ranges:
+        """ALBERT's layers share their kernels, and so their levels."""
+        uses = (each for each in self._denses.values() if each["kernel"] == match["kernel"])
+        return pool([self._ranges[each[side]] for each in uses])
+
+    def _floats(self, name: str, values: Any) -> str:
+        return self._editor.constant(name, np.asarray(values, np.float32))
+
+    def _uniform(self, levels: Levels) -> tuple[str, str]:
+        return self._editor.scalar(float(levels.steps)), self._editor.scalar(levels.zero, np.uint8)
+
+    def _unit(self, zero: int = 128) -> tuple[str, str]:
+        """Steps for each column are slow in these operators, so a `Mul` applies them."""
+        return self._uniform(Levels(np.array(1), zero))
+
+    @property
+    def _0(self) -> str:
+        return self._editor.constant("axis_0", np.array([0], np.int64))
 
 
-def _quantise_kernels(editor: GraphEditor, names: Sequence[str], ranges: Ranges) -> _Rounding:
-    kernels = [editor.values(name) for name in names]
-    balance = None
-    # These read the hidden state, where a few dimensions dwarf the rest and would take up all the
-    # levels. Input and weights are rescaled to share that burden evenly.
-    if not names[0].endswith("output/dense/kernel"):
-        ratios = _floored(np.concatenate(kernels, axis=1).var(axis=1)) / _floored(ranges.variances)
-        factors = (ratios**0.25).astype(np.float32)  # [width]
-        kernels = [kernel / factors[:, None] for kernel in kernels]
-        balance = editor.constant(f"{names[0]}/balance", factors)
-    for name, kernel in zip(names, kernels):
-        values, scales = round_kernel(kernel)
-        editor.constant(f"{name}/int8", values)
-        editor.constant(f"{name}/scales", scales)
-    # GELU's output is nearly all above zero, and so gets nearly all the levels there.
-    below = 255 * ranges.negative_share if balance is None else 128
-    return _Rounding(balance, int(np.clip(below, _FEWEST_LEVELS, 255 - _FEWEST_LEVELS)))
-
-
-def _floored(variances: np.ndarray) -> np.ndarray:
-    """A dimension that is still in the sample need not be in real text."""
-    floored: np.ndarray = np.maximum(variances, np.median(variances) / 100 + _SMALLEST_SCALE)
-    return floored
-
-
-def _quantise_rows(editor: GraphEditor, inputs: str, rounding: _Rounding) -> _Rows:
-    apply, scalar = editor.apply, editor.scalar
-    if rounding.balance:
-        inputs = apply("Mul", inputs, rounding.balance)
-    above = apply("Div", apply("ReduceMax", inputs, axes=[1]), scalar(255 - rounding.zero_point))
-    below = apply("Div", apply("ReduceMin", inputs, axes=[1]), scalar(-rounding.zero_point))
-    scales = apply("Max", above, below, scalar(_SMALLEST_SCALE))  # [P, 1]
-    flat = apply("Reshape", scales, editor.constant("flat", np.array([-1], np.int64)))  # [P]
-    zero_point = scalar(rounding.zero_point, np.uint8)
-    zero_points = apply("Expand", zero_point, apply("Shape", flat))
-    return _Rows(apply("QuantizeLinear", inputs, flat, zero_points, axis=0), scales, zero_point)
-
-
-def _look_up(editor: GraphEditor, table: str, ids: str) -> str | None:
+def _look_up(editor: GraphEditor, match: Match) -> str | None:
     """Embeddings are stored in 8 bits, with a scale for each, only to make the file smaller."""
+    table, ids = match["table"], match["ids"]
     if table not in _TABLES:
         return None
-    vectors = editor.values(table)
-    scales = np.maximum(np.abs(vectors).max(axis=1, keepdims=True) / _LIMIT, _SMALLEST_SCALE)
-    rounded = editor.constant(f"{table}/int8", np.rint(vectors / scales).astype(np.int8))
-    rows = editor.apply("Cast", editor.apply("Gather", rounded, ids), to=onnx.TensorProto.FLOAT)
+    rounded, scales = round_table(editor.values(table))
+    rows = editor.apply("Gather", editor.constant(f"{table}/int8", rounded), ids)
     row_scales = editor.apply("Gather", editor.constant(f"{table}/scales", scales), ids)
-    return editor.apply("Mul", rows, row_scales)
+    return editor.apply("Mul", editor.apply("Cast", rows, to=onnx.TensorProto.FLOAT), row_scales)

@@ -1,8 +1,8 @@
-"""Measures the inputs of a float model's dense layers, to choose how to round them."""
+"""Measures tensors of a float model, to choose how to round them."""
 
 from __future__ import annotations
 
-from typing import NamedTuple, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 import numpy as np
 import onnx
@@ -13,32 +13,45 @@ from spanwise.inference.onnx_backend import open_session
 
 
 class Ranges(NamedTuple):
-    """Of a `[pieces, width]` tensor."""
+    """Of each column of a `[pieces, width]` tensor."""
 
-    variances: np.ndarray  # [width]
-    negative_share: float  # How much of a piece's range lies below zero, on average.
+    lowest: np.ndarray
+    highest: np.ndarray
+    means: np.ndarray
+
+    @property
+    def peaks(self) -> np.ndarray:
+        return np.asarray(np.maximum(self.highest, -self.lowest))
+
+
+_MEASURES = ("ReduceMin", "ReduceMax", "ReduceMean")
 
 
 def measure_ranges(
-    model: onnx.ModelProto, tensors: Sequence[str], batches: Batches
+    model: onnx.ModelProto, tensors: Iterable[str], batches: Batches
 ) -> dict[str, Ranges]:
-    if not tensors:
+    """The graph reduces them itself, or a batch's tensors would take a gigabyte."""
+    graph, wanted = model.graph, sorted(set(tensors))
+    if not wanted:
         return {}
-    outputs = model.graph.output
-    outputs.extend(helper.make_empty_tensor_value_info(name) for name in tensors)
+    nodes = [
+        helper.make_node(measure, [name], [f"{name}/{measure}"], axes=[0], keepdims=0)
+        for name in wanted
+        for measure in _MEASURES
+    ]
+    names = [node.output[0] for node in nodes]
+    graph.node.extend(nodes)
+    graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     session = open_session(model.SerializeToString())
-    del outputs[-len(tensors) :]
-
-    measured: dict[str, list[Ranges]] = {name: [] for name in tensors}
-    for batch in batches:
-        for name, values in zip(tensors, session.run(list(tensors), batch)):
-            below, above = -values.min(axis=1, initial=0), values.max(axis=1, initial=0)
-            share = np.mean(below / np.maximum(below + above, np.finfo(np.float32).tiny))
-            measured[name].append(Ranges(values.var(axis=0), float(share)))
+    del graph.node[-len(nodes) :], graph.output[-len(nodes) :]
+    results = [session.run(names, batch) for batch in batches]
     sizes = [batch["input_mask"].sum() for batch in batches]
-    return {name: pool(ranges, sizes) for name, ranges in measured.items()}
+    return {
+        name: pool([Ranges(*each[3 * index : 3 * index + 3]) for each in results], sizes)
+        for index, name in enumerate(wanted)
+    }
 
 
 def pool(ranges: Sequence[Ranges], weights: Sequence[float] | None = None) -> Ranges:
-    variances, shares = zip(*ranges)
-    return Ranges(np.average(variances, 0, weights), float(np.average(shares, 0, weights)))
+    lowest, highest, means = zip(*ranges)
+    return Ranges(np.min(lowest, 0), np.max(highest, 0), np.average(means, 0, weights))

@@ -13,21 +13,22 @@ from spanwise.text.windows import SplitDocument, Window
 
 Batches = List[Dict[str, np.ndarray]]
 
-_MOST_PIECES = 4000  # A few seconds of BERT-base on a CPU.
 _GENERATED_WINDOWS = 24
 _BATCH_SIZE = 8
 
 
-def document_batches(folder: ModelFolder, documents: Sequence[Document]) -> Batches:
-    """Windows of randomly chosen documents."""
+def document_batches(
+    folder: ModelFolder, documents: Sequence[Document], seed: int, most_pieces: int
+) -> Batches:
+    """Windows of randomly chosen documents. BERT-base reads 1,000 pieces in about a second."""
     info, piece_map = folder.info, folder.piece_map()
     windows, pieces = [], 0
-    for index in np.random.RandomState(0).permutation(len(documents)):
+    for index in np.random.RandomState(seed).permutation(len(documents)):
         split = SplitDocument(documents[index], piece_map, info.units, info.max_seq_length)
         for window in split.prediction_windows:
             windows.append(window)
             pieces += len(window.input_ids)
-            if pieces >= _MOST_PIECES:
+            if pieces >= most_pieces:
                 return _batched(windows)
     return _batched(windows)
 

@@ -85,6 +85,7 @@ def open_ensemble(members: Sequence[ModelFolder], backend: str | None, batch_siz
         tag_style=first.tag_style,
         units=first.units,
         max_seq_length=first.max_seq_length,
+        thin_overlap=first.thin_overlap,
         do_lower_case=first.do_lower_case,
         backbone={"model_type": "ensemble", "members": len(members)},
         head={"name": head},

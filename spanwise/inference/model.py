@@ -138,7 +138,10 @@ class Model(TrainedStep):
         ]
 
     def _split(self, document: Document) -> SplitDocument:
-        return SplitDocument(document, self._piece_map, self.info.units, self.info.max_seq_length)
+        info = self.info
+        return SplitDocument(
+            document, self._piece_map, info.units, info.max_seq_length, info.thin_overlap
+        )
 
     def _splits_of(self, others: Sequence[SplitDocument]) -> list[SplitDocument]:
         return [self._split(each.document) for each in others]

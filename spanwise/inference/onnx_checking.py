@@ -12,9 +12,9 @@ from google.protobuf.message import DecodeError
 from spanwise.errors import InputError
 from spanwise.protobufs import message_class
 
-# The only operator outside the standard that an export uses. It is built into ONNX Runtime.
+# The only operators outside the standard that exports use, or once used. ONNX Runtime has them.
 RUNTIME_DOMAIN = "com.microsoft"
-INT8_PRODUCT = "MatMulIntegerToFloat"
+_RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "QLinearConv", "QLinearMul", "QLinearSigmoid")
 
 # From onnx.proto. ONNX Runtime brings protobuf, but not the `onnx` package, which is large.
 # A list that is declared `optional` is merged into one message, so weights overwrite each other.
@@ -64,5 +64,5 @@ def _faults(model: Any) -> Iterator[str]:
     }
     yield from filter(held.get, held)
     for node in graph.nodes:
-        if node.domain and (node.domain, node.op) != (RUNTIME_DOMAIN, INT8_PRODUCT):
+        if node.domain and (node.domain != RUNTIME_DOMAIN or node.op not in _RUNTIME_OPERATORS):
             yield f"the custom operator {f'{node.domain}.{node.op}'[:80]!r}"

@@ -58,6 +58,7 @@ class ModelInfo:
     step: int = 0
     training: dict[str, Any] = field(default_factory=dict)
     dev_scores: dict[str, Any] = field(default_factory=dict)
+    thin_overlap: bool = False  # Its windows share little text at a clause's end, none at a stop.
     int8_dev_loss: float | None = None  # In points of F1, if its int8 export was scored on dev.
     task: str = "entities"  # Formats 1 and 2 have no other.
     further_arrays: dict[str, int] = field(default_factory=dict)  # Outputs, with their widths.

@@ -13,10 +13,12 @@ from spanwise.text.rules import break_units
 from spanwise.text.sentences import CLAUSE_END, SENTENCE_END
 
 MIN_SEQ_LENGTH = 4
-_CONTEXT_SHARE = 8  # At prediction, an eighth of the window on each side is only context.
 
 # How good a place the gap before a unit is for a cut.
 _INSIDE_ENTITY, _ANYWHERE, _AFTER_CLAUSE, _AFTER_SENTENCE = range(4)
+# At prediction, the share of a window that is only context beyond each kind of cut. Without
+# `thin_overlap`, every cut counts as the first kind.
+_CONTEXT = {_ANYWHERE: 1 / 8, _AFTER_CLAUSE: 1 / 32, _AFTER_SENTENCE: 0}
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,16 @@ class SplitDocument:
     """A document with its units and their pieces."""
 
     def __init__(
-        self, document: Document, piece_map: PieceMap, unit_kind: str, max_seq_length: int
+        self,
+        document: Document,
+        piece_map: PieceMap,
+        unit_kind: str,
+        max_seq_length: int,
+        thin_overlap: bool = False,
     ) -> None:
         self.document = document
         self.units: list[Offsets] = piece_map.rules.units(document, unit_kind)
-        self._piece_map = piece_map
+        self._piece_map, self._thin_overlap = piece_map, thin_overlap
         self._capacity = max_seq_length - 2  # Less [CLS] and [SEP].
         whole = piece_map.split(document.text, self.units, unit_kind)
         # A unit wider than the window keeps its tag, and is read by its first pieces.
@@ -57,25 +64,29 @@ class SplitDocument:
 
     def training_windows(self, spans: Sequence[Span] = ()) -> list[Window]:
         """Windows that share no unit, and cut none of `spans` that fits in one."""
-        return [self._window(part, part) for part in self._cut(self._capacity, spans)]
+        if self.piece_count <= self._capacity:
+            parts = [range(len(self.units))] if self.units else []
+        else:
+            parts = self._cut(self._capacity, self._cut_quality(spans))
+        return [self._window(part, part) for part in parts]
 
     def fits(self, units: range) -> bool:
         return self._pieces_before[units.stop] - self._pieces_before[units.start] <= self._capacity
 
-    def window_around(self, units: range) -> Window:
+    def window_around(self, units: range, cuts: Sequence[int] = (_ANYWHERE, _ANYWHERE)) -> Window:
         """With what context there is room for. If the units do not fit, it keeps the first."""
         before = self._pieces_before
         end = min(before[units.stop], before[units.start] + self._capacity)
         kept = range(units.start, bisect_right(before, end) - 1)
         room = self._capacity - (before[kept.stop] - before[kept.start])
-        spare = min(self._capacity // _CONTEXT_SHARE, room // 2)
-        start = bisect_left(before, before[kept.start] - spare)
-        stop = bisect_right(before, before[kept.stop] + spare) - 1
+        left, right = (min(int(self._capacity * _CONTEXT[cut]), room // 2) for cut in cuts)
+        start = bisect_left(before, before[kept.start] - left)
+        stop = bisect_right(before, before[kept.stop] + right) - 1
         return self._window(range(start, stop), kept)
 
     @property
     def prediction_windows(self) -> list[Window]:
-        """Overlapping windows whose `kept` ranges cover each unit once, with context around."""
+        """Windows whose `kept` ranges cover each unit once, with context around."""
         if self._overlapping is None:
             self._overlapping = self._overlapping_windows()
         return self._overlapping
@@ -87,15 +98,17 @@ class SplitDocument:
     def _overlapping_windows(self) -> list[Window]:
         if self.piece_count <= self._capacity:
             return self.training_windows()
-        margin = self._capacity // _CONTEXT_SHARE
-        return list(map(self.window_around, self._cut(self._capacity - 2 * margin, ())))
+        margin, quality = int(self._capacity * _CONTEXT[_ANYWHERE]), self._cut_quality(())
+        parts = self._cut(self._capacity - 2 * margin, quality)
+        if not self._thin_overlap:
+            return list(map(self.window_around, parts))
+        return [
+            self.window_around(each, (quality[each.start], quality[each.stop])) for each in parts
+        ]
 
-    def _cut(self, budget: int, spans: Sequence[Span]) -> list[range]:
+    def _cut(self, budget: int, quality: bytearray) -> list[range]:
         """Consecutive ranges of units, each of at most `budget` pieces or of one unit."""
         count, before = len(self.units), self._pieces_before
-        if self.piece_count <= budget:
-            return [range(count)] if count else []
-        quality = self._cut_quality(spans)
         parts, start = [], 0
         while start < count:
             stop = max(start + 1, bisect_right(before, before[start] + budget) - 1)

@@ -136,6 +136,7 @@ def prepare_job(
         tag_style=train.style or TagStyle(),
         units=train.units,
         max_seq_length=encoder.max_seq_length,
+        thin_overlap=bool(task.types),  # An entity needs its sentence, but a status its heading.
         do_lower_case=next(each for each in casings if each is not None),
         backbone={**backbone.config, "num_hidden_layers": layers},
         head=asdict(head),

@@ -44,12 +44,16 @@ def test_training_windows_cut_no_entity_that_fits(piece_map, sizes):
     assert cuts <= {span.start for span in spans}
 
 
-def test_cuts_prefer_sentence_ends_and_prediction_windows_overlap(piece_map):
+def test_cuts_prefer_sentence_ends_and_a_thin_overlap_is_only_inside_one(piece_map):
     text = "胸痛，无咳嗽。" * 6
     split = SplitDocument(Document(text), piece_map, "char", 20)
     assert [len(window.units) for window in split.training_windows()] == [14, 14, 14]
-    first, second, _ = split.prediction_windows
-    assert first.units.stop > first.kept.stop == second.kept.start > second.units.start
+    whole, endless = (
+        SplitDocument(Document(each), piece_map, "char", 20, True) for each in (text, "胸痛" * 12)
+    )
+    assert all(window.units == window.kept for window in whole.prediction_windows)
+    for first, second, *_ in (split.prediction_windows, endless.prediction_windows):
+        assert first.units.stop > first.kept.stop == second.kept.start > second.units.start
 
 
 @pytest.mark.parametrize("invisible", "\u200b\ufeff\u00ad\ufffd\ufe0f\u0301\ud83d")

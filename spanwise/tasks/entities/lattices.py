@@ -42,16 +42,21 @@ class TagLattice(Lattice):
 @dataclass(frozen=True)
 class SpanLattice(Lattice):
     scores: SpanScores
+    offset: int  # Of its first unit there.
     types: Sequence[str]
     longest: int  # The most units in an entity.
 
     def confidence(self) -> np.ndarray:
-        return sigmoid(np.abs(self.scores.roles).min(axis=(1, 2)))
+        return sigmoid(np.abs(self.scores.roles[self.offset :][: len(self.units)]).min(axis=(1, 2)))
 
     def log_odds(self, span: Span) -> float:
         """Of a span over unit indices."""
-        columns = [[span.start], [span.end - 1], [self.types.index(span.type)]]
-        return float(self.scores.log_odds(*np.array(columns))[0])
+        columns = [
+            self.offset + span.start,
+            self.offset + span.end - 1,
+            self.types.index(span.type),
+        ]
+        return float(self.scores.log_odds(*np.array(columns)[:, None])[0])
 
 
 def over_units(document: Document, units: Sequence[Offsets]) -> dict[Span, Span]:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from itertools import chain
+from operator import attrgetter
 from typing import Iterable, Sequence
 
 from spanwise.text.document import Span
 from spanwise.text.nesting import overlaps
+
+_START = attrgetter("start")
 
 
 class Overlaps:
@@ -26,6 +29,10 @@ class Overlaps:
 
     def choose(self, spans: Iterable[Span]) -> list[Span]:
         """From the likeliest down, each span that fits with those already chosen."""
+        spans = list(spans)
+        ordered = sorted(spans, key=_START)
+        if all(one.end <= other.start for one, other in zip(ordered, ordered[1:])):
+            return ordered
         chosen = []
         covering: dict[int, list[Span]] = defaultdict(list)
         starting: dict[int, list[Span]] = defaultdict(list)

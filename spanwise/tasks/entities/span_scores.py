@@ -22,7 +22,7 @@ VECTOR_SIZE = 64
 PRIOR = -5.0  # What log-odds start from, as nearly every answer is no.
 
 _LEAST_EDGE = -4.6  # A begin or an end with less than 1% is not tried.
-_PAIRS_AT_ONCE = 2**14
+_PAIRS_AT_ONCE = 2**11
 _TURNS = 10_000.0 ** -np.linspace(0, 1, VECTOR_SIZE // 2, endpoint=False)  # Radians for each unit.
 
 
@@ -37,28 +37,35 @@ def turned(vectors: Any, cosines: Any, sines: Any) -> tuple[Any, Any]:
 
 
 class SpanScores:
-    """One document's. Spans come as arrays of first units, last units and types."""
+    """Of documents laid end to end. Spans come as arrays of first units, last units and types."""
 
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        count, width = arrays[EMISSIONS].shape
-        self.roles = arrays[EMISSIONS].reshape(count, width // 3, 3) + PRIOR  # [U, T, 3]
-        # An ensemble has its members' arrays side by side, and the mean of their log-odds.
-        members = arrays[PARTS].shape[1] // width
-        parts = arrays[PARTS].reshape(count, members, width // 3, 3).astype(np.float64)
-        # A unit inside a span can only speak against it.
-        inside = -np.logaddexp(0, PRIOR - parts[..., INSIDE]).mean(axis=1)
-        so_far = np.cumsum(inside, axis=0)
-        self._as_first = parts[..., BEGINS].mean(axis=1) - so_far + inside + PRIOR  # [U, T]
-        self._as_last = parts[..., ENDS].mean(axis=1) + so_far
-        self._first, self._last = (
-            arrays[name].reshape(count, members, VECTOR_SIZE) for name in (FIRST, LAST)
+    def __init__(self, *documents: Mapping[str, np.ndarray]) -> None:
+        sizes = [len(each[EMISSIONS]) for each in documents]
+        self.edges = np.cumsum([0, *sizes])  # Where each document starts, and the last one stops.
+        roles, parts, first, last = (
+            np.concatenate([each[name] for each in documents])
+            for name in (EMISSIONS, PARTS, FIRST, LAST)
         )
+        count, width = roles.shape
+        self.roles = roles.reshape(count, width // 3, 3) + PRIOR  # [U, T, 3]
+        # An ensemble has its members' arrays side by side, and the mean of their log-odds.
+        members = parts.shape[1] // width
+        self._parts = parts.reshape(count, members, width // 3, 3)
+        self._first, self._last = (v.reshape(count, members, VECTOR_SIZE) for v in (first, last))
+        # A unit inside a span can only speak against it, by a softplus. np.logaddexp is slow.
+        doubts = PRIOR - self._parts[..., INSIDE]
+        against = (np.maximum(doubts, 0) + np.log1p(np.exp(-np.abs(doubts)))).mean(axis=1)
+        self._against_before = np.zeros((count + 1, width // 3))  # [U + 1, T]
+        np.cumsum(against, axis=0, dtype=np.float64, out=self._against_before[1:])
 
     def log_odds(self, first: np.ndarray, last: np.ndarray, types: np.ndarray) -> np.ndarray:
-        turn = angles(last - first)[:, None]
-        vectors = np.concatenate(turned(self._last[last], np.cos(turn), np.sin(turn)), axis=2)
-        products = (self._first[first] * vectors).sum(axis=2).mean(axis=1) * VECTOR_SIZE**-0.5
-        return np.asarray(self._as_first[first, types] + self._as_last[last, types] + products)
+        steps, which = np.unique(last - first, return_inverse=True)
+        turn = (f(angles(steps)).astype(np.float32)[which, None] for f in (np.cos, np.sin))
+        vectors = np.concatenate(turned(self._last[last], *turn), axis=2)
+        products = (self._first[first] * vectors).sum(axis=2) * VECTOR_SIZE**-0.5
+        ends = self._parts[first, :, types, BEGINS] + self._parts[last, :, types, ENDS]
+        inside = self._against_before[first, types] - self._against_before[last + 1, types]
+        return np.asarray((ends + products).mean(axis=1) + inside + PRIOR)
 
     def likely(
         self, least: float, longest: int, breaks: Sequence[int] = ()
@@ -67,14 +74,15 @@ class SpanScores:
         count = len(self.roles)
         # Numbered type by type, so that a begin's ends are one run of them.
         begins, ends = (np.flatnonzero(self.roles[:, :, r].T > _LEAST_EDGE) for r in (BEGINS, ENDS))
-        walls = np.array([*breaks, count])
-        at_once = max(_PAIRS_AT_ONCE // longest, 1)
-        for some in (begins[index : index + at_once] for index in range(0, len(begins), at_once)):
-            room = walls[np.searchsorted(walls, some % count)] - some % count
-            lows = np.searchsorted(ends, some)
-            sizes = np.searchsorted(ends, some + np.minimum(room, longest)) - lows
-            chosen = np.arange(sizes.sum()) + np.repeat(lows + sizes - np.cumsum(sizes), sizes)
-            (types, first), last = np.divmod(np.repeat(some, sizes), count), ends[chosen] % count
+        walls, places = np.array([*breaks, count]), begins % max(count, 1)
+        stops = self.edges[np.searchsorted(self.edges, places, "right")]
+        room = np.minimum(walls[np.searchsorted(walls, places)], stops) - places
+        lows = np.searchsorted(ends, begins)
+        sizes = np.searchsorted(ends, begins + np.minimum(room, longest)) - lows
+        cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _PAIRS_AT_ONCE))
+        for some, low, size in zip(*(np.split(each, cuts) for each in (begins, lows, sizes))):
+            chosen = np.arange(size.sum()) + np.repeat(low + size - np.cumsum(size), size)
+            (types, first), last = np.divmod(np.repeat(some, size), count), ends[chosen] % count
             chances = sigmoid(self.log_odds(first, last, types))
             columns = (first, last + 1, types, chances)
             yield from zip(*(column[chances >= least].tolist() for column in columns))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any, Mapping, Sequence
+from operator import itemgetter
+from typing import Any, Mapping, Sequence, Tuple
 
 import numpy as np
 
@@ -37,6 +39,7 @@ from spanwise.text.windows import SplitDocument
 
 _LEAST_CHANCE = 0.02  # Of a span that is calibrated, or taught.
 _TAUGHT_AT_A_START = 4  # A teacher's likeliest spans that start at one unit.
+_Candidate = Tuple[float, int, int, str]  # A span's chance, start, end and type.
 
 
 class Spans(EntityTask):
@@ -122,25 +125,37 @@ class Spans(EntityTask):
         return loss_by_piece(batch)
 
     def lattices(self, scored: Sequence[UnitScores]) -> list[SpanLattice]:
-        lattices = []
-        for each in scored:
-            scores = SpanScores(each.arrays)
-            spans = [
-                replace(span, score=self._calibration.apply(span.score or 0.0))
-                for span in self._overlaps.choose(self._likely(each, scores))
-            ]
-            kept = [span for span in spans if (span.score or 0.0) >= self._min_score]
-            lattices.append(
-                SpanLattice(each.document, each.units, kept, scores, self.types, self.longest)
-            )
-        return lattices
-
-    def _likely(self, scored: UnitScores, scores: SpanScores) -> list[Span]:
-        breaks = break_units(scored.document.text, scored.units)
+        if not scored:
+            return []
+        scores, calibrated = SpanScores(*(each.arrays for each in scored)), self._calibration.apply
         return [
-            Span(start, end, self.types[number], score=chance)
-            for start, end, number, chance in scores.likely(_LEAST_CHANCE, self.longest, breaks)
+            SpanLattice(each.document, each.units, spans, scores, offset, self.types, self.longest)
+            for each, offset, likely in zip(scored, scores.edges, self._likely(scored, scores))
+            for spans in [
+                self._overlaps.choose(
+                    Span(start, end, kind, "", score)
+                    for chance, start, end, kind in likely
+                    for score in [calibrated(chance)]
+                    if score >= self._min_score
+                )
+            ]
         ]
+
+    def _likely(self, scored: Sequence[UnitScores], scores: SpanScores) -> list[list[_Candidate]]:
+        """Each document's, the likeliest first. All are scored at once, as most are short."""
+        edges = scores.edges.tolist()
+        breaks = [
+            offset + unit
+            for each, offset in zip(scored, edges)
+            for unit in break_units(each.document.text, each.units)
+        ]
+        found: list[list[_Candidate]] = [[] for _ in scored]
+        for start, end, kind, chance in scores.likely(_LEAST_CHANCE, self.longest, breaks):
+            index = bisect_right(edges, start) - 1
+            found[index].append(
+                (chance, start - edges[index], end - edges[index], self.types[kind])
+            )
+        return [sorted(each, key=itemgetter(0), reverse=True) for each in found]
 
     def calibrate_on(
         self, gold: Sequence[Document], predicted: Sequence[Document], drop_doubtful: bool
@@ -172,7 +187,8 @@ class Spans(EntityTask):
         for index, each in enumerate(scored):
             scores, count = SpanScores(each.arrays), len(each.units)
             share = weight if index < labelled else 1.0
-            likely = teacher._likely(each, scores)
+            [rows] = teacher._likely([each], scores)
+            likely = [Span(start, end, kind, score=chance) for chance, start, end, kind in rows]
             gold = list(over_units(each.document, each.units))
             chances = {span: share * (span.score or 0.0) for span in likely}
             chances.update({span: chances.get(span, 0.0) + 1 - share for span in gold})
