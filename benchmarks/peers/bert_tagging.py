@@ -1,21 +1,24 @@
 """The peers of tagging.py, from raw text to entities, on one transformers folder's weights.
 
-Reads a JSON request per line, and answers each with its entities and the seconds that they took.
-Each model is called directly, without the `pipeline` class and its overhead for each piece.
+Reads its set-up as a line of JSON, then a request per line, and answers each with its entities and
+the seconds that they took. Each model is called directly, without the `pipeline` class and its
+overhead for each piece. A long text is cut into windows that do not overlap, which is quickest.
 """
 
 from __future__ import annotations
 
 import json
 import sys
-import tempfile
 import time
 from contextlib import redirect_stdout
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, Callable, Iterable, List, Sequence
 
 import ctranslate2
 import numpy as np
 import onnxruntime
+import openvino
 import torch
 import transformers
 from onnxruntime import quantization
@@ -31,18 +34,23 @@ def padded(rows: Sequence[Sequence[int]]) -> dict[str, np.ndarray]:
     return {"input_ids": ids, "attention_mask": mask}
 
 
+def tensors(rows: Sequence[Sequence[int]]) -> dict[str, Any]:
+    return {name: torch.from_numpy(values) for name, values in padded(rows).items()}
+
+
 def on_pytorch(model: Any) -> Engine:
     def run(rows: list[list[int]]) -> Any:
         with torch.inference_mode():
-            return model(**{name: torch.from_numpy(v) for name, v in padded(rows).items()}).logits
+            return model(**tensors(rows)).logits
 
     return run
 
 
-def on_ctranslate2(model: Any, folder: str, scratch: str) -> Engine:
-    ctranslate2.converters.TransformersConverter(folder).convert(scratch, quantization="int8")
+def on_ctranslate2(model: Any, folder: str, path: Path) -> Engine:
+    if not path.exists():
+        ctranslate2.converters.TransformersConverter(folder).convert(str(path), quantization="int8")
     threads = torch.get_num_threads()
-    encoder = ctranslate2.Encoder(scratch, compute_type="int8", intra_threads=threads)
+    encoder = ctranslate2.Encoder(str(path), compute_type="int8", intra_threads=threads)
     kernel, bias = (each.detach().numpy() for each in model.classifier.parameters())
     return lambda rows: np.array(encoder.forward_batch(rows).last_hidden_state) @ kernel.T + bias
 
@@ -56,8 +64,10 @@ class _Traceable(torch.nn.Module):
 
     def forward(self, ids: Any, mask: Any) -> Any:
         bias = (1.0 - mask.unsqueeze(1).unsqueeze(2).float()) * -10000.0
-        hidden = self.model.bert.embeddings(input_ids=ids, token_type_ids=torch.zeros_like(ids))
-        for layer in self.model.bert.encoder.layer:
+        hidden = self.model.base_model.embeddings(
+            input_ids=ids, token_type_ids=torch.zeros_like(ids)
+        )
+        for layer in self.model.base_model.encoder.layer:
             own = layer.attention.self
             shape = (*hidden.shape[:2], own.num_attention_heads, own.attention_head_size)
             query, key, value = (
@@ -72,10 +82,10 @@ class _Traceable(torch.nn.Module):
         return self.model.classifier(hidden)
 
 
-def on_onnxruntime(model: Any, scratch: str) -> Engine:
+def convert_for_onnxruntime(model: Any, rounded: Path) -> None:
     """Its own optimiser for transformers, and then its dynamic quantiser."""
     sample, config = padded([[1, 2, 3], [1, 2]]), model.config
-    plain, fused, rounded = (f"{scratch}/{name}.onnx" for name in ("plain", "fused", "int8"))
+    plain, fused = (str(rounded.with_stem(name)) for name in ("plain", "fused"))
     axes = {name: {0: "batch", 1: "length"} for name in sample}
     inputs = tuple(map(torch.from_numpy, sample.values()))
     names = {"input_names": list(sample), "dynamic_axes": axes}
@@ -90,34 +100,69 @@ def on_onnxruntime(model: Any, scratch: str) -> Engine:
     rounding = {"per_channel": True, "reduce_range": True}
     floats = {"DefaultTensorType": 1}  # It cannot infer the types of the fused operators' outputs.
     quantization.quantize_dynamic(fused, rounded, **rounding, extra_options=floats)
+
+
+def on_onnxruntime(model: Any, rounded: Path) -> Engine:
+    if not rounded.exists():
+        convert_for_onnxruntime(model, rounded)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(rounded, options)
     return lambda rows: session.run(None, padded(rows))[0]
 
 
-class Peer:
-    def __init__(self, folder: str) -> None:
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        model = transformers.AutoModelForTokenClassification.from_pretrained(folder).eval()
-        self._labels = dict(model.config.id2label)
-        with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
-            self.engines = {
-                "pytorch": on_pytorch(model),
-                "ctranslate2_int8": on_ctranslate2(model, folder, f"{scratch}/converted"),
-                "onnxruntime_int8": on_onnxruntime(model, scratch),
-            }
+def on_openvino(model: Any, path: Path, floats: str, sample: list[list[int]] | None) -> Engine:
+    """With a sample, NNCF's static int8 for transformers. What is not int8 runs in `floats`."""
+    if not path.exists():
+        example = tensors([[1, 2, 3], [1, 2]])
+        graph = openvino.convert_model(model, example_input=example)
+        if sample:
+            import nncf
 
-    def tag(self, engine: str, texts: Sequence[str], batch_size: int) -> list[list[list[Any]]]:
-        encodings = self._tokenizer(list(texts)).encodings
-        order = sorted(range(len(texts)), key=lambda index: -len(encodings[index].ids))
-        entities = {}
-        for start in range(0, len(order), batch_size):
-            batch = order[start : start + batch_size]
-            logits = self.engines[engine]([encodings[index].ids for index in batch])
-            for index, label_ids in zip(batch, logits.argmax(-1).tolist()):
-                entities[index] = self._entities(encodings[index], label_ids)
-        return [entities[index] for index in range(len(texts))]
+            data = nncf.Dataset([padded([row]) for row in sample])
+            kind = nncf.ModelType.TRANSFORMER
+            graph = nncf.quantize(graph, data, model_type=kind, subset_size=len(sample))
+        openvino.save_model(graph, path, compress_to_fp16=False)
+    options = {"INFERENCE_NUM_THREADS": torch.get_num_threads(), "ENABLE_CPU_PINNING": False}
+    compiled = openvino.compile_model(path, "CPU", {**options, "INFERENCE_PRECISION_HINT": floats})
+    return lambda rows: compiled(padded(rows))[0]
+
+
+class Peer:
+    def __init__(self, folder: str, work: str, window: int, sample: Sequence[str]) -> None:
+        """`work` keeps the converted models. `sample` is text to calibrate on."""
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
+        self._tokenizer.enable_truncation(window)
+        load = transformers.AutoModelForTokenClassification.from_pretrained
+        model, kept = load(folder).eval(), Path(work)
+        # A pretrained checkpoint has LABEL_0 and LABEL_1, which make no entities.
+        self._labels = dict(model.config.id2label)
+        rows = [each.ids for each in self._tokenizer.encode_batch(sample)]
+        engines: dict[str, Callable[[], Engine]] = {
+            "pytorch": lambda: on_pytorch(model),
+            "pytorch_bfloat16": lambda: on_pytorch(load(folder, dtype=torch.bfloat16).eval()),
+            "ctranslate2_int8": lambda: on_ctranslate2(model, folder, kept / "ctranslate2"),
+            "onnxruntime_int8": lambda: on_onnxruntime(model, kept / "int8.onnx"),
+            "openvino_bfloat16": lambda: on_openvino(model, kept / "float.xml", "bf16", None),
+            "openvino_int8": lambda: on_openvino(model, kept / "int8.xml", "f32", rows),
+            "openvino_int8_bfloat16": lambda: on_openvino(model, kept / "int8.xml", "bf16", rows),
+        }
+        self.engine = lru_cache(maxsize=None)(lambda name: engines[name]())
+
+    def tag(self, engine: Engine, texts: Sequence[str], batch_size: int) -> list[list[list[Any]]]:
+        windows = [
+            (len(window), index, window)
+            for index, first in enumerate(self._tokenizer.encode_batch(texts))
+            for window in (first, *first.overflowing)
+        ]
+        windows.sort(key=lambda each: -each[0])
+        entities: list[list[list[Any]]] = [[] for _ in texts]
+        for start in range(0, len(windows), batch_size):
+            batch = windows[start : start + batch_size]
+            logits = engine([window.ids for _, _, window in batch])
+            for (_, index, window), label_ids in zip(batch, logits.argmax(-1).tolist()):
+                entities[index] += self._entities(window, label_ids)
+        return entities
 
     def _entities(self, encoding: Any, label_ids: Iterable[int]) -> list[list[Any]]:
         """Start, end and type, by the tag of each word's first piece."""
@@ -138,16 +183,17 @@ class Peer:
 
 def main() -> None:
     transformers.logging.disable_progress_bar()
-    peer = Peer(sys.argv[1])
-    used = (transformers, torch, ctranslate2, onnxruntime)
-    versions = ", ".join(f"{each.__name__} {each.__version__}" for each in used)
+    peer = Peer(**json.loads(input()))
+    used = (transformers, torch, ctranslate2, onnxruntime, openvino)
+    versions = ", ".join(f"{each.__name__} {each.__version__.split('-')[0]}" for each in used)
     print(json.dumps(f"{versions}, {torch.get_num_threads()} threads"), flush=True)
     for line in sys.stdin:
-        request = json.loads(line)
-        started = time.perf_counter()
-        entities = peer.tag(**request)
-        seconds = time.perf_counter() - started
-        print(json.dumps({"entities": entities, "seconds": seconds}), flush=True)
+        name, texts, batch_size, clock = json.loads(line)
+        with redirect_stdout(sys.stderr):
+            engine, now = peer.engine(name), getattr(time, clock)
+        started = now()
+        entities = peer.tag(engine, texts, batch_size)
+        print(json.dumps([entities, now() - started]), flush=True)
 
 
 if __name__ == "__main__":
