@@ -16,6 +16,7 @@ from spanwise.text.document import Document, Relation, Span
 if TYPE_CHECKING:
     from spanwise.api import (
         Run,
+        deidentify,
         read,
         score,
         tag,
@@ -40,6 +41,7 @@ __all__ = [
     "RunError",
     "Span",
     "Tagger",
+    "deidentify",
     "listening",
     "read",
     "score",

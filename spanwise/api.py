@@ -31,6 +31,8 @@ from spanwise.training.process import as_flags, run_recipe
 if TYPE_CHECKING:
     import pandas
 
+    from spanwise.jobs.deidentify import Deidentified
+
 PathName = Union[str, "os.PathLike[str]"]
 Documents = Union[PathName, Iterable[Document]]
 _PATHS = (str, os.PathLike)
@@ -100,11 +102,30 @@ def tag(
     reading = _taken(options, ReadOptions)
     steps = Chain.of(step, then, **_taken(options, Chain))
     job.update(output=output and _path(output), options=_reading({**reading, **options}))
-    given: Any = iter([notes] if isinstance(notes, (*_PATHS, Document)) else notes)
-    first = list(islice(given, 1))
-    if first and isinstance(first[0], _PATHS):
-        return TagJob(steps, list(map(_path, [*first, *given])), **job).run()
-    return TagJob(steps, documents=_checked(chain(first, given)), **job).run()
+    return TagJob(steps, **_notes(notes), **job).run()
+
+
+@in_keywords(**{name: name for name in ("key", "keep", "sample", "shuffle", "show_names")})
+@few_full_collections()
+def deidentify(
+    notes: Documents | Iterable[PathName], output: PathName | None = None, **options: Any
+) -> Deidentified:
+    """All that `spanwise deidentify` does. The result's `value` is the notes, with no `output`.
+
+    It also has the counts: `notes`, `patients`, `moved` dates, and `replaced` by type.
+
+    Args:
+        notes: a path, several paths, or documents.
+        options: any of the command's flags, such as `by="patient"` or `keep=["ward"]`.
+    """
+    from spanwise.jobs.deidentify import DeidentifyJob  # Slow to import.
+
+    job = {**_taken(options, DeidentifyJob), "output": output}
+    job.update({name: _path(job[name]) for name in ("output", "key", "sample") if job.get(name)})
+    job.update(
+        {name: [job[name]] for name in ("keep", "then") if isinstance(job.get(name), _PATHS)}
+    )
+    return DeidentifyJob(**_notes(notes), options=_reading(options), **job).run()
 
 
 def train(
@@ -255,6 +276,15 @@ def _table_job(tagged: Documents, by: str | Iterable[str], options: dict[str, An
 def _sheet(job: TableJob, title: str) -> tuple[list[str], list[list[Any]]]:
     with replace(job, events=STANDARD if title == "events" else None).sheets([title]) as [sheet]:
         return list(sheet.header), plain_rows(sheet.rows)
+
+
+def _notes(notes: Documents | Iterable[PathName]) -> dict[str, Any]:
+    """As a job's `paths`, or else its `documents`."""
+    given: Any = iter([notes] if isinstance(notes, (*_PATHS, Document)) else notes)
+    first = list(islice(given, 1))
+    if first and isinstance(first[0], _PATHS):
+        return {"paths": list(map(_path, [*first, *given]))}
+    return {"documents": _checked(chain(first, given))}
 
 
 def _taken(options: dict[str, Any], description: Any) -> dict[str, Any]:

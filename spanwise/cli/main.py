@@ -23,6 +23,7 @@ COMMANDS = (
     "compare",
     "convert",
     "curve",
+    "deidentify",
     "ensemble",
     "import",
     "merge",

@@ -44,6 +44,12 @@ def patient_keys(keys: Iterable[object]) -> list[str]:
     return sorted((key for key in ranks if ranks[key] < len(_RANKS)), key=ranks.__getitem__)
 
 
+def own_patient_keys(keys: Iterable[object]) -> list[str]:
+    """As `patient_keys`, but an admission's only where there is no other."""
+    found = patient_keys(keys)
+    return [key for key in found if _rank(key) < len(_RANKS) - 1] or found
+
+
 def patient_ids(meta: Mapping[str, Any]) -> dict[str, str]:
     """A record's values for `patient_keys`, the best first, without those that are missing."""
     values = ((key, plain_id(meta[key])) for key in patient_keys(meta))

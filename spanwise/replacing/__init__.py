@@ -1,0 +1,1 @@
+"""Replaces the identifiers that a chain has found. See docs/deidentify.md."""
