@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Iterable, NamedTuple
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
@@ -84,7 +85,7 @@ class Standings:
         self._unknown: set[str] = set()
 
     def of(self, span: Span, document: Document) -> Standing:
-        given = {_plain(name): _plain(value) for name, value in span.attributes.items()}
+        given = {_plain(name): _plain(str(value)) for name, value in span.attributes.items()}
         found = {
             name: given[name]
             for name in VALUES
@@ -115,5 +116,6 @@ class Standings:
         self._log.add(doubt.about(pair=pair), document.path, document.line)
 
 
+@lru_cache(maxsize=1024)
 def _plain(text: str) -> str:
     return str(text).strip().casefold()

@@ -57,6 +57,8 @@ def csv_rows(writing: Writing) -> Iterator[Callable[[Iterable[Any], Place], obje
     """Yields a function that writes a row. Any note on that row names the given place."""
 
     def cell(value: Any, place: Place) -> Any:
+        if value is None or (type(value) is str and value[:1].isalnum()):  # Nearly every cell.
+            return value
         if isinstance(value, (dict, list, bool)):
             return to_json(value)
         if isinstance(value, str) and would_run(value):
