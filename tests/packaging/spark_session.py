@@ -105,6 +105,11 @@ rows = [(b"\xff\xfe", None), (b"no fever", [(3, 80, "SIGN")]), (b"no fever", [(3
 spoilt = session.createDataFrame(rows, kinds).withColumn("text", col("raw").cast("string"))
 outcome = spark.tag(spoilt.coalesce(1), "rules:status").select("entities", "error").collect()
 seen["spoilt"] = [each.asDict(recursive=True) for each in outcome]
+rows = [("03/04/2019", "昨日发热"), ("25/04/2019 10:30", "昨日发热"), (None, "昨日发热")]
+dated = session.createDataFrame(rows, "note_date string, text string")
+found = spark.tag(dated, "rules:dates").collect()
+seen["dates"] = [each.entities[0].attributes.get("date") for each in found]
+seen["ambiguous"] = refusal(dated.limit(1), "rules:dates")
 seen["refusals"] = [
     refusal(notes, terms),
     refusal(notes, terms, "id"),

@@ -223,6 +223,11 @@ def test_spark_columns_are_typed_and_a_null_stays_null(on_spark):
     assert [value for name, value in on_spark["null"].items() if name != "id"] == [None] * 4
 
 
+def test_on_spark_a_row_of_another_partition_settles_the_order_of_dates(on_spark):
+    assert on_spark["dates"] == ["2019-04-02", "2019-04-24", None]
+    assert "date_order" in on_spark["ambiguous"]
+
+
 def test_a_spark_worker_loads_once_and_keeps_to_its_core(on_spark):
     used = [each for each in on_spark["workers"] if each["uses"]]
     assert max(each["uses"] for each in used) > 1

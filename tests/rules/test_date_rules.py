@@ -44,7 +44,11 @@ def test_findings():
             if mention:
                 spans.append(Span(len(text) - len(mention), len(text), "FINDING"))
                 wanted[line].append(date)
-        found[line] = dates(tagged(text, spans), "FINDING", "")
+        found[line] = [
+            each.attributes.get("date", "?" * ("date" in each.evidence))
+            for each in tagged(text, spans).entities
+            if each.type == "FINDING"
+        ]
     assert found == wanted
 
 
@@ -141,7 +145,9 @@ def test_a_moved_note_reads_as_before_but_for_the_shift():
     choose = random.Random(0)
     days_only = [t for t, wanted in EXPRESSIONS if re.fullmatch(r"(\d{4}-\d\d-\d\d ?)+", wanted)]
     # One that is all numbers with its year last may move to where it is ambiguous.
-    days_only = [each for each in days_only if not re.search(r"3/25|25\.03", each)]
+    days_only = [
+        each for each in days_only if not re.search(r"3/25|\b\d\d?[-/.]\d\d?[-/.]\d{4}", each)
+    ]
     for _ in range(200):
         text, days = "。".join(choose.sample(days_only, 3)), 7 * choose.randint(-47, 47)
         before = [When.parse(each) for each in dates(tagged(text))]

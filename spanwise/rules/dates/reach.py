@@ -47,7 +47,7 @@ class Reach:
         text, places = self._text, self._places
         floor = max(floor, self._note.sentences().around(each.start)[0])
         index = bisect_left(self._starts, each.start) - 1
-        if index < 0 or places[index][0] < floor or each.start - places[index][1] > _NEAR:
+        if index < 0 or places[index][0] < floor or not 0 <= each.start - places[index][1] <= _NEAR:
             return []
         is_in_a_row = re.search("[|\t]", self._note.text[places[index][1] : each.start])
         if is_in_a_row and WORDS.ROW_END.match(text, each.last_end):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Iterable, Mapping, Sequence
 
 from spanwise.formats import ReadOptions
+from spanwise.rules.dates.earlier import Owners, add_onsets, add_stories, add_things_over
 from spanwise.rules.dates.expressions import (
     HOUR,
     OPERATION,
@@ -15,12 +16,11 @@ from spanwise.rules.dates.expressions import (
     Expression,
     find_expressions,
 )
-from spanwise.rules.dates.onsets import durations
 from spanwise.rules.dates.reach import Reach
 from spanwise.rules.dates.resolving import Resolver
 from spanwise.steps import Step
 from spanwise.text.dates import DATE, When, with_dates
-from spanwise.text.document import Document, Offsets, Span
+from spanwise.text.document import Document, Span
 from spanwise.text.structure import Structure, structure_of
 from spanwise.text.units import clear_of
 from spanwise.text.verdicts import decide, reopen
@@ -57,14 +57,15 @@ class DateStep(Step):
         note, today = structure_of(document, self._line_breaks), When.parse(document.date)
         expressions = find_expressions(note.folded, self._order)
         findings = [span for span in document.entities if span.type != DATE]
-        owners: dict[Offsets, Expression | None] = {}
+        owners: Owners = {(span.start, span.end): None for span in findings}
         if expressions:
             resolver = Resolver(note, today, document.time)
             owners = _resolved(note, expressions, findings, resolver)
             today = today or resolver.today
-        for index, duration, clause in durations(note.folded, findings) if today else ():
-            place = (findings[index].start, findings[index].end)
-            owners[place] = _onset(duration, owners.get(place), today, place[0], clause)
+        if today and findings:
+            add_onsets(owners, note.folded, findings, today)
+            add_things_over(owners, note.folded, findings, today)
+            add_stories(owners, note, expressions, today)
         dates = [each for first in expressions for each in (first, *first.listed) if _is_date(each)]
         own = {(each.start, each.end): each for each in dates}
         spans = [
@@ -79,7 +80,7 @@ class DateStep(Step):
 
 def _resolved(
     note: Structure, expressions: list[Expression], findings: list[Span], resolver: Resolver
-) -> dict[Offsets, Expression | None]:
+) -> Owners:
     """Resolves the expressions, and gives the one that dates each finding's place."""
     text, operations = note.folded, []
     if any(each.base == OPERATION for each in expressions):  # A step may have found none.
@@ -102,20 +103,6 @@ def _resolved(
     return owners
 
 
-def _onset(
-    duration: Expression, owner: Expression | None, today: When | None, start: int, clause: str
-) -> Expression | None:
-    """3月5日因咳嗽3天入院 counts from that day, and 3天前咳嗽1天 began 3 days ago."""
-    base = today
-    if owner and "因" in clause:
-        base = owner.when
-    elif owner and owner.last_end >= start - len(clause):
-        return owner
-    if not base or duration.base == UNKNOWN or duration.unit == HOUR:
-        return duration
-    return replace(duration, when=base.plus(duration.count, duration.unit))
-
-
 def _is_date(each: Expression) -> bool:
     """Whether it names a day, month or year, known or not. 术后3月 alone is more of a duration."""
     return not each.is_onset and bool(
@@ -132,7 +119,7 @@ def _dated(span: Span, by: Expression | None, note: Structure) -> Span:
     evidence = {_NAME: {**cue, "onset": True} if by.is_onset else cue}
     if by.when:
         return decide(span, _AUTHOR, {_NAME: str(by.when)}, evidence)
-    if span.type == DATE or by.may_be_today or by.is_onset:
+    if span.type == DATE or by.may_be_today or by.unit == HOUR:
         return span
     # The text puts it at another time, so a table must not take the note's own date for it.
     return replace(span, evidence={**span.evidence, **evidence})

@@ -39,6 +39,8 @@ def respelt(text: str, written: Written, new: When) -> str:
     for part, unit in parts:
         old = text[part.start : part.end]
         is_padded = pads and (len(old) > 1 or old[0] in "0０")
+        if old.lower() == "may" and len(parts) > 1 and " " not in text[written.start : written.end]:
+            old = "MAR" if old.isupper() else f"{old[0]}ar"  # In 5-May-19 it is a short name.
         pieces += [text[done : part.start], _spelt(getattr(new, unit), unit, old, is_padded)]
         done = part.end
     return "".join(pieces) + text[done : written.end]
