@@ -98,7 +98,7 @@ class Reach:
         if is_postposed:
             clause_end = _first(text, start, end, WORDS.CLAUSE_END)
             if not (report and report.start() < clause_end):
-                return clause_end if self._is_english(each) else start
+                return clause_end if closing or self._is_english(each) else start
         end = self._past_sentences(start, end, limit)
         # 于3月5日行术后化疗 is on that day, so only what follows the first event can be a sequel.
         index, clause = bisect_left(self._starts, start), WORDS.FIRST_CLAUSE.match(text, start, end)

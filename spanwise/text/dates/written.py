@@ -14,7 +14,7 @@ from spanwise.text.units import HAN_CHARACTER
 _FORMS = Patterns(Path(__file__).with_name("forms.txt"))
 
 _LISTED = _FORMS.family("listed")
-_BEFORE, _AFTER = 60, 16  # How far a cue is looked for.
+_BEFORE, _AFTER = 60, 40  # How far a cue is looked for.
 _ANY_DAY = When(2003, 12, 31)  # Its month and the next year have every day that there is.
 
 
