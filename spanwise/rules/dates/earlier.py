@@ -67,16 +67,15 @@ def add_stories(
     owners: Owners, note: Structure, expressions: Sequence[Expression], today: When
 ) -> None:
     """Marks the undated findings of a clause about another time, or of an old story's sequel."""
-    text, places = note.marked(), sorted(place for place in owners if not owners[place])
+    text, places = note.folded, sorted(place for place in owners if not owners[place])
     starts, done = [each.start for each in expressions], 0
     has_moved_on = bool(places and WORDS.MOVED_ON.search(text))
     for found in WORDS.ANOTHER_TIME.finditer(text) if places else ():
         index = bisect_right(starts, found.start()) - 1
         when = expressions[index].when if index >= 0 else None
         is_old = when and (today.first - when.last).days > _LONG_AGO
-        if found.end() < done or not {"sequel": is_old, "before": has_moved_on}.get(
-            found.lastgroup or "", True
-        ):
+        counts = is_old if found["sequel"] else has_moved_on or not found["before"]
+        if found.end() < done or not counts:
             continue
         stretches = note.sentences() if found["sequel"] else note.clauses()
         end = stretches.around(found.end())[1]

@@ -84,12 +84,13 @@ def _resolved(
     """Resolves the expressions, and gives the one that dates each finding's place."""
     text, operations = note.folded, []
     if any(each.base == OPERATION for each in expressions):  # A step may have found none.
-        named = (found.span() for found in WORDS.OPERATION.finditer(text))
+        named = [found.span() for found in WORDS.OPERATION.finditer(text)]
+        named += [(each.start, each.end) for each in findings if WORDS.SURGICAL.search(each.type)]
         inside = {at for each in expressions for at in range(each.start, each.end)}
         operations = [
             (start, end)
-            for start, end in named
-            if start not in inside and not WORDS.NOT_DONE.search(text, max(0, start - 30), start)
+            for start, end in sorted(named)
+            if end - 1 not in inside and not WORDS.NOT_DONE.search(text, max(0, start - 30), start)
         ]
     places = sorted({*operations, *((span.start, span.end) for span in findings)})
     owners = dict(zip(places, Reach(note, expressions, places).owners)) if places else {}

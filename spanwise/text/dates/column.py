@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import pickle
 import re
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from tempfile import SpooledTemporaryFile
@@ -202,7 +201,9 @@ class NoteDates:
     def with_date(self, document: Document) -> Document:
         text = self._text(document)
         when, time, _ = cell_of(text, self.order) if text else Cell(None)
-        return replace(document, date=str(when), time=time) if when else document
+        dated = object.__new__(Document)  # `replace` would check every entity again.
+        vars(dated).update(vars(document), date=str(when), time=time)
+        return dated if when else document
 
     def finish(self) -> None:
         self.require_order()
