@@ -18,6 +18,7 @@ from spanwise.errors import InputError
 # Whole weeks keep each weekday true. With fewer or more, a month could stay the same.
 _WEEKS: list[int] = [*range(-47, -4), *range(5, 48)]
 _CONSONANTS = "bcdfghjklmnpqrstvwxz"  # They spell no word, and no step takes them for a value.
+_NO_YEARS = range(3000, 10_000)
 _FEWEST_BYTES, _MOST_BYTES = 16, 4096
 
 _MADE = Diagnostic(
@@ -64,6 +65,8 @@ class Key:
     def placeholder(self, kind: str, patient: str, value: str) -> str:
         """Not a running number, which would depend on the notes that an export has."""
         digest = self.digest("placeholder", patient, value)
+        if kind == "ID":  # A model reads on past a number, where letters can join an entity.
+            return f"[ID_{_NO_YEARS[int.from_bytes(digest, 'big') % len(_NO_YEARS)]}]"
         return f"[{kind}_{''.join(_CONSONANTS[byte % 20] for byte in digest[:4])}]"
 
     def shift(self, patient: str) -> int:

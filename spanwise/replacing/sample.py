@@ -18,6 +18,7 @@ _NOTES = 50  # Of each kind: the most doubtful, and those drawn by chance.
 _CONTEXT = 20
 _LEFT = {
     "a long number was left": r"(?<![\d.])\d{6,}(?![\d.])|\d{3,4}[ -]\d{3,4}[ -]\d{4}",
+    "a date may have been left": r"(?:19|20)\d\d[-./年] ?\d|\d月 ?\d",
     "a field was left filled": r"(?:姓名|签名|医师|联系人|住址|单位|\bname|\baddress) ?: *\w",
     "a title has a word after it": r"\b(?:dr|mrs?|ms)\.? [a-z]",
     "a holiday gives a date": "春节|元旦|清明节|端午|中秋|国庆|christmas|thanksgiving",

@@ -118,6 +118,24 @@ seen["refusals"] = [
     refusal(notes, "no/such/model", "My.Note"),
     refusal(texts, terms),
 ]
+rows = [
+    (f"n{at}", f"P{at % 3}", f"2019/3/{at + 1}", "外科", "13800138000", text)
+    for at, text in enumerate(
+        ["立勤2019年3月1日发热。"] * 3 + ["姓名：赵立勤，咳嗽。"] * 2 + [None]
+    )
+]
+names, options = ["id", "patient", "date", "My.Ward", "phone"], {"key": scratch / "key"}
+given = spark.tag(session.createDataFrame(rows, [*names, "text"]).repartition(4), terms)
+safe = spark.deidentify(given, keep="My.Ward", **options)
+tagged = sorted(spark.documents(given, meta=names[1:]), key=lambda each: each.id)
+seen["deidentified"] = [
+    sorted((each.to_record() for each in documents), key=lambda each: each["id"])
+    for documents in (
+        spark.documents(safe, meta=names[1:4]),
+        spanwise.deidentify(tagged, keep="My.Ward", **options).value,
+    )
+]
+seen["safe_columns"] = safe.columns
 sys.path.insert(0, str(Path(__file__).parent.parent))
 front_ends = importlib.import_module("front_ends")
 chain = front_ends.steps_of(front_ends.prepare(scratch), Path(model).resolve())

@@ -215,6 +215,13 @@ def test_the_four_front_ends_give_the_same_records_and_diagnostics(on_spark, pro
         assert front_ends.outcome(*front_end) == on_spark["jobs"], front_end[0]
 
 
+def test_spark_deidentifies_as_python_does(on_spark):
+    by_spark, by_python = on_spark["deidentified"]
+    assert by_spark == by_python
+    assert sum("立勤" in each["text"] for each in by_spark) == 1  # That patient has no such name.
+    assert "phone" not in on_spark["safe_columns"]
+
+
 def test_spark_columns_are_typed_and_a_null_stays_null(on_spark):
     assert list(on_spark["types"]) == ["id", "My.Note", "entities", "relations", "error"]
     assert on_spark["types"]["relations"].startswith("array<struct<head:int,tail:int,type:string")
