@@ -108,6 +108,7 @@ class DeidentifyJob:
                     chain.from_iterable(read_chunks(self.paths, options)) if self.paths else None
                 )
                 passes.read(with_progress(notes or self.documents, "Finding"))
+                passes.require_columns()
                 own = own_style(self.paths[0], options) if format.has_tags and self.paths else None
             sample = Sample(key) if checked else None
             safe = with_progress(passes.safe(self.shuffle, sample), "Replacing", passes.notes)

@@ -13,13 +13,12 @@ from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
 from spanwise.errors import InputError
 from spanwise.inference.tagger import Tagger
 from spanwise.replacing.key import Key
-from spanwise.replacing.patients import ID, Patient, Patients, column_of, whose
+from spanwise.replacing.patients import ID, Patients, column_of, whose
 from spanwise.replacing.rewriting import Rewriter
 from spanwise.replacing.sample import Sample
 from spanwise.steps import chunks
 from spanwise.text.dates import NoteDates, date_keys
 from spanwise.text.document import Document, PositionId, Span
-from spanwise.text.structure import header_in_meta
 from spanwise.text.units import HAN
 
 # A person's labels of these count as found. Their DATE may be 3天前, and their AGE any age.
@@ -27,8 +26,8 @@ _GIVEN = {
     "PER": "NAME",
     **{t: t for t in ("NAME", "ID", "PHONE", "EMAIL", "ADDRESS", "ORGANISATION")},
 }
-_SHORT_WORD = re.compile(f"(?<![{HAN}])[{HAN}]{{2,4}}(?![{HAN}])")
-_HEADER = "text_column"
+_NAME = re.compile(f"(?<![{HAN}])[{HAN}]{{2,4}}(?![{HAN}])|[A-Z][a-z]+ [A-Z][a-z]+")
+_HEADER = "text_column"  # In `meta`. A header such as 家族史 changes what a note means.
 _FEWEST_IN_ORDER = 20  # Patients, and changes of date, that are hardly in order by chance.
 
 _LEFT_OUT = Diagnostic(
@@ -85,48 +84,53 @@ class Passes:
                 if last and note.date and note.date != last:
                     steps[note.date > last] += 1
                 last = note.date or last
-        self.patients.require_some()
-        for name in self._columns.keep if self.notes else ():
-            if name != ID and column_of({**self.kept, self.patients.by: None}, name) is None:
-                raise InputError(f"no note has the column {name!r}", "Check --keep.")
         is_long = min(max(steps), len(self.patients.all) or self.notes) >= _FEWEST_IN_ORDER
         self._is_in_order = is_long and max(steps) > 0.95 * sum(steps)
         report(*self._log.gathered())
+
+    def require_columns(self) -> None:
+        """For a whole input. A part of one may lack them."""
+        by = self.patients.by
+        if self.notes and not self.patients.all and by.lower() != ID:
+            advice = "Give --by a column, or `id`. A column that was read as the id is called id."
+            raise InputError(f"no note has a value for {by!r}", advice)
+        for name in self._columns.keep if self.notes else ():
+            if name != ID and column_of({**self.kept, by: None}, name) is None:
+                raise InputError(f"no note has the column {name!r}", "Check --keep.")
+
+    def _date_columns(self, note: Document) -> set[str | None]:
+        return {*date_keys(note.meta), column_of(note.meta, self._columns.date or "")}
 
     def _add(self, note: Document, found: Document) -> None:
         key = self.patients.key_of(note)
         labelled = [Span(s.start, s.end, _GIVEN[s.type]) for s in note.entities if s.type in _GIVEN]
         found = found.with_entities([*found.entities, *labelled]) if labelled else found
-        self.patients.learn(key, found)
+        patient = self.patients.learn(key, found)
+        kept = {*self._date_columns(note), _HEADER}
+        named = {column_of(note.meta, name) for name in self._columns.keep} - kept
         # A file is often named after its patient, whom the text may name with no field or title.
-        for word in filter(note.text.__contains__, _SHORT_WORD.findall(note.id) if key else ()):
-            for span in self._find(f"患者{word}，男"):
-                self.patients.all[key].known.add(span.text, span.type)
-        named = (
-            column_of(note.meta, name) for name in (*self._columns.keep, self._columns.date or "")
-        )
-        kept = {*date_keys(note.meta), *named}
-        if header_in_meta(str(note.meta.get(_HEADER, ""))):  # 家族史 changes what a note means.
-            kept.add(_HEADER)
+        names = (name for name in _NAME.findall(note.id.replace("_", " ")) if name in note.text)
+        remarks = [f"Patient {name}" if name.isascii() else f"患者{name}，男" for name in names]
+        remarks += [f"{name}: {value}" for name, value in note.meta.items() if name in named]
+        for remark in remarks:
+            patient.known.learn(Document(remark, self._find(remark)))
+        kept |= named
         meta = {name: value for name, value in note.meta.items() if name != self.patients.by}
         if meta.keys() - kept:
             self._log.add(_LEFT_OUT, None)
         self.kept.update((name, None) for name in meta if name in kept)
-        # A note that is nobody's has no memory but its own columns.
-        note = replace(note, meta={k: v for k, v in meta.items() if k in kept or not key})
-        pickle.dump((key, note, found.entities), self._spool, pickle.HIGHEST_PROTOCOL)
+        note = replace(note, meta={k: v for k, v in meta.items() if k in kept})
+        nobody = None if key else patient  # Nothing else holds what is known of such a note.
+        pickle.dump((key, note, found.entities, nobody), self._spool, pickle.HIGHEST_PROTOCOL)
         self.notes += 1
 
     def safe(self, shuffle: bool = False, sample: Sample | None = None) -> Iterator[Document]:
         """In the input's order or, with `shuffle`, in that of the patients' pseudonyms."""
         changed: set[str] = set()
         orders = self._columns.date_order, self._dates.order
-        for number, (key, note, found) in enumerate(self._spooled(shuffle)):
-            tagged, patient = note.with_entities(found), self.patients.all.get(key)
-            if patient is None:
-                patient = Patient("")
-                patient.learn(tagged)
-            found = patient.known.sweep(tagged).entities
+        for number, (key, note, found, nobody) in enumerate(self._spooled(shuffle)):
+            patient = nobody or self.patients.all[key]
+            found = patient.known.sweep(note.with_entities(found)).entities
             rewriter = Rewriter(note, patient, self._key, self._find, orders)
             new, edited = rewriter.rewritten(found)
             own_id = self._id(note, key, rewriter)
@@ -134,7 +138,7 @@ class Passes:
             meta = {
                 self.patients.by: self._key.pseudonym("P", whose(note, key)) if is_named else ""
             }
-            dates = {*date_keys(note.meta), column_of(note.meta, self._columns.date or "")}
+            dates = self._date_columns(note)
             for name in filter(note.meta.__contains__, self.kept):
                 meta[name] = rewriter.column("date" if name in dates else name, note.meta[name])
                 if name not in dates and meta[name] != note.meta[name]:

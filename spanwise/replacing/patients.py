@@ -43,8 +43,10 @@ class Patient:
 
     def learn(self, tagged: Document) -> None:
         self.known.learn(tagged)
+        for group in (each for each in tagged.meta.values() if isinstance(each, Mapping)):
+            self.known.learn(Document("", meta=group))
         for number in _LONG_NUMBER.findall(tagged.id):
-            if number in fold(tagged.text).upper():  # Or the memory would grow with the notes.
+            if fold(number) in fold(tagged.text):  # Or the memory would grow with the notes.
                 self.known.add(number, "ID")
         self.is_over_89 |= any(span.type == "AGE" for span in tagged.entities)
         own = When.parse(tagged.date)
@@ -73,25 +75,21 @@ class Patients:
         require_whole_id(key, self.by, note.path, note.line)
         return "" if STAND_IN.fullmatch(plain_id(key)) else key
 
-    def learn(self, key: str, tagged: Document) -> None:
+    def learn(self, key: str, tagged: Document) -> Patient:
+        patient, is_column = self.all.get(key) or Patient(key), self.by.lower() != ID
         if not key:
             self.nobodies += 1
-            if self.by.lower() != ID:
+            if is_column:
                 self._log.add(_NOBODY, tagged.path, tagged.line)
-            return
-        if key not in self.all:
-            self.all[key] = Patient(key)
+        elif key not in self.all:
+            self.all[key] = patient
             if self._spellings.setdefault(plain_id(key), key) != key:
                 self._log.add(_ALIKE, tagged.path, tagged.line)
-            if self.by.lower() != ID:  # That one is seldom a name, and often a title.
+            if is_column:  # An id is seldom a name, and often a title.
                 kind = "ID" if any(map(str.isdigit, key)) else "NAME"
-                self.all[key].known.add(key, column_type(self.by) or kind)
-        self.all[key].learn(tagged)
-
-    def require_some(self) -> None:
-        if not self.all and self.by and self.by.lower() != ID:
-            advice = "Give --by a column, or `id`. A column that was read as the id is called id."
-            raise InputError(f"no note has a value for {self.by!r}", advice)
+                patient.known.add(key, column_type(self.by) or kind)
+        patient.learn(tagged)
+        return patient
 
 
 def only_column(names: Iterable[str], path: str | None = None) -> str:

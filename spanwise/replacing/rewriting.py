@@ -16,6 +16,7 @@ from spanwise.rules.identifiers import column_type, joined
 from spanwise.text.dates import DATE, When, find_written, moved_cell, read_cell
 from spanwise.text.document import Document, Relation, Span
 from spanwise.text.structure import fold
+from spanwise.text.verdicts import CODES
 
 Find = Callable[[str], Sequence[Span]]  # The identifiers of a short text.
 
@@ -26,11 +27,14 @@ _DATED = re.compile(
     r"date|time|birth|dob|admitted|discharged|death|died|日|时间|年月|出生"
     r"|(?:[\W_](?:at|on|dt|ts)|dttm|rq|sj)$"
 )
+_ONLY_DATES = re.compile(r"(?:(?<!up)(?<!di)date|dob|日期|生日|年月日?)$|^date")
 _BIRTH = re.compile(r"出生|生于|生日|birth|\bborn\b|\bd\.?o\.?b")
 _LATEST_OLD_YEAR = 1960  # Without it, a slip such as 2109 would make each other date 90 years old.
+_TYPE = "type"
+_LABELS = (_TYPE, CODES, "code")
 _TELLING = re.compile(r"\d|[^\W_]{2}")
 _FREE = re.compile(b"\0+")
-_SHORTEST_OTHER_NUMBER = 15  # A shorter one may be a code.
+_FULL_DATE, _LONGEST_CODE = 8, 14  # In characters.
 
 
 class Rewriter:
@@ -44,7 +48,7 @@ class Rewriter:
         self._find, (self._order, self._cell_order) = find, orders
         self._who = whose(note, patient.key)
         self._days, self._date = key.shift(self._who), When.parse(note.date)
-        self._labels: dict[str, str] = {}
+        self._safe: dict[tuple[str, str], str] = {}  # Most attributes and types repeat.
         self.counts: Counter[str] = Counter()
 
     def rewritten(self, found: Sequence[Span]) -> tuple[Document, Edited]:
@@ -53,7 +57,12 @@ class Rewriter:
         self._edited = edited = Edited(note.text, self._edits(note.text, found, self.counts))
         spans = {id(span): self._span(span) for span in note.entities}
         relations = tuple(
-            Relation(spans[id(each.head)], spans[id(each.tail)], self.label(each.type), each.score)
+            Relation(
+                spans[id(each.head)],
+                spans[id(each.tail)],
+                self._value(_TYPE, each.type),
+                each.score,
+            )
             for each in note.relations
         )
         new = Document(
@@ -73,43 +82,46 @@ class Rewriter:
             return self._key.pseudonym("X", text)
         return self._value(name, plain_value(value))
 
-    def label(self, text: str) -> str:
+    def _label(self, text: str) -> str:
         """A type, a code or the name of a field. Many a code looks like a date or a number."""
-        if text not in self._labels:
-            found = [
-                span
-                for span in self._find(text)
-                if span.type != DATE
-                and (span.type != "ID" or len(span.text) >= _SHORTEST_OTHER_NUMBER)
-            ]
-            spans = self._patient.known.sweep(Document(text, tuple(found))).entities
-            edits = [(span.start, span.end, self._placeholder(span)) for span in joined(spans)]
-            self._labels[text] = Edited(text, edits).text
-        return self._labels[text]
+        found = self._find(text)
+        if not text.isdigit() and any(s.type == DATE and len(s.text) >= _FULL_DATE for s in found):
+            return self._cell("", text)  # As where results are listed under their dates.
+        return self._without_names(text)
+
+    def _without_names(self, text: str) -> str:
+        found = self._find(text) if re.search(r"[^\W\d]|\d{11}", text) else ()
+        sure = (s for s in found if s.type not in (DATE, "ID") or len(s.text) > _LONGEST_CODE)
+        spans = joined(self._patient.known.sweep(Document(text, tuple(sure))).entities)
+        return Edited(text, [(s.start, s.end, self._placeholder(s)) for s in spans]).text
 
     def _span(self, span: Span) -> Span:
         return Span(
             *self._edited.place(span.start, span.end),
-            self.label(span.type),
+            self._value(_TYPE, span.type),
             score=span.score,
             attributes=self._value("", span.attributes),
-            codes=tuple(map(self.label, span.codes)),
+            codes=tuple(self._value(CODES, list(span.codes))),
             evidence=self._value("", plain_value(span.evidence)),
         )
 
     def _value(self, name: str, value: Any) -> Any:
         """Any JSON, under its column's or its field's name."""
         if isinstance(value, Mapping):
-            return self._fields(value)
+            return self._fields(value, name == CODES)
         if isinstance(value, list):
             return [self._value(name, item) for item in value]
-        if value is None or isinstance(value, bool) or (name == "score" and type(value) is float):
+        if value is None or isinstance(value, bool) or (type(value) is float and abs(value) <= 1):
             return value
         text = cell_text(value)
-        new = self.label(text) if name in ("code", "codes") else self._cell(name, text)
-        return value if new == text else new
+        if (name, text) not in self._safe:
+            self._safe[name, text] = (
+                self._label(text) if name in _LABELS else self._cell(name, text)
+            )
+        return value if self._safe[name, text] == text else self._safe[name, text]
 
-    def _fields(self, fields: Mapping[Any, Any]) -> dict[str, Any]:
+    def _fields(self, fields: Mapping[Any, Any], are_codes: bool) -> dict[str, Any]:
+        """Under `codes`, a `name` is a disease's."""
         own: dict[str, Any] = {}
         start, end, text = fields.get("start"), fields.get("end"), self._note.text
         if type(start) is type(end) is int and 0 <= start <= end <= len(text):
@@ -117,19 +129,20 @@ class Rewriter:
             quotes = (name for name, value in fields.items() if value == text[start:end])
             own = dict.fromkeys(quotes, self._edited.text[slice(*place)])
             own["start"], own["end"] = place
-        return {
-            self.label(str(name)): own[name] if name in own else self._value(str(name), value)
-            for name, value in fields.items()
-        }
+        for name in fields.keys() - own.keys():
+            own[name] = self._value(CODES if are_codes else str(name), fields[name])
+        return {self._value(_TYPE, str(name)): own[name] for name in fields}
 
     def _cell(self, name: str, text: str) -> str:
         if _DATED.search(fold(name)):
             when = read_cell(text, self._cell_order)
             if when and self._tells_great_age(when.year, fold(name)):
                 return NO_DATE
-            if when and when.month:
-                return moved_cell(text, self._days, self._cell_order) or NO_DATE
-            if re.search(r"(?<![\d.])\d{6}", text):  # Such as a count of seconds.
+            if when:  # A signature may follow it.
+                moved = moved_cell(text, self._days, self._cell_order) if when.month else text
+                return self._without_names(moved or NO_DATE)
+            # In a spelling that the grammar lacks, or as a count of seconds.
+            if re.search(r"\d" if _ONLY_DATES.search(fold(name)) else r"(?<![\d.])\d{6}", text):
                 return NO_DATE
         elif text in self._edited.untouched and not column_type(name):
             return text  # It tells nothing that the note does not.

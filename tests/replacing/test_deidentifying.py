@@ -8,7 +8,7 @@ import stat
 from datetime import date, timedelta
 
 import pytest
-from support import read_records, run_command
+from support import ROOT, read_records, run_command
 
 import spanwise
 from spanwise import Document, InputError, Relation, Span
@@ -156,6 +156,35 @@ def test_a_labelled_note_stays_labelled(key):
     assert [(each.head.text, each.tail.text) for each in safe.relations] == [("布洛芬", "发热")]
     assert safe.text[slice(*safe.unknown[0])] == "服用"
     assert re.fullmatch(PLACEHOLDER, person.text)
+
+
+def test_a_file_name_and_a_kept_remark_teach_names_too(key):
+    notes = [
+        Document("今日高峰好转，高血压如前。", id="高峰_高血压", meta={"patient": "1"}),
+        note("王芳来过。", "2", remark="联系人：王芳"),
+        note("王芳来过。", "3", contact={"姓名": "王芳"}),
+    ]
+    texts = [each.text for each in spanwise.deidentify(notes, key=key, keep="remark").value]
+    assert [re.sub(PLACEHOLDER, "X", text) for text in texts] == [
+        "今日X好转，高血压如前。",
+        *["X来过。"] * 2,
+    ]
+
+
+def test_no_true_date_stays_as_a_key_or_in_an_unread_spelling(key):
+    given = note("好转", labs={"2019-03-05": 4.5}, op_date="W10/2 '19", birth_year=1955)
+    [safe] = spanwise.deidentify([given], key=key, keep=["labs", "op_date", "birth_year"]).value
+    labs = {str(date(2019, 3, 5) + shift_of("P1")): 4.5}
+    assert list(safe.meta.values())[1:] == [labs, "[DATE]", 1955]
+
+
+def test_what_the_other_steps_found_is_unchanged(key):
+    chain = ROOT / "examples/chain"
+    steps = ["rules:status", "rules:values", f"codes:{chain}/codes.csv:DISEASE"]
+    tagged = spanwise.tag(f"terms:{chain}/terms.tsv", chain / "notes.csv", then=steps).value
+    safe = spanwise.deidentify(tagged, key=key, by="id").value
+    assert any(span.codes for each in safe for span in each.entities)
+    assert [n.to_record()["entities"] for n in safe] == [n.to_record()["entities"] for n in tagged]
 
 
 def test_a_kept_column_of_identifiers_still_groups(key):

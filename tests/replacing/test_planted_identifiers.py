@@ -65,7 +65,8 @@ class Planted(NamedTuple):
 
     @property
     def columns(self):
-        own = {"patient": self.number, "姓名": self.name, "date": self.day, "remark": self.remark}
+        own = {"patient": self.number, "姓名": self.name, "remark": self.remark}
+        own["date"] = f"{self.day} {self.doctor}"
         return {**own, "unkept": self.remark, self.doctor: self.phone}
 
     @property
