@@ -12,7 +12,7 @@ from spanwise.export import transformers_folder
 from spanwise.export.placing import refuse_to_overwrite
 from spanwise.files import remove_partial_writes
 from spanwise.inference.backends import BACKENDS
-from spanwise.store.model_folder import ModelFolder, ModelInfo
+from spanwise.store.model_folder import ModelFolder
 from spanwise.tasks import find_task
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
@@ -25,6 +25,7 @@ _FILES = {
     "transformers": transformers_folder.PATHS,
 }
 EXPORT_FORMATS = tuple(_FILES)
+_USUAL_FORMATS = ("onnx", "onnx_int8")
 _NOT_EXPORTED = Diagnostic(
     "not_exported",
     "the model is trained and saved, but its export failed: {cause}",
@@ -32,16 +33,11 @@ _NOT_EXPORTED = Diagnostic(
 )
 
 
-def _usual_formats(info: ModelInfo) -> list[str]:
-    """int8 makes a transformer faster, and word2vec only smaller."""
-    return ["onnx"] if info.backbone.get("model_type") == "word2vec" else ["onnx", "onnx_int8"]
-
-
 def export_unasked(
     folder: ModelFolder, formats: Sequence[str] | None, documents: Sequence[Document]
 ) -> None:
     """After training: only what the model lacks, and a failure is no more than a warning."""
-    wanted = formats or _usual_formats(folder.info)
+    wanted = formats or _USUAL_FORMATS
     lacking = [name for name in wanted if not all(map(folder.has, _FILES[name]))]
     if "onnx_int8" in wanted and folder.info.int8_dev_loss is None:  # It was stopped half way.
         lacking.append("onnx_int8")
@@ -92,7 +88,7 @@ def export_model(
         RunError: an export differs from the trained model. It is not kept; earlier ones are.
     """
     info = folder.info
-    wanted = _usual_formats(info) if formats is None else formats
+    wanted = _USUAL_FORMATS if formats is None else formats
     check_formats(wanted, info.backbone["model_type"], info.head["name"], info.task)
     if not issubclass(find_task(info.task), Task):
         say(f"A model of {info.task} needs no export: {folder.path} runs without TensorFlow.")

@@ -1,4 +1,4 @@
-"""Rewrites the backbone for 8-bit weights and products. Attention and the head stay in float.
+"""Rewrites the backbone and any LSTM for 8-bit products. Attention and the outputs stay float.
 
 A dense layer becomes a convolution of width 1 over `[1, P, width]`, where P is the real pieces in
 the batch. That is ONNX Runtime's fastest product: it adds the bias and rounds the result itself.
@@ -14,6 +14,7 @@ import onnx
 from onnx import helper
 
 from spanwise.export.onnx_editing import MATCHED, GraphEditor, Match
+from spanwise.export.onnx_int8_lstm import LSTM, quantise_lstm
 from spanwise.export.onnx_ranges import Ranges, measure_ranges, pool
 from spanwise.export.onnx_shortcuts import take_shortcuts
 from spanwise.export.rounding import (
@@ -44,12 +45,12 @@ def quantise(model: onnx.ModelProto, sample: Batches) -> None:
         for match in editor.find(_DENSE)
         if match["kernel"].startswith("bert/encoder/") and editor.is_constant(match["kernel"])
     }
-    tensors = [*denses, *(match["x"] for match in denses.values())]
-    encoder = _Encoder(editor, denses, measure_ranges(model, tensors, sample))
-    editor.rewrite(_DENSE, encoder.dense)
-    if denses:
-        take_shortcuts(editor)
-        model.opset_import.append(helper.make_opsetid(RUNTIME_DOMAIN, 1))
+    inputs = (match["x"] for match in (*denses.values(), *editor.find(LSTM)))
+    ranges = measure_ranges(model, [*denses, *inputs], sample)
+    editor.rewrite(_DENSE, _Encoder(editor, denses, ranges).dense)
+    editor.rewrite(LSTM, lambda match: quantise_lstm(editor, match, ranges[match["x"]]))
+    take_shortcuts(editor)
+    model.opset_import.append(helper.make_opsetid(RUNTIME_DOMAIN, 1))
     editor.rewrite(("Gather", "table", "ids"), lambda match: _look_up(editor, match))
     editor.finish()
 

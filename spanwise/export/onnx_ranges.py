@@ -13,7 +13,7 @@ from spanwise.inference.onnx_backend import open_session
 
 
 class Ranges(NamedTuple):
-    """Of each column of a `[pieces, width]` tensor."""
+    """Of each column of a `[..., width]` tensor."""
 
     lowest: np.ndarray
     highest: np.ndarray
@@ -35,15 +35,16 @@ def measure_ranges(
     if not wanted:
         return {}
     nodes = [
-        helper.make_node(measure, [name], [f"{name}/{measure}"], axes=[0], keepdims=0)
+        helper.make_node(measure, [f"{name}/rows"], [f"{name}/{measure}"], axes=[0], keepdims=0)
         for name in wanted
         for measure in _MEASURES
     ]
     names = [node.output[0] for node in nodes]
+    nodes += (helper.make_node("Flatten", [name], [f"{name}/rows"], axis=-1) for name in wanted)
     graph.node.extend(nodes)
     graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     session = open_session(model.SerializeToString())
-    del graph.node[-len(nodes) :], graph.output[-len(nodes) :]
+    del graph.node[-len(nodes) :], graph.output[-len(names) :]
     results = [session.run(names, batch) for batch in batches]
     sizes = [batch["input_mask"].sum() for batch in batches]
     return {

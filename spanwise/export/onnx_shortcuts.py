@@ -44,15 +44,17 @@ def take_shortcuts(editor: GraphEditor) -> None:
         match = joined(match, "value_steps", "factors")
         return editor.build(_context(_floats(_heads("value"))), match)
 
-    def normalised(match: Match) -> str:
+    def normalised(match: Match) -> str | None:
         """The same arithmetic, which onnxruntime 1.10 does in a third of a layer norm's time."""
+        if not match["gamma"].startswith("bert/"):  # A head's is not of a matrix.
+            return None
         axis = editor.constant("axis_1", np.array([1], np.int64))
         one, zero = (editor.constant(f"[{each}]", np.array([each], np.float32)) for each in (1, 0))
         rows, epsilon = editor.apply("Unsqueeze", match["x"], axis), editor.values(match["epsilon"])
         rows = editor.apply("InstanceNormalization", rows, one, zero, epsilon=float(epsilon))
-        return editor.apply("Squeeze", rows, axis)
+        return editor.apply("Mul", editor.apply("Squeeze", rows, axis), match["gamma"])
 
     query, key = _heads(("Mul", _scaled("query"), "scale")), _heads(_scaled("key"))
     editor.rewrite(("MatMul", query, ("Transpose", key)), scores)
     editor.rewrite(_context(_heads(_scaled("value"))), context)
-    editor.rewrite(_NORMALISED, normalised)
+    editor.rewrite(("Mul", _NORMALISED, "gamma"), normalised)

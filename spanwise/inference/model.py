@@ -24,6 +24,7 @@ from spanwise.text.scripts import scripts_read
 from spanwise.text.windows import SplitDocument
 
 _MOST_SCORES = 1_200_000  # Held at once. Decoding takes about 60 bytes for each.
+_FURTHER_VALUES_TO_A_SCORE = 8  # They are only held, and copied once.
 _SAMPLED_PIECES = 1_000
 
 
@@ -95,7 +96,8 @@ class Model(TrainedStep):
         size = piece_map.tokenizer.get_vocab_size()
         sample = map(piece_map.tokenizer.id_to_token, range(0, size, 1 + size // _SAMPLED_PIECES))
         self.scripts = scripts_read(filter(None, sample), info.units)
-        self._characters = min(_MOST_SCORES // sum(info.arrays.values()), CHUNK_CHARACTERS)
+        scores = len(info.labels) + sum(info.further_arrays.values()) // _FURTHER_VALUES_TO_A_SCORE
+        self._characters = min(_MOST_SCORES // scores, CHUNK_CHARACTERS)
 
     @classmethod
     def load(

@@ -18,7 +18,7 @@ from spanwise.store.model_folder import INPUTS
 
 # A transformer's batch runs in parts whose widest tensors stay in the CPU's cache, which is a tenth
 # faster. An LSTM's products have only a row for each window, so word2vec's batch runs whole.
-_PIECES_PER_THREAD = 320
+_PIECES_PER_THREAD = 768
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC"}  # By default it times each new shape.
 

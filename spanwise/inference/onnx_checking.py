@@ -14,7 +14,13 @@ from spanwise.protobufs import message_class
 
 # The only operators outside the standard that exports use, or once used. ONNX Runtime has them.
 RUNTIME_DOMAIN = "com.microsoft"
-_RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "QLinearConv", "QLinearMul", "QLinearSigmoid")
+_RUNTIME_OPERATORS = (
+    "DynamicQuantizeLSTM",
+    "MatMulIntegerToFloat",
+    "QLinearConv",
+    "QLinearMul",
+    "QLinearSigmoid",
+)
 
 # From onnx.proto. ONNX Runtime brings protobuf, but not the `onnx` package, which is large.
 # A list that is declared `optional` is merged into one message, so weights overwrite each other.

@@ -121,7 +121,7 @@ def test_walking_from_many_places_equals_walking_from_one(scheme, scale, seed):
     sticky = np.eye(len(labels)) * random.choice([0, 20])  # So that a start is long remembered.
     decoder = Decoder(labels, random.randn(len(labels), len(labels)) + sticky)
     plain = decoder.decode(documents)
-    with mock.patch.multiple("spanwise.tasks.entities.decoder", _WALK=4, _CELLS_AT_ONCE=200):
+    with mock.patch.multiple("spanwise.tasks.entities.decoder", _WALK=4):
         walked = decoder.decode(documents)
     assert walked == plain
     for ours, theirs in zip(walked, plain):

@@ -11,13 +11,13 @@ from typing import Any, Callable, Iterable, NamedTuple, Sequence
 
 import numpy as np
 
+from spanwise.tasks.entities.stepping import AllSteps, BestSteps
 from spanwise.tasks.entities.transitions import legal_transitions
 from spanwise.text.document import Span
 from spanwise.text.labels import LabelSet
 
 # Keeps every legal step's weight above zero in float64, however far apart the scores are.
 _LOWEST_EXPONENT = -150.0
-_CELLS_AT_ONCE = 2**17  # Of [rows, K, K], so that many types take neither memory nor the cache.
 _WALK = 200  # Rows between two places from which a long document is stepped through.
 _TOLERANCE = 1e-10
 
@@ -45,6 +45,9 @@ class Decoder:
         self._steps = _weights(self._next - self._next.max())  # [K, K]
         self._last = scores[self._tag_ids, labels.stop_id]  # [K]
         self._continues = np.array([tag.role in "IE" for tag in labels.tags if tag])  # [K]
+        self._best_steps = BestSteps(self._next, self._continues)
+        self._forwards = AllSteps(self._steps, self._continues)
+        self._backwards = AllSteps(self._steps.T, self._continues[:, None])
         self._types = np.array([tag.type for tag in labels.tags if tag], object)  # [K]
         self._is_outside = self._tag_ids == labels.outside_id  # [K]
 
@@ -89,7 +92,7 @@ class Decoder:
         layout, ids = _Layout([len(document) for document in emissions]), self._tag_ids
         marginals, after = self._forward_backward(self._tag_scores(emissions, layout), layout)
         # P(a, then b) is P(a) times b's share of the paths that go on from a.
-        leaving = marginals[:-1] / np.maximum(after[1:] @ self._steps.T, 1e-300)  # [N - 1, K]
+        leaving = marginals[:-1] / np.maximum(self._backwards(after[1:]), 1e-300)  # [N - 1, K]
         counts = []
         for start, stop in layout.bounds:
             tags = np.zeros((stop - start, len(self.labels)))
@@ -126,14 +129,9 @@ class Decoder:
         into = np.ascontiguousarray(self._next.T)  # [to, from]
         # [N, K]: the best score of a path that ends here with this tag, less the row's highest.
         best = scores.copy()
-        at_once = max(_CELLS_AT_ONCE // into.size, 1)
 
         def extend(rows: np.ndarray) -> np.ndarray:
-            # Rows go last: NumPy is slow to take the highest along a short last axis.
-            totals, before = scores.take(rows, 0).T.copy(), best.take(rows - 1, 0).T.copy()
-            for start in range(0, len(rows), at_once):
-                part = slice(start, start + at_once)
-                totals[:, part] += (before[:, None, part] + self._next[:, :, None]).max(axis=0)
+            totals = (self._best_steps(best.take(rows - 1, 0)) + scores.take(rows, 0)).T.copy()
             return np.asarray(totals - totals.max(axis=0)).T
 
         layout.scan(best, extend, 1)
@@ -152,18 +150,18 @@ class Decoder:
         highest = np.take_along_axis(scores, scores.argmax(axis=1)[:, None], 1)
         weights = _weights(scores - highest)  # [N, K]
 
-        def paths(steps: np.ndarray, way: int) -> np.ndarray:
+        def paths(steps: AllSteps, way: int) -> np.ndarray:
             """Rows are normalised, so only ratios within a row mean anything."""
             held = _normalised(weights)
 
             def extend(rows: np.ndarray) -> np.ndarray:
-                return _normalised((held.take(rows - way, 0) @ steps) * weights.take(rows, 0))
+                return _normalised(steps(held.take(rows - way, 0)) * weights.take(rows, 0))
 
             layout.scan(held, extend, way)
             return held
 
-        before, after = paths(self._steps, 1), paths(self._steps.T, -1)  # Both hold the unit's own.
-        beyond = np.roll(after @ self._steps.T, -1, axis=0)
+        before, after = paths(self._forwards, 1), paths(self._backwards, -1)  # With the unit's own.
+        beyond = np.roll(self._backwards(after), -1, axis=0)
         beyond[layout.last_rows] = 1
         return _normalised(before * beyond), after
 
