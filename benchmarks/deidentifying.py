@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import subprocess
 import tempfile
 from dataclasses import replace
 from datetime import date, timedelta
@@ -9,7 +11,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import click
-from _common import EXISTING, POSITIVE, benchmarks, command_cost, conclude
+from _common import EXISTING, PEERS, POSITIVE, benchmarks, command_cost, conclude, peer_option
 
 import spanwise
 
@@ -20,7 +22,8 @@ main = benchmarks(__doc__)
 @click.argument("corpus", type=EXISTING)
 @click.option("--notes", "counts", type=POSITIVE, multiple=True, default=(2_000, 20_000))
 @click.option("--patients", type=POSITIVE, default=200)
-def speed(corpus: Path, counts: tuple[int, ...], patients: int) -> None:
+@peer_option(required=False)
+def speed(corpus: Path, counts: tuple[int, ...], patients: int, peer_python: str | None) -> None:
     """From a file to a file, with start-up. CORPUS's texts repeat, each always for one patient."""
     texts = list(enumerate(each.text for each in spanwise.read(corpus)))
     with tempfile.TemporaryDirectory() as folder:
@@ -38,6 +41,12 @@ def speed(corpus: Path, counts: tuple[int, ...], patients: int) -> None:
             cost = command_cost("deidentify", notes, f"--output={folder}/safe.jsonl", *flags)
             rate = sum(len(each.text) for each in documents) / cost.cpu_seconds
             print(f"{count:,} notes: {rate:,.0f} characters a CPU second, {cost.megabytes:.0f} MB")
+    if peer_python:
+        once = [text for _, text in texts]
+        command = [peer_python, str(PEERS / "presidio_tagging.py")]
+        peer = json.loads(subprocess.check_output(command, input=json.dumps(once), text=True))
+        own = sum(map(len, once)) / peer["seconds"]
+        print(f"Presidio, finding only and without start-up: {own:,.0f}, or 1/{rate / own:.1f}")
     conclude(rate >= 200_000, "200,000 characters a second")
 
 

@@ -163,5 +163,5 @@ def _write_table(notes: Iterator[Document], names: Sequence[str], output: Output
                 if note.entities:
                     writing.lose("entities", "entities", "left out", note)
                 cells = (note.meta.get(name) for name in names)
-                write_row([str(note.id), *cells, note.text], Place(None, note.line))
+                write_row([str(note.id), *cells, note.text], Place(None))
     report(*writing.log.gathered())

@@ -6,6 +6,8 @@ No rule finds every name, so a word is shown only if Spanwise or the user wrote 
 
 from __future__ import annotations
 
+import json
+import os
 import re
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +18,7 @@ from typing import Iterable, Iterator, Sequence
 from spanwise.diagnostics import Diagnostic, Place, listening, report
 from spanwise.errors import InputError, from_os_error
 from spanwise.formats.io.folders import list_files
+from spanwise.formats.io.tables import TEXT_NAMES
 from spanwise.outputs import STANDARD
 from spanwise.text.dates import date_keys
 from spanwise.text.patients import patient_keys
@@ -36,9 +39,9 @@ def discreet(paths: Sequence[Path], typed: Iterable[object]) -> Iterator[None]:
     numbers: dict[Path, dict[str, int]] = {}
 
     def word(found: re.Match[str]) -> str:
-        is_safe = _COUNT.fullmatch(found[0]) or found[0] in allowed or found[0] in _own_words()
-        is_usual = patient_keys([found[0]]) or date_keys([found[0]])  # A column's name.
-        return found[0] if is_safe or is_usual else _HIDDEN
+        text = found[0]
+        is_plain = _COUNT.fullmatch(text) or patient_keys([text]) or date_keys([text])
+        return text if is_plain or text in allowed or text in _own_words() else _HIDDEN
 
     def file(path: str | None) -> str | None:
         for number, given in enumerate(paths, 1):
@@ -77,9 +80,13 @@ def discreet(paths: Sequence[Path], typed: Iterable[object]) -> Iterator[None]:
 
 @lru_cache(maxsize=None)
 def _own_words() -> frozenset[str]:
-    """Those in the source of the readers and of this job. Encodings and schemes are in capitals."""
+    """The English of the readers' source and the system's errors, and the headings of notes."""
     package = Path(__file__).parents[1]
-    folders = ("formats", "jobs", "replacing", "text", "inference")
+    folders = ("formats", "jobs", "replacing", "text", "inference", "rules/llm")
     files = [file for folder in folders for file in (package / folder).rglob("*.py")]
-    words = {word for file in files for word in _WORD.findall(file.read_text("utf-8"))}
-    return frozenset(words | {word.upper() for word in words if not word.isalpha()})
+    texts = [file.read_text("utf-8") for file in (*files, Path(json.decoder.__file__))]
+    words = set(re.findall(r"\w+", " ".join([*texts, *map(os.strerror, range(40))]), re.ASCII))
+    headings = _WORD.findall((package / "text/structure/headings.tsv").read_text("utf-8"))
+    # Encodings and schemes are in capitals, and a library's sentence may be lowered.
+    others = (word.lower() if word.isalpha() else word.upper() for word in words)
+    return frozenset([*words, *others, *headings, *TEXT_NAMES])

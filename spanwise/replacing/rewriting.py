@@ -25,11 +25,12 @@ NO_DATE = f"[{DATE}]"
 
 _DATED = re.compile(
     r"date|time|birth|dob|admitted|discharged|death|died|日|时间|年月|出生"
-    r"|(?:[\W_](?:at|on|dt|ts)|dttm|rq|sj)$"
+    r"|(?:[\W_](?:at|on|dt|ts)|dttm|rq|sj)$|^(?:admit|discharge|onset|[入出]院|手术|就诊|随访|死亡)$"
 )
 _ONLY_DATES = re.compile(r"(?:(?<!up)(?<!di)date|dob|日期|生日|年月日?)$|^date")
 _BIRTH = re.compile(r"出生|生于|生日|birth|\bborn\b|\bd\.?o\.?b")
 _LATEST_OLD_YEAR = 1960  # Without it, a slip such as 2109 would make each other date 90 years old.
+_OLD_YEAR = re.compile(r"19[0-6]\d|一九")
 _TYPE = "type"
 _LABELS = (_TYPE, CODES, "code")
 _TELLING = re.compile(r"\d|[^\W_]{2}")
@@ -69,7 +70,6 @@ class Rewriter:
             edited.text,
             tuple(spans[id(span)] for span in note.entities),
             tokens=note.tokens and edited.tokens(note.tokens),
-            line=note.line,
             relations=relations,
             unknown=tuple(edited.stretches(note.unknown)),
         )
@@ -90,7 +90,7 @@ class Rewriter:
         return self._without_names(text)
 
     def _without_names(self, text: str) -> str:
-        found = self._find(text) if re.search(r"[^\W\d]|\d{11}", text) else ()
+        found = self._find(text)
         sure = (s for s in found if s.type not in (DATE, "ID") or len(s.text) > _LONGEST_CODE)
         spans = joined(self._patient.known.sweep(Document(text, tuple(sure))).entities)
         return Edited(text, [(s.start, s.end, self._placeholder(s)) for s in spans]).text
@@ -140,7 +140,8 @@ class Rewriter:
                 return NO_DATE
             if when:  # A signature may follow it.
                 moved = moved_cell(text, self._days, self._cell_order) if when.month else text
-                return self._without_names(moved or NO_DATE)
+                has_words = moved and re.search(r"[^\W\d]{2}", moved)
+                return self._without_names(moved) if moved and has_words else moved or NO_DATE
             # In a spelling that the grammar lacks, or as a count of seconds.
             if re.search(r"\d" if _ONLY_DATES.search(fold(name)) else r"(?<![\d.])\d{6}", text):
                 return NO_DATE
@@ -167,7 +168,8 @@ class Rewriter:
             span = Span(span.start, span.end, span.type, text[span.start : span.end])
             yield edit(span.start, span.end, self._placeholder(span), span.type)
         folded = fold(text)
-        for each in find_written(folded, self._order):
+        may_be_old = self._patient.is_over_89 or _OLD_YEAR.search(folded)
+        for each in find_written(folded, self._order) if may_be_old else ():
             near = folded[max(0, each.start - 16) : each.end + 2]
             is_free = not any(taken[each.start : each.end])
             if each.year and is_free and self._tells_great_age(each.year.value, near):
