@@ -58,6 +58,7 @@ from spanwise.training.memory import CPU_PIECE_BUDGET, train_in_memory
 from spanwise.training.own_teacher import with_own_teacher
 from spanwise.training.trainers import open_trainer
 from spanwise.training.weak.importing import import_tagger
+from spanwise.training.weak.rounds import taught_sets
 
 __all__ = ["FLAGS", "PROCESSORS", "main", "model_fn_builder"]
 
@@ -162,7 +163,8 @@ flags.DEFINE_integer("keep_checkpoint_max", 2, "How many checkpoints to keep; 0 
 flags.DEFINE_bool("drop_doubtful", False, "Leave out entities too unlikely to raise F1.")
 
 # Distilling.
-flags.DEFINE_string("teacher", None, "A trained model, whose probabilities this one learns.")
+flags.DEFINE_multi_string("teacher", None, "A model, terms:FILE or any step. It may be repeated.")
+flags.DEFINE_integer("teacher_rounds", 1, "From a step: each further round learns from the last.")
 flags.DEFINE_string("teacher_checkpoint", None, "Train a teacher first: this, beside word2vec.")
 flags.DEFINE_float("teacher_weight", 0.5, "The teacher's share of the target on labelled text.")
 
@@ -375,13 +377,15 @@ def train(job: Job | FittingJob, cluster: Cluster) -> None:
 
 
 def train_automatically(
-    settings: Settings, splits: Splits, given: Mapping[str, Sequence[Document]]
+    settings: Settings,
+    splits: Splits,
+    lines: Mapping[str, str],
+    given: Mapping[str, Sequence[Document]],
 ) -> None:
     """Runs this script again for each stage."""
     train = splits.read("train", settings.data.units)
     if settings.actions.do_predict:  # So that no fault in it shows an hour late.
         splits.read("test", train.units, keep_blank=True)
-    lines = {name: FLAGS[name].serialize() for name in sorted(settings.given)}
     AutoRun(settings, train, splits.dev(train.units), lines, given).train()
 
 
@@ -399,8 +403,15 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
         import_tagger(settings, lambda backbone, task: build(config(backbone), task, head))
         return
     run, splits = RunFolder(settings.actions.output_dir), Splits(settings, PROCESSORS, given)
+    lines = {name: FLAGS[name].serialize() for name in sorted(settings.given)}
+    if settings.actions.do_train and settings.training.teacher:
+        settings, sets = taught_sets(settings, splits.if_any, lines)
+        if sets:  # Now they are ordinary labels.
+            given = {**(given or {}), **sets}
+            splits = Splits(settings, PROCESSORS, given)
+            del lines["teacher"]
     if settings.actions.auto and settings.actions.do_train:
-        train_automatically(settings, splits, given or {})
+        train_automatically(settings, splits, lines, given or {})
         settings = settings.with_flags({"do_train": False, "do_export": False})
     actions, devices = settings.actions, settings.devices
     is_shared = actions.do_train and not devices.use_tpu

@@ -46,6 +46,12 @@ class Splits:
         corpus = self.processor.get_corpus(split, data.data_dir, file)
         return corpus if split == "test" else with_patient_ids(corpus, self.processor.options)
 
+    def if_any(self, split: str) -> Corpus | None:
+        try:
+            return self.read(split, self._settings.data.units)
+        except MissingSplit:
+            return None
+
     def dev(self, units: str, held_out: Path | None = None) -> Corpus | None:
         """The dev set that the settings name, read once; or else the one that training held out."""
         try:

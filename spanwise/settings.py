@@ -56,6 +56,7 @@ _OWN_ENCODER = _Rule(
     lambda run: not run.encoder.reference_encoder, "does not go with --reference_encoder"
 )
 _ONE_HALF = _Rule(lambda run: not run.devices.mixed_precision, "contradicts --mixed_precision")
+_TEACHER = _Rule(lambda run: run.training.teacher, "is for a --teacher")
 _NO_TEACHER = _Rule(lambda run: not run.training.teacher, "and --teacher both give a teacher")
 _TPU = _Rule(lambda run: run.devices.use_tpu, "contradicts --use_tpu=false")
 _NO_TPU = _Rule(lambda run: not run.devices.use_tpu, "does not go with --use_tpu")
@@ -159,7 +160,8 @@ class TrainingSettings:
     save_checkpoints_steps: int = _setting(None, _COUNT)
     keep_checkpoint_max: int = _setting(None, _COUNT)
     drop_doubtful: bool = _setting(BY_VALUE, inherited=True)
-    teacher: Path | None = _setting(BY_OUTCOME)
+    teacher: tuple[str, ...] | None = _setting(BY_OUTCOME)  # Steps, or one model to distil.
+    teacher_rounds: int = _setting(None, _SIZE, _TEACHER, off=1)
     teacher_checkpoint: str | None = _setting(None, None, _NO_TEACHER, _NO_TPU)
     teacher_weight: float = _setting(BY_OUTCOME, _SHARE)
 
@@ -293,6 +295,8 @@ def _checked(setting: Field[Any], value: Any) -> Any:
     valid = setting.metadata["valid"]
     if valid and value is not None and not valid.holds(value):
         raise InputError(f"--{flag_of(setting)} is {value}", f"It must be {valid.words}.")
+    if setting.name == "teacher":
+        return tuple(filter(None, value or ())) or None
     if not str(setting.type).startswith("Path"):
         return _frozen(value)
     if "://" in str(value):

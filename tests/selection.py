@@ -72,6 +72,7 @@ SLOW = {
     "training/test_distilling.py",
     "training/test_importing.py",
     "training/test_learning_relations.py",
+    "training/test_no_labels.py",
     "training/test_nested.py",
     "training/test_own_task.py",
     "training/test_pipeline.py::test_english_columns_with_a_frozen_albert_and_a_label_map",

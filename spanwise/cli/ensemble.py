@@ -14,6 +14,7 @@ from spanwise.console import say, warn
 from spanwise.errors import InputError
 from spanwise.formats import ReadOptions, read_corpus, read_reporting
 from spanwise.scoring import print_scores
+from spanwise.scoring.agreement import f1_name
 from spanwise.text.document import Document
 
 if TYPE_CHECKING:
@@ -56,8 +57,10 @@ def command(
     if scores:
         print_scores(scores)
         for member in (each for each in members if each.info.dev_scores and not dev):
-            say(f"Alone, {member.path} had a dev F1 of {member.info.dev_scores['f1']:.2%}.")
-    say(f"Wrote {output}" + (f", whose dev F1 is {scores.f1:.2%}." if scores else "."))
+            own = member.info.dev_scores
+            say(f"Alone, {member.path} had a dev {f1_name(own)} of {own['f1']:.2%}.")
+    scored = f", whose dev {f1_name(scores.summary)} is {scores.f1:.2%}" if scores else ""
+    say(f"Wrote {output}{scored}.")
 
 
 def _own_dev(members: Sequence[ModelFolder]) -> Sequence[Document]:

@@ -8,6 +8,7 @@ from spanwise.console import say
 from spanwise.inference.backends import BACKENDS, MOST_INT8_LOSS
 from spanwise.inference.model import Model
 from spanwise.inference.tagger import Tagger
+from spanwise.scoring.agreement import f1_name
 from spanwise.store.model_folder import ModelFolder
 from spanwise.store.run_folder import RunFolder
 from spanwise.tasks import task_of
@@ -26,9 +27,10 @@ def measure_int8(folder: ModelFolder, dev: Sequence[Document]) -> None:
     loss = round(100 * (floats - int8), 4)
     folder.with_files([], int8_dev_loss=loss)
     verdict = "is" if loss <= MOST_INT8_LOSS else "is not"
+    name = f1_name(folder.info.dev_scores)
     say(
-        f"Dev F1 is {int8:.2%} in int8 and {floats:.2%} in float. It may lose {MOST_INT8_LOSS}, "
-        f"so onnx_int8 {verdict} the default back end."
+        f"Dev {name} is {int8:.2%} in int8 and {floats:.2%} in float. "
+        f"It may lose {MOST_INT8_LOSS}, so onnx_int8 {verdict} the default back end."
     )
 
 

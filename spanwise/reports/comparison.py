@@ -11,6 +11,7 @@ import numpy as np
 from spanwise.corpus.grouping import Groups, link_documents, link_duplicates, link_patients
 from spanwise.reports.groups import Group
 from spanwise.reports.measures import Measure, find_measures
+from spanwise.scoring.agreement import NOT_ACCURACY
 from spanwise.scoring.bootstrap import CONFIDENCE, RESAMPLES, Resampled, estimate, holm, resample
 from spanwise.text.document import Document
 
@@ -128,6 +129,8 @@ def _comparisons(systems: _Systems) -> list[dict[str, Any]]:
 
 
 def _notes(groups: Sequence[Group], documents: int) -> Iterator[str]:
+    if groups[0].runs[0].scores.is_agreement:
+        yield NOT_ACCURACY
     lone = [group.letter for group in groups if len(group.runs) == 1]
     if lone:
         yield (

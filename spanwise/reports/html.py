@@ -15,6 +15,7 @@ from spanwise.reports.errors import errors_in_context
 from spanwise.reports.groups import Group
 from spanwise.reports.runs import ScoredRun
 from spanwise.reports.tables import comparison_tables, heading
+from spanwise.scoring.agreement import AGREEMENT
 from spanwise.scoring.calibration import task_outcomes
 from spanwise.scoring.reliability import calibration_error, reliability_bins
 from spanwise.scoring.tables import remarks
@@ -32,6 +33,8 @@ def render_report(groups: Sequence[Group], split: str, with_text: bool) -> bytes
     dev_sets = {entry.dev_digest for _, run in runs for entry in run.history}
     if len(dev_sets) > 1:
         notes.append("The curves by epoch come from different dev sets: compare only their shapes.")
+    if any(entry.scores.get(AGREEMENT) for _, run in runs for entry in run.history):
+        notes.append("A curve by epoch with no true dev labels is agreement with the teacher.")
     task, trained = comparison["task"], [group for group in groups if group.runs[0].history]
     errors = [list(errors_in_context(run)) for _, run in runs] if with_text else None
     listed = [error for each in errors or () for error in each]

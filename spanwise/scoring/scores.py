@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Sequence
 
 from spanwise.errors import InputError
+from spanwise.scoring.agreement import AGREEMENT, is_by_teacher
 from spanwise.scoring.counts import Counts, Micro, Rows
 from spanwise.scoring.facts import paired_facts
 from spanwise.scoring.matching import count_unreachable, inner_entities, match_facts
@@ -39,6 +40,7 @@ class Scores(Micro):
     confusion: dict[tuple[str | None, str | None], int]  # (gold, predicted); None is no fact.
     unseen: Unseen | None = None
     unlabelled: int = 0  # Answers that the gold does not give. Their predictions are left out.
+    is_agreement: bool = False  # The gold is a teacher's.
     # The rest are of entities only.
     unreachable: int = 0  # Gold entities that any flat tagger misses, as they overlap others.
     repeated: int = 0  # Entities listed again with the same span and type; each counts once.
@@ -66,6 +68,8 @@ class Scores(Micro):
     def headline(self) -> str:
         recall = WORDS[self.task].recall.lower()
         line = f"precision {self.precision:.2%}, {recall} {self.recall:.2%}, F1 {self.f1:.2%}"
+        if self.is_agreement:
+            return f"agreement with the teacher: {line}"
         return f"{line}, mean F1 of values {self.merit:.2%}" if self.task == "attributes" else line
 
     @property
@@ -106,6 +110,7 @@ class Scores(Micro):
         ):
             paired[gold][found] = count
         return {
+            **({AGREEMENT: True} if self.is_agreement else {}),
             **self.micro.to_dict(),
             "records": self.records,
             "per_type": {name: counts.to_dict() for name, counts in types.items()},
@@ -124,7 +129,7 @@ class Scores(Micro):
     def summary(self) -> dict[str, Any]:
         """What a model folder and a run's history keep."""
         everything = self.to_dict()
-        wanted = ("precision", "recall", "f1", "merit", "accuracy", "per_type")
+        wanted = (AGREEMENT, "precision", "recall", "f1", "merit", "accuracy", "per_type")
         return {key: everything[key] for key in wanted if key in everything}
 
     def _of_entities(self) -> dict[str, Any]:
@@ -183,6 +188,7 @@ def score_task(
         confusion=dict(confusion),
         unseen=None if index is None else score_unseen(gold, facts, index),
         unlabelled=sum(sides.unlabelled for sides in facts),
+        is_agreement=is_by_teacher(gold),
     )
     if task != "entities":
         return scores

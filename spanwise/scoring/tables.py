@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import IO, Sequence
 
+from spanwise.scoring.agreement import NOT_ACCURACY
 from spanwise.scoring.counts import Counts, Rows
 from spanwise.scoring.scores import Scores
 from spanwise.scoring.terminal import Terminal, percent
@@ -17,7 +18,8 @@ _LISTED_CONFUSIONS = 20
 def print_scores(scores: Scores, file: IO[str] | None = None) -> None:
     """Prints to `file`, or to standard output."""
     terminal, words = Terminal(file), WORDS[scores.task]
-    terminal.line(f"Strict scores ({words.rule}), in percent", "bold")
+    title = "Agreement with the teacher" if scores.is_agreement else "Strict scores"
+    terminal.line(f"{title} ({words.rule}), in percent", "bold")
     others = [_row("overlap (not strict)", scores.overlap)] if scores.task == "entities" else []
     if scores.unseen:
         others.append(_row("unseen sentences", scores.unseen.sentences))
@@ -93,7 +95,7 @@ def _row(name: str, counts: Counts) -> list[str]:
 
 
 def remarks(scores: Scores) -> list[str]:
-    said = []
+    said = [NOT_ACCURACY] if scores.is_agreement else []
     if scores.task == "codes":
         said.append(_coded(scores.micro, scores.micro.gold - scores.errors["missed"]))
     if scores.unseen:

@@ -46,14 +46,14 @@ class Terms:
     def marks(self, text: str, units: Sequence[Offsets], line_breaks: str = IGNORE) -> list[int]:
         """For each unit, 0, or a number for its term's type and its place in that term."""
         marks = [0] * len(units)
-        for span in align_entities(self._matches(text, _units(text), line_breaks), units).spans:
+        for span in align_entities(self.matches(text, line_breaks), units).spans:
             inside = span.end - span.start - 2
             places = [_FIRST, *[_INSIDE] * inside, _LAST] if inside >= 0 else [_ONLY]
             marks[span.start : span.end] = [self._first_marks[span.type] + each for each in places]
         return marks
 
-    def _matches(self, text: str, units: list[Offsets], line_breaks: str) -> Iterator[Span]:
-        text = text.translate(self._folding)
+    def matches(self, text: str, line_breaks: str = IGNORE) -> Iterator[Span]:
+        units, text = _units(text), text.translate(self._folding)
         words = tuple(text[start:end] for start, end in units)
         folded = tuple(word.casefold() for word in words)
         for start in range(len(words)):

@@ -162,8 +162,11 @@ class Claims:
         """Whether the stretch was free."""
         is_free = self.is_free(start, end)
         if is_free:
-            self._taken[start:end] = b"\1" * (end - start)
+            self.cover(start, end)
         return is_free
+
+    def cover(self, start: int, end: int) -> None:
+        self._taken[start:end] = b"\1" * (end - start)
 
 
 def clear_of(entities: Sequence[Span], spans: Iterable[Span]) -> list[Span]:

@@ -83,6 +83,8 @@ class Job:
         path = Path(start or "").expanduser()
         if start and (path.exists() or os.path.exists(f"{path}.index")):  # Or it is a hub name.
             flags["init_checkpoint"] = path
+        if flags["teacher"]:
+            flags["teacher"] = Path(*flags["teacher"]).expanduser()
         flags = {
             name: str(value.absolute()) if isinstance(value, Path) else value
             for name, value in flags.items()
@@ -148,7 +150,7 @@ def prepare_job(
     return Job(settings, data, task, backbone, rules, teacher, info)
 
 
-def read_unlabelled(settings: Settings, units: str) -> list[Document]:
+def read_unlabelled(settings: Settings, units: str | None) -> list[Document]:
     path, labelled = settings.encoder.unlabelled_file, settings.reading
     if not path:
         return []

@@ -53,4 +53,4 @@ def with_own_teacher(job: Job) -> Settings:
     check_members(models, both)
     scores = make_ensemble(models, both, job.data.dev, None, settings.actions.eval_batch_size)
     say(f"== Together they have a dev F1 of {scores.f1 if scores else 0:.2%}, and now teach")
-    return settings.with_flags({"teacher": both, "teacher_checkpoint": None})
+    return settings.with_flags({"teacher": [str(both)], "teacher_checkpoint": None})

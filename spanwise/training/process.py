@@ -21,7 +21,7 @@ def as_flags(values: Mapping[str, Any]) -> list[str]:
     flags = []
     for name, value in values.items():
         if isinstance(value, (list, tuple)):
-            value = value if name == "text_column" else [",".join(map(str, value))]
+            value = value if name in ("text_column", "teacher") else [",".join(map(str, value))]
         else:
             value = [] if value is None else [value]
         flags += [f"--{name}={each}" for each in value]

@@ -80,11 +80,11 @@ class TrainingProgress:
             say(f"{place}: {status}")
 
     def scored(self, step: int, scores: Scores) -> None:
-        values = {}
+        values, name_of_set = {}, "agreement" if scores.is_agreement else "dev"
         for metric in ("precision", "recall", "f1"):
-            values[f"dev/{metric}"] = getattr(scores, metric)
+            values[f"{name_of_set}/{metric}"] = getattr(scores, metric)
             for name, counts in scores.per_type.items():
-                values[f"dev_{metric}_by_type/{name}"] = getattr(counts, metric)
+                values[f"{name_of_set}_{metric}_by_type/{name}"] = getattr(counts, metric)
         self._write(values, step)
         self._events.flush()
 

@@ -11,6 +11,7 @@ from spanwise.errors import RunError
 from spanwise.inference.model import Model
 from spanwise.inference.tagger import Tagger
 from spanwise.scoring import Counts, Scores
+from spanwise.scoring.agreement import NOT_ACCURACY, f1_name, is_by_teacher
 from spanwise.scoring.seen import is_seen
 from spanwise.store.model_folder import (
     MANIFEST,
@@ -70,7 +71,8 @@ class ModelSelection:
         """An epoch must beat the parent and the kept model, on the dev set that it is scored on."""
         parent, before = self._job.parent, self._before
         is_stale = not before or before.dev_digest != self._dev_digest
-        if parent and parent.info.task == self._job.info.task and is_stale:
+        is_rival = parent and parent.info.task == self._job.info.task
+        if parent and is_rival and is_stale and not is_by_teacher(self._dev):
             scores = self._score_stored(parent.folder.path)
             self._record(Evaluation(_PARENT, 0, 0, None, self._dev_digest, scores.summary))
             say(f"Before training: dev {scores.headline}")
@@ -98,7 +100,8 @@ class ModelSelection:
         # At F1 0 nothing tells models apart, and the later one has learnt more.
         to_beat = _merit(self.best.scores) if self.best else 0.0
         is_level = scores.merit == to_beat and (to_beat == 0 or self._kept_step == _PARENT)
-        is_best = scores.merit > to_beat or is_level
+        # To agree most with a teacher is to have learnt its mistakes, so the last epoch is kept.
+        is_best = scores.merit > to_beat or is_level or scores.is_agreement
         if is_best:
             self._keep(replace(info, dev_scores=scores.summary, state={**task.state, **fitted}))
         loss = tally.loss_sum / tally.units if tally.units else None
@@ -106,7 +109,7 @@ class ModelSelection:
         self._record(Evaluation(tally.step, epoch, seconds, loss, self._dev_digest, scores.summary))
         say(
             f"Epoch {epoch:.3g}, step {tally.step}: dev {scores.headline}"
-            f"{' (best so far, saved)' if is_best else ''}"
+            f"{' (best so far, saved)' if is_best and not scores.is_agreement else ''}"
         )
         return scores
 
@@ -114,7 +117,9 @@ class ModelSelection:
         """Says which model was kept and, in a continued run, how that compares with its parent."""
         self._keep_the_parent_over(0.0)  # The dev set may have changed since the last epoch.
         best, before, path = self.best, self._before, self._run.model
-        if best and best.step != _PARENT:
+        if best and is_by_teacher(self._dev):
+            say(f"The last epoch is in {path}, with dev {_named(best.scores)}. {NOT_ACCURACY}")
+        elif best and best.step != _PARENT:
             say(f"Best dev {_named(best.scores)}, at epoch {best.epoch:.3g}, is in {path}")
         epochs = [entry for entry in self._history if entry.step != _PARENT]
         if not (best and before and epochs):
@@ -169,7 +174,8 @@ def _merit(scores: Mapping[str, Any]) -> float:
 
 
 def _named(scores: Mapping[str, Any]) -> str:
-    return f"{'F1' if _merit(scores) == scores['f1'] else 'mean F1 of values'} {_merit(scores):.2%}"
+    name = f1_name(scores) if _merit(scores) == scores["f1"] else "mean F1 of values"
+    return f"{name} {_merit(scores):.2%}"
 
 
 def _f1_on(types: Sequence[str], scores: Mapping[str, Any]) -> float:

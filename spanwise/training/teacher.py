@@ -35,7 +35,7 @@ class Teacher:
     ) -> None:
         """It reads by the student's `rules` where those decide the units."""
         self._settings, self._rules = settings, rules
-        self._folder = folder = ModelFolder.open(settings.training.teacher or "")
+        self._folder = folder = ModelFolder.open(*settings.training.teacher or ())
         RunFolder(settings.actions.output_dir).require_apart(folder.path, "its teacher")
         self.task = task_of(folder)
         self._unlabelled = list(map(self.task.question, unlabelled))

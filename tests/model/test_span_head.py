@@ -63,10 +63,14 @@ def test_the_likely_spans_are_those_of_brute_force(seed, monkeypatch):
     assert found == pytest.approx(expected, abs=1e-5)
 
 
-def test_the_loss_is_the_cross_entropy_of_every_span_and_role():
+@pytest.mark.parametrize("unknown", [(), (4, 5)])
+def test_the_loss_is_the_cross_entropy_of_every_span_and_role_that_is_known(unknown):
     arrays, gold = random_arrays(7, 0), [(0, 4, 0), (0, 2, 0), (0, 2, 1), (3, 7, 1), (6, 7, 0)]
+    if unknown:
+        gold.remove((3, 7, 1))
+    spans = [Span(a, b, TYPES[kind]) for a, b, kind in gold]
     split = SimpleNamespace(
-        document=Document("abcdefg", [Span(a, b, TYPES[kind]) for a, b, kind in gold]),
+        document=Document("abcdefg", spans, unknown=((3, 6),) if unknown else ()),
         units=[(at, at + 1) for at in range(7)],
         training_windows=lambda _: [SimpleNamespace(units=range(7))],
     )
@@ -82,14 +86,16 @@ def test_the_loss_is_the_cross_entropy_of_every_span_and_role():
     with tf.Graph().as_default(), tf.Session() as session:
         inputs = {name: placed(values, 0.7) for name, values in arrays.items()}
         targets = [placed(each, 0) for each in lesson.targets]
-        batch = Batch(inputs, None, targets, UnitLayout(tf.constant(mask), False))
+        label_ids = tf.cast(placed(np.array(lesson.label_ids)[:, None], 0)[:, :, 0], tf.int32)
+        batch = Batch(inputs, label_ids, targets, UnitLayout(tf.constant(mask), False))
         loss = session.run(task().loss(batch, None))[0, pieces].sum()
 
     def entropy(log_odds, is_true):
         return np.logaddexp(0, -log_odds if is_true else log_odds)
 
-    expected = sum(entropy(plain_log_odds(arrays, *span), span in gold) for span in every_span(7))
-    for unit, kind, role in itertools.product(range(7), range(2), range(3)):
+    known = [span for span in every_span(7) if not {*range(*span[:2])} <= {*unknown}]
+    expected = sum(entropy(plain_log_odds(arrays, *span), span in gold) for span in known)
+    for unit, kind, role in itertools.product({*range(7)} - {*unknown}, range(2), range(3)):
         holds = any(
             t == kind and (unit == a, a <= unit < b, unit == b - 1)[role] for a, b, t in gold
         )

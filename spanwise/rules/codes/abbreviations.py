@@ -30,6 +30,18 @@ def spelt_out(document: Document) -> list[str]:
     return [_expanded(text[s.start : s.end], s.type, long_forms) for s in document.entities]
 
 
+def defined_as(document: Document) -> dict[str, str]:
+    """Each abbreviation, with the type of the entity that ends its long form; empty for none."""
+    text = document.text.translate(standard_table())
+    long_forms = _definitions(text, {span.end: span for span in reversed(document.entities)})
+    types = {text[span.start : span.end]: span.type for span in document.entities}
+    return {
+        short: next((types[end] for end in ends if end in types and end != short), "")
+        for short, long in long_forms.items()
+        for ends in [(long.text[at:] for at in range(len(long.text)))]
+    }
+
+
 def _definitions(text: str, ending: Mapping[int, Span]) -> dict[str, _Long]:
     """The first long form of each short one. `ending` has the longest entity at each end."""
     long_forms: dict[str, _Long] = {}

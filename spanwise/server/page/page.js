@@ -14,7 +14,7 @@ function showModel() {
     head && words("head", head),
     backend,
     ...steps.map(({ terms }) => terms && words("terms", terms)),
-    dev?.f1 !== undefined && words("devF1", (100 * dev.f1).toFixed(1)),
+    dev?.f1 !== undefined && words(dev.agreement_with_teacher ? "agreement" : "devF1", (100 * dev.f1).toFixed(1)),
   ];
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
   write(byId("version"), "version", model.spanwise);

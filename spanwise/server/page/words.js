@@ -17,6 +17,7 @@ export const WORDS = {
   head: [(name) => `${name} head`, (name) => `${name} 输出层`],
   terms: [(count) => some(count, "term"), (count) => `${number(count)} 个词条`],
   devF1: [(f1) => `dev F1 ${f1}`, (f1) => `验证集 F1 ${f1}`],
+  agreement: [(f1) => `agreement with its teacher ${f1}, not accuracy`, (f1) => `与教师的一致度 ${f1}（并非准确率）`],
   version: [(name) => `Spanwise ${name}, and its steps`, (name) => `Spanwise ${name} 及各处理步骤`],
 
   paste: ["Paste a note", "粘贴一份病历"],

@@ -9,6 +9,7 @@ from typing import Any, Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from spanwise.scoring import Scores, SeenIndex
+from spanwise.scoring.agreement import is_by_teacher
 from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.settings import Settings
 from spanwise.store.model_folder import EMISSIONS
@@ -18,6 +19,8 @@ from spanwise.tasks.entities.unknown import without_unknown
 from spanwise.tasks.task import Arrays, Judged, Task, UnitScores
 from spanwise.text.document import Document
 from spanwise.text.units import clear_of
+
+_LOWEST_IF_TAUGHT = 0.2  # A score to keep, with no true labels to choose one by.
 
 
 class EntityTask(Calibrated, Task):
@@ -59,9 +62,10 @@ class EntityTask(Calibrated, Task):
     def calibrate_on(
         self, gold: Sequence[Document], predicted: Sequence[Document], drop_doubtful: bool
     ) -> tuple[dict[str, Any], Sequence[Document]]:
-        calibration = fit_calibration(
-            task_outcomes(self.name, gold, without_unknown(gold, predicted))
-        )
+        # A teacher's labels would call each entity that it lacks a mistake.
+        is_taught = is_by_teacher(gold)
+        outcomes = task_outcomes(self.name, gold, without_unknown(gold, predicted))
+        calibration = fit_calibration(() if is_taught else outcomes)
         if not drop_doubtful:
             return {"calibration": asdict(calibration)}, predicted
 
@@ -74,7 +78,8 @@ class EntityTask(Calibrated, Task):
             ]
 
         # An entity raises the expected F1 only if its chance of being right is over F1 / 2.
-        lowest = round(self.score(gold, kept(self._LIKELY)).f1 / 2, 4)
+        half = self.score(gold, kept(self._LIKELY)).f1 / 2
+        lowest = _LOWEST_IF_TAUGHT if is_taught else round(half, 4)
         return {"calibration": asdict(calibration), "min_score": lowest}, kept(lowest)
 
     def traits(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ def swapped(documents: Sequence[Document], copies: int, seed: int) -> Iterator[D
     for document, spans in distinct.values():
         for span in spans:
             if span.text not in by_text[span.type]:
-                by_text[span.type][span.text] = _cut(document, span.start, span.end)
+                by_text[span.type][span.text] = cut(document, span.start, span.end)
     mentions = {name: list(each.values()) for name, each in by_text.items()}
     for _ in range(copies):
         for document, spans in distinct.values():
@@ -30,10 +30,10 @@ def swapped(documents: Sequence[Document], copies: int, seed: int) -> Iterator[D
                 new, other = (chance.choice(mentions[span.type]) for _ in range(2))
                 if chance.random() < _SPLICED:
                     new = _spliced(new, other, chance)
-                parts += [_cut(document, done, span.start), new]
+                parts += [cut(document, done, span.start), new]
                 done = span.end
             if parts:
-                yield _joined([*parts, _cut(document, done, len(document.text))])
+                yield joined([*parts, cut(document, done, len(document.text))])
 
 
 def _outermost(document: Document) -> list[Span]:
@@ -53,7 +53,7 @@ def _spliced(first: Document, second: Document, chance: random.Random) -> Docume
     if not (ends and starts):
         return first
     end, start = chance.choice(ends), chance.choice(starts)
-    both = _joined([_cut(first, 0, end), _cut(second, start, len(second.text))])
+    both = joined([cut(first, 0, end), cut(second, start, len(second.text))])
     return both.with_entities([Span(0, len(both.text), first.entities[0].type)])
 
 
@@ -70,7 +70,7 @@ def _is_han(text: str) -> bool:
     return all("一" <= character <= "鿿" for character in text)
 
 
-def _cut(document: Document, start: int, end: int) -> Document:
+def cut(document: Document, start: int, end: int) -> Document:
     def clipped(stretches: Sequence[Offsets]) -> tuple[Offsets, ...]:
         near = stretches[
             max(bisect_left(stretches, (start, 0)) - 1, 0) : bisect_left(stretches, (end, 0))
@@ -88,7 +88,7 @@ def _cut(document: Document, start: int, end: int) -> Document:
     )
 
 
-def _joined(parts: Sequence[Document]) -> Document:
+def joined(parts: Sequence[Document]) -> Document:
     spans, tokens, unknown, at = [], [], [], 0
     for part in parts:
         spans += [Span(span.start + at, span.end + at, span.type) for span in part.entities]

@@ -11,6 +11,7 @@ from spanwise.inference.ensembling import calibrated, open_ensemble
 from spanwise.inference.model import Ensemble, Model
 from spanwise.inference.tagger import Tagger
 from spanwise.scoring import Scores, SeenIndex
+from spanwise.scoring.agreement import is_by_teacher
 from spanwise.store.model_folder import ModelFolder, ModelInfo
 from spanwise.text.document import Document
 
@@ -28,6 +29,8 @@ class Candidate(NamedTuple):
     cost: float
 
     def __str__(self) -> str:
+        if self.scores.is_agreement:
+            return f"{self.name} agrees with the teacher at an F1 of {self.scores.f1:.2%}"
         unseen = self.scores.unseen
         on_unseen = f", and {unseen.mentions.f1:.2%} on unseen mentions" if unseen else ""
         return f"{self.name} has a dev F1 of {self.scores.f1:.2%}{on_unseen}"
@@ -42,10 +45,15 @@ class Candidates:
 
     @property
     def best(self) -> Candidate:
+        """Agreement with a teacher ranks nothing, and the larger model is then the better."""
+        if is_by_teacher(self.dev):
+            return max(self.named.values(), key=lambda each: each.cost)
         return max(self.named.values(), key=lambda each: (each.scores.f1, -each.cost))
 
     @property
     def fastest(self) -> Candidate:
+        if is_by_teacher(self.dev):  # Of two alike, the later has learnt from the larger.
+            return min(list(self.named.values())[::-1], key=lambda each: each.cost)
         near = filter(self._is_near, self.named.values())
         return min(near, key=lambda each: (each.cost, -each.scores.f1))
 

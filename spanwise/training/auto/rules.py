@@ -45,8 +45,9 @@ class Case(NamedTuple):
     @property
     def copies(self) -> int:
         """Of the training set, with swapped mentions. With no teacher, they lower the F1."""
+        is_useful = self.stage in TAUGHT and not self.data.is_taught  # Or they are swapped already.
         room = round(MOST_TAUGHT * self.text_share) - self.unlabelled
-        return _within(0, room // self.data.size - 1, 4) if self.stage in TAUGHT else 0
+        return _within(0, room // self.data.size - 1, 4) if is_useful else 0
 
     @property
     def passes(self) -> float:
@@ -60,6 +61,8 @@ class Case(NamedTuple):
             FULL: (650, 3, 10),
             SHALLOW: (1200, 2, 6),
         }[self.stage]
+        if self.data.is_taught and self.stage not in TAUGHT:  # More would learn its mistakes.
+            wanted, least, most = (350, 1, 3) if self.stage == FULL else (350, 2, 6)
         return self.share * _within(least, round(wanted / steps), most)
 
     @property
@@ -138,7 +141,7 @@ RULES = (
         STAGES,
         lambda c: {"merge_repeats": True},
         "{c.data.repeats:.0%} of the records repeat others, and are run once.",
-        lambda c: c.data.repeats > 0.02,
+        lambda c: c.data.repeats > 0.02 and not c.data.is_taught,  # True notes repeat for weight.
     ),
     Rule(
         STAGES,

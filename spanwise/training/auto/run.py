@@ -15,6 +15,7 @@ from spanwise.encoders import find_checkpoint
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, read_corpus, write_corpus
 from spanwise.inference.ensembling import write_model
+from spanwise.scoring.agreement import NOT_ACCURACY, is_by_teacher
 from spanwise.settings import BY_OUTCOME, BY_VALUE, Settings
 from spanwise.store.model_folder import ModelFolder, find_model
 from spanwise.store.run_folder import RunFolder
@@ -100,6 +101,10 @@ class AutoRun:
         quick = self._first_model()
         models = self._models
         full = self._transformer()
+        if is_by_teacher(models.dev):  # Nothing could tell whether a blend or a cascade pays.
+            if full:
+                self._taught(STUDENT, full, self._minutes(1.0), {})
+            return
         second = full or self._stage(LONG, self._minutes(1.0))
         if second:
             self._report(models.add_ensemble(quick, second))
@@ -207,9 +212,12 @@ class AutoRun:
             facts = {"name": kept.name, "characters_a_second": speed}
             results[path.name] = {**facts, "dev_scores": kept.scores.to_dict()}
         self._stages.save(**results)
+        which = "the most accurate, and the second the fastest within"
+        which += f" {100 * MOST_LOSS:g} of it."
+        if is_by_teacher(models.dev):
+            which = f"the largest, and the second the fastest. {NOT_ACCURACY}"
         say(
-            f"The first is the most accurate, and the second the fastest within {100 * MOST_LOSS:g}"
-            f" of it. This took {self._stages.minutes_used:.0f} minutes, and "
+            f"The first is {which} This took {self._stages.minutes_used:.0f} minutes, and "
             f"{run.path / FLAG_FILE} repeats it."
         )
 

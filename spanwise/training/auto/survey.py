@@ -11,6 +11,7 @@ from typing import Sequence
 from spanwise.cpu import core_count
 from spanwise.devices import has_gpu, has_quick_bfloat16
 from spanwise.formats import Corpus
+from spanwise.scoring.agreement import is_by_teacher
 from spanwise.scoring.matching import count_unreachable
 from spanwise.settings import Settings
 from spanwise.text.document import Document
@@ -32,6 +33,7 @@ class Survey:
     nested: int  # Entities that overlap others.
     longest: int  # Units in an entity.
     unlabelled: int  # Units.
+    is_taught: bool  # Steps gave the labels.
     cores: int
     gpu: bool
     bfloat16: bool
@@ -50,6 +52,7 @@ class Survey:
             sum(count_unreachable(each.entities) for each in distinct),
             max((size_of(span.text) for span in spans), default=0),
             sum(size_of(each.text) for each in unlabelled),
+            is_by_teacher(train.documents),
             core_count(),
             has_gpu(),
             has_quick_bfloat16(),
