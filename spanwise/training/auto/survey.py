@@ -33,10 +33,10 @@ class Survey:
     nested: int  # Entities that overlap others.
     longest: int  # Units in an entity.
     unlabelled: int  # Units.
-    is_taught: bool  # Steps gave the labels.
     cores: int
     gpu: bool
     bfloat16: bool
+    is_taught: bool = False  # Steps gave the labels.
 
     @classmethod
     def of(cls, train: Corpus, unlabelled: Sequence[Document]) -> Survey:
@@ -52,10 +52,10 @@ class Survey:
             sum(count_unreachable(each.entities) for each in distinct),
             max((size_of(span.text) for span in spans), default=0),
             sum(size_of(each.text) for each in unlabelled),
-            is_by_teacher(train.documents),
             core_count(),
             has_gpu(),
             has_quick_bfloat16(),
+            is_by_teacher(train.documents),
         )
 
     def __str__(self) -> str:
