@@ -14,7 +14,7 @@ _GIVEN, _ALSO_WORDS, _SURNAMES, _ORDINARY, _GENERIC = (
     listed(f"en {name}")
     for name in ("given name", "doubtful name", "surname", "ordinary", "generic")
 )
-_REACH = 32  # How far before a run its cue may start.
+_REACH = 40  # How far before a run its cue may start.
 _TOKEN = re.compile(r"[^ .]+\.?")
 _ALSO_DISEASES = ("MS", "MR", "DR", "ms")  # They may end a sentence, and are then no titles.
 _ALSO_TERMS = ("MD", "PA", "MI", "MS", "CT", "OR", "ID")  # Nor are these states, by themselves.
@@ -24,13 +24,29 @@ def latin_identifiers(note: Note) -> Iterator[Span]:
     titles = {found.end(): found for found in note.every("english title")}
     for found in pattern("street address").finditer(note.cased):
         yield Span(found.start(), _with_state(note, found.end()), ADDRESS, score=SURE)
+    named = 0  # Where the last name ends.
     for run in pattern("run").finditer(note.cased):
         if run[0].isupper() and " " not in run[0] and not note.before(r"[ -~]{2}$", run.start(), 2):
             continue  # An abbreviation, as Chinese notes are full of.
         tokens = list(_TOKEN.finditer(note.plain, *run.span()))
         place = _place(note, tokens) if tokens[0].start() not in titles else None
-        yield from [place] if place else _names(note, tokens, titles)
-    for start, title in titles.items():  # In notes that are typed with no capitals.
+        spans = [place] if place else list(_names(note, tokens, titles))
+        if not spans and named and note.is_all(",? and ", named, run.start()) and " " in run[0]:
+            is_name = _ORDINARY.isdisjoint(run[0].lower().split()) and not is_eponym(
+                note, *run.span()
+            )
+            spans = [Span(*run.span(), NAME, score=DOUBTFUL)] if is_name else []
+        named = spans[-1].end if spans and spans[-1].type == NAME else 0
+        yield from spans
+    yield from _in_lower_case(note, titles)
+
+
+def _in_lower_case(note: Note, titles: dict[int, Match[str]]) -> Iterator[Span]:
+    for word in note.every("lowered name"):
+        if word["it"] in _GIVEN or word["it"] in _SURNAMES:
+            yield Span(*word.span("it"), NAME, score=DOUBTFUL)
+    yield from note.spans(r"\b(?:to|at|from) (?P<it>{famous in english})", ORGANISATION, DOUBTFUL)
+    for start, title in titles.items():
         word = pattern("[a-z][a-z'-]{1,24}").match(note.cased, start)
         if word and title[1] in ("dr", "mrs") and word[0] not in _ORDINARY:
             yield Span(title.start(), word.end(), NAME, score=DOUBTFUL)
@@ -47,7 +63,11 @@ def is_word(name: str, note: Note) -> bool:
 
 
 def _place(note: Note, tokens: list[Match[str]]) -> Span | None:
-    first = next((at for at, each in enumerate(tokens) if each[0] not in _ORDINARY), 0)
+    named = (
+        at for at, each in enumerate(tokens) if each[0] not in _ORDINARY or each[0] in _GENERIC
+    )
+    first = next(named, 0)
+    first = 0 if note.at("famous in english", tokens[0].start()) else first
     start, end = tokens[first].start(), tokens[-1].end()
     words = [each[0].rstrip(".") for each in tokens[first:]]
     kinds = list(pattern("organisation word").finditer(note.plain, start, end))
@@ -55,9 +75,11 @@ def _place(note: Note, tokens: list[Match[str]]) -> Span | None:
         return None
     is_own = bool(set(words) - _ORDINARY - _GENERIC - {w for k in kinds for w in k[0].split()})
     is_at, is_city = note.before("at", start, _REACH), note.is_all("en city", start, end)
-    if kinds and not is_own:  # General Hospital, University of Utah, at Central Clinic
+    if (
+        kinds and not is_own and kinds[-1].end() == end
+    ):  # General Hospital, University of Utah, at Central Clinic
         is_own = len(words) > 1 and words[0] not in _GENERIC | _ORDINARY
-        is_own = is_own or bool(note.at(" of (?!{en generic})", end))
+        is_own = is_own or bool(note.at(" of (?!{en generic})| in {en city}", end))
     kind = note.at("kind of place", end)
     if note.at("famous in english", start) or (
         is_own and (kinds or kind or (is_at and not is_city))
@@ -130,7 +152,9 @@ def _name(note: Note, start: int, end: int, titles: dict[int, Match[str]]) -> It
         is_set_off = (
             is_several and note.plain.startswith(",", end) and note.before("person", start, 12)
         )
-        is_shaped = has_initial or is_set_off
+        is_by = is_several and note.before("by", start, 6)
+        is_by = is_by and not pattern("technical").search(note.plain, start, end)
+        is_shaped = has_initial or is_set_off or is_by
         if is_cued or note.at("after latin name", end) or (is_known and is_several):
             yield Span(start, end, NAME, score=LIKELY)
         elif is_known or (is_shaped and not is_upper and listed("en lettered").isdisjoint(words)):

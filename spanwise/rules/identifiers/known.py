@@ -100,8 +100,8 @@ def _parts(plain: str, key: str, kind: str) -> list[str]:
         parts = [re.sub(start, "", key) for start in ("^[a-z]*", "^[a-z]*0*")]
         parts += [key[-11:], key[-8:], key[-7:]] if kind == PHONE else []
         return [each for each in parts if len(each) > _SHORTEST_NUMBER and each != key]
-    if kind != NAME:
-        return []
+    if kind != NAME:  # The town in `4 Elm St, Duluth`.
+        return [_key(town) for town in re.findall(r", ([a-z ]{4,})(?=,|$)", plain)]
     if pattern("{h}{2,4}").fullmatch(key):
         return names.parts_of(key)
     words = {word for word in _SIGNS.split(plain) if len(word) > 1 and word != key}

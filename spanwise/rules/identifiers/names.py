@@ -9,7 +9,7 @@ from spanwise.rules.identifiers.words import listed, pattern
 from spanwise.text.document import Span
 from spanwise.text.identifiers import NAME
 
-_ENOUGH, _PLENTY = 6.0, 8.5
+_ENOUGH, _PLENTY = 5.25, 8.5
 _LONGEST = 9  # Of a name that is spelt by its sound, or of one part of it.
 
 # Points for what stands before a name, for what stands after it, and for its own characters.
@@ -26,18 +26,20 @@ _FIELD, _ROLE_FIELD, _ROLE, _LISTED, _PATIENT, _WORD, _GAP, _DRUG = (
 _AFTER = {
     "zh patient after": 5.0,
     "title": 3.5,
+    "next name": 3.0,
     "zh after name": 2.0,
+    " ?:": 1.5,
     "(?!{h})": 1.0,
     "zh linking characters": 0.5,
 }
 _SURNAMES = {
     character: points
-    for kind, points in (("usual", 2.0), ("doubtful", 0.5), ("telling", 3.0))
+    for kind, points in (("usual", 2.0), ("doubtful", 0.25), ("telling", 3.0), ("sure", 4.0))
     for character in listed(f"zh {kind} surname characters")
 }
 _GIVEN = {
     character: points
-    for kind, points in (("given", 1.5), ("never", -5.0), ("neutral", 0.0))
+    for kind, points in (("given", 1.5), ("never", -4.5), ("neutral", 0.0))
     for character in listed(f"zh {kind} characters")
 }
 _SOUNDS = listed("zh sound characters")
@@ -94,7 +96,10 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
         points = _own_points(note, start, end) + left
         if points >= 0 and not note.at("zh eponym end", end):
             right = next((worth for after, worth in _AFTER.items() if note.at(after, end)), 0.0)
-            against = _word_points(note, start, end, right)
+            following = note.word_at(end)
+            right = right or _GAP * (following.start == end < following.end - 1)
+            is_cut = note.splits_word(end) and right < (2 if points > _ENOUGH else 3)
+            against = 3 * is_cut + _word_points(note, start, end)
             is_framed = cue > _PATIENT and right >= 1
             yield points + right - against / (1 + is_framed), end
 
@@ -102,9 +107,15 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
 def _own_points(note: Note, start: int, end: int) -> float:
     name, double = note.plain[start:end], note.at("zh double surname", start)
     given = [_GIVEN.get(character, -0.5) for character in name[2 if double else 1 :]]
-    surname = 4.0 if double else _SURNAMES.get(name[0], min(_GIVEN.get(name[0], 0), 0) - 2.5)
+    if len(given) == 2 and name[-2] in listed("zh middle characters"):
+        given[0] = max(given[0], 0.0)
+    surname = 4.5 if double else _SURNAMES.get(name[0], min(_GIVEN.get(name[0], 0), 0) - 2.5)
     points = surname + sum(given) if len(given) in (1, 2) else -9.0
-    if len(given) == 3 and name[1] in _SURNAMES:  # The husband's or father's, and then another.
+    if note.is_all("{surname}{zh title}", start, end):
+        return -9.0
+    if (
+        len(given) == 3 and _SURNAMES.get(name[1], 0) >= 3
+    ):  # The husband's or father's, and then another.
         points = surname + sum(given[1:]) - 1
     return max(points, 1.5) if len(name) > 2 and _SOUNDS.issuperset(name) else points
 
@@ -112,22 +123,26 @@ def _own_points(note: Note, start: int, end: int) -> float:
 def _left_points(note: Note, start: int) -> float:
     if note.before("{zh before drug}$", start, 3):
         return _DRUG
+    if note.at(r"(?<![^\n/]){h}{2,3}(?![^\n/])", start) and start:  # A signature.
+        return _ROLE / 2
     if not start or not note.plain[start - 1].isalpha():
-        return _GAP
+        return -_GAP if note.before('[(“"]$', start, 1) else _GAP  # Brands stand so.
     return _WORD if note.before("{zh before name}$", start, 2) else 0.0
 
 
-def _word_points(note: Note, start: int, end: int, right: float) -> float:
-    """Against a name that is a word of medicine or of every day, holds one, or ends inside one."""
-    points = 3.0 * (note.splits_word(end) and right < 3) + 4 * bool(note.at("zh medicine", start))
+def _word_points(note: Note, start: int, end: int) -> float:
+    """Against a name that is a word of medicine or of every day, or holds one."""
+    terms = (note.at("zh medicine", at) for at in (max(start - 1, 0), start))
+    points = 4.0 * any(term and term.end() > start for term in terms)
     first, last = note.word_at(start), note.word_at(end - 1)
+    is_telling = _SURNAMES.get(note.plain[start], 0) > 2
     if first.start == start and len(first.text) > 1:
         if first.tag.startswith("nr"):
-            return points + (first.end == end == start + 2) / 2
+            return points + (first.end == end == start + 2 and not is_telling) / 2
         if not note.is_all("zh double surname", start, first.end):
             return points + (3.0 if first.end >= end else 2.0)
     if last[:2] == (start + 1, start + 3) and not last.tag.startswith(("nr", "ns", "nz")):
-        return points + (1.0 if _SURNAMES.get(note.plain[start], 0) > 2 else 2.5)
+        return points + (1.0 if is_telling else 2.5)
     return points
 
 
@@ -140,6 +155,8 @@ def _by_sound(note: Note, cues: dict[int, float]) -> Iterator[Span]:
         while end < last + _LONGEST and _is_sound(note, end) and not note.at("title", end):
             end += 1
         if len(anchor[0]) == 1:
+            rest = note.at("(?:(?!{zh never characters}){h}){1,3}(?!{h})", end)
+            end = rest.end() if rest else end
             is_name = min(first - start, end - last) > 1 and (anchor[0] != "." or start in cues)
         else:
             is_name = not note.splits_word(start) and not note.splits_word(end)
@@ -161,7 +178,7 @@ def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
             is_name = bool(note.before("{zh before surname characters}$", start, 1))
         else:
             is_name = surname[-1] != "氏" and not note.splits_word(start)
-        if is_name or (start in cues and (cues[start] > _ROLE or len(found[0]) > 1)):
+        if is_name or cues.get(start, 0) > (_LISTED if len(found[0]) == 1 else 0):
             yield Span(*found.span(), NAME, score=LIKELY)
     for found in note.every("familiar surname"):
         start, end = found.span()

@@ -30,6 +30,7 @@ class Note:
     """Its methods take a pattern as `words.pattern` does."""
 
     def __init__(self, text: str) -> None:
+        text = text.replace("於", "于")  # Folding leaves it, as it is also a surname.
         self.cased, self.plain = folded(text), fold(text)
         self._words: list[tuple[str, str]] = []
         self._starts: list[int] = []

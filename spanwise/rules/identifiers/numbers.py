@@ -53,6 +53,7 @@ def _dates(note: Note) -> Iterator[Span]:
         if perhaps:
             yield Span(perhaps.start, perhaps.end, DATE, score=DOUBTFUL)
     yield from note.spans("lunar date", DATE, LIKELY)
+    yield from note.spans("weekday", DATE, DOUBTFUL)
     for date in find_written(note.plain):
         if date.month or date.day:
             year = note.before("before date", date.start, 5)

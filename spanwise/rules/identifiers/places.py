@@ -15,7 +15,9 @@ def chinese_places(note: Note) -> Iterator[Span]:
     yield from note.spans("address field", ADDRESS)
     yield from note.spans("organisation field", ORGANISATION)
     yield from note.spans("employer", ORGANISATION, LIKELY)
+    yield from note.spans("works at", ORGANISATION, DOUBTFUL)
     yield from note.spans("famous hospital", ORGANISATION, LIKELY)
+    yield from note.spans("journey", ADDRESS, DOUBTFUL)
     yield from _organisations(note)
     yield from _from_left(note)
     yield from _from_right(note)
@@ -41,6 +43,10 @@ def _from_left(note: Note) -> Iterator[Span]:
         end = max(_end_of(note, start), word.end if word.start == start and word.is_place else 0)
         if end > start:
             yield Span(start, end, ADDRESS, score=LIKELY)
+    for cue in note.every("going"):
+        word = note.word_at(cue.end())
+        if word.start == cue.end() and word.is_place and not note.at("no town", word.start):
+            yield Span(word.start, _end_of(note, word.end, is_begun=True), ADDRESS, score=DOUBTFUL)
     for found in note.every("regions"):
         start = found.start()
         end = _end_of(note, start)
@@ -67,7 +73,8 @@ def _from_right(note: Note) -> Iterator[Span]:
         if end <= done or word.end != end or is_ordinary or (found[0] in "区市旗" and not is_named):
             continue
         start = _start_of(note, middle)
-        if end - start > 2 - word.is_place and not note.is_all("{zh generic}{0,4}", start, middle):
+        is_generic = note.is_all("(?!人民|中心){zh generic}{0,4}", start, middle)
+        if end - start > 2 - word.is_place and not is_generic:
             done = _end_of(note, end, is_begun=True)
             yield Span(start, done, ADDRESS, score=LIKELY if done > end else DOUBTFUL)
 

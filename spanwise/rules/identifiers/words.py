@@ -22,7 +22,7 @@ def _rows() -> dict[str, list[str]]:
             is_characters = name.endswith(" characters")
             items = list(row) if is_characters else row.split() if prefix else [row]
             rows.setdefault(prefix + name, []).extend(items)
-    kinds = ("telling", "usual", "doubtful")
+    kinds = ("sure", "telling", "usual", "doubtful")
     rows["zh surname characters"] = [c for k in kinds for c in rows[f"zh {k} surname characters"]]
     return rows
 
