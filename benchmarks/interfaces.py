@@ -52,6 +52,7 @@ COMMANDS = {
     "tag, to a sheet": "tag terms:{terms} {notes} --to sheet --output {out}/sheet.csv",
     "tag, four rules": f"tag {_RULES} {{notes}} --output {{out}}/tagged.jsonl",
     "tag, dates": "tag terms:{terms} {notes} --then rules:dates --output {out}/tagged.jsonl",
+    "tag, identifiers": "tag rules:identifiers {notes} --output {out}/tagged.jsonl",
     "tag, a model": "tag {model} {notes} --output {out}/tagged.jsonl",
 }
 

@@ -26,17 +26,17 @@ def apply_joining(
 
 
 def _merged(document: Document, alone: Document) -> Document:
-    from spanwise.rules.identifiers import Known
+    from spanwise.rules.identifiers import Known, english, note
 
-    found = [
-        replace(span, type=RENAMED.get(span.type, span.type))
-        for span in alone.entities
-        if span.type != MISC
-    ]
-    if not found:
+    if not alone.entities:
         return document
+    read, found = note.Note(document.text), []
+    for span in alone.entities:
+        is_guess = span.type in RENAMED and span.score is not None  # A list is always believed.
+        if span.type != MISC and not (is_guess and english.is_medicine(read, span.start, span.end)):
+            found.append(replace(span, type=RENAMED.get(span.type, span.type)))
     others = clear_of(document.entities, (span for span in found if span.type not in TYPES))
     document = document.with_entities([*document.entities, *others])
     document, known = with_identifiers(document, (s for s in found if s.type in TYPES)), Known()
     known.learn(document)
-    return known.sweep(document)
+    return known.sweep(document, read)

@@ -80,7 +80,7 @@ class Tagger:
         """Loads a step: a model folder, its run folder, or one that needs no training.
 
         Those are `terms:FILE`, `patterns:FILE`, `llm:FILE`, `codes:FILE`,
-        `rules:status[:FILE]`, `rules:values` and `rules:dates[:KEY]`.
+        `rules:status[:FILE]`, `rules:values`, `rules:dates[:KEY]` and `rules:identifiers`.
 
         Args:
             backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.

@@ -13,8 +13,10 @@ from spanwise.formats import Corpus, ReadOptions, read_conlleval
 from spanwise.jobs.result import Result, result_of
 from spanwise.scoring import Scores, score_documents
 from spanwise.scoring.attributes import attribute_names
+from spanwise.scoring.cover import score_cover
 from spanwise.scoring.pairing import Pairing, pair_documents
 from spanwise.scoring.predictions import read_predictions
+from spanwise.scoring.respacing import respace
 from spanwise.text.dates import DATE
 from spanwise.text.document import Document
 from spanwise.text.units import infer_units
@@ -86,6 +88,9 @@ class ScoreJob:
             train = read_labelled(find_splits(train).get("train", train), self.options).documents
         predicted = pairing.predicted if self.keep_dates else _without_dates(pairing)
         scores = score_documents(pairing.gold, predicted, train)
+        if scores.identifiers and predicted is not pairing.predicted:  # Dates alter a note too.
+            spaced = list(map(respace, pairing.predicted, pairing.gold))
+            scores = replace(scores, identifiers=score_cover(pairing.gold, spaced))
         report(*_entity_doubts(scores), *_attribute_doubts(scores, pairing))
         report(*_link_doubts(scores, pairing))
         return scores

@@ -9,6 +9,7 @@ from typing import Any, Sequence
 from spanwise.errors import InputError
 from spanwise.scoring.agreement import AGREEMENT, is_by_teacher
 from spanwise.scoring.counts import Counts, Micro, Rows
+from spanwise.scoring.cover import Cover, score_cover
 from spanwise.scoring.facts import paired_facts
 from spanwise.scoring.matching import count_unreachable, inner_entities, match_facts
 from spanwise.scoring.respacing import respace
@@ -46,6 +47,7 @@ class Scores(Micro):
     repeated: int = 0  # Entities listed again with the same span and type; each counts once.
     inner: Counts = field(default_factory=Counts)  # Gold entities inside others: read its recall.
     carried: dict[Kind, Views] = field(default_factory=dict)  # What both sides say of entities.
+    identifiers: Cover | None = None  # If the gold is one of identifiers.
 
     @property
     def micro(self) -> Counts:
@@ -136,6 +138,7 @@ class Scores(Micro):
         inner = {key: getattr(self.inner, key) for key in ("recall", "gold", "correct")}
         where_present = {
             "inner_entities": self.inner.gold and inner,
+            "identifiers": self.identifiers and self.identifiers.to_dict(),
             "attributes": {name: views.to_dict() for name, views in self.attributes.items()},
             "relations": self.relations and self.relations.to_dict(),
             "codes": self.codes and self.codes.to_dict(),
@@ -218,5 +221,6 @@ def _with_entity_details(
         scores,
         unreachable=sum(count_unreachable(document.entities) for document in gold),
         inner=inner,
+        identifiers=score_cover(gold, predicted),
         carried={kind: score_views(carried_facts(kind, gold, predicted)) for kind in kinds},
     )

@@ -6,6 +6,7 @@ from typing import IO, Sequence
 
 from spanwise.scoring.agreement import NOT_ACCURACY
 from spanwise.scoring.counts import Counts, Rows
+from spanwise.scoring.cover import Cover
 from spanwise.scoring.scores import Scores
 from spanwise.scoring.terminal import Terminal, percent
 from spanwise.scoring.views import Kind, Views
@@ -87,6 +88,15 @@ def _coded(counts: Counts, coded: int) -> str:
     )
 
 
+def _covered(cover: Cover) -> list[str]:
+    shares = (
+        ("Identifiers wholly covered, by any type", cover.covered, cover.identifiers),
+        ("Notes left clean, with no identifier uncovered", cover.clean_notes, cover.notes),
+        ("Notes with no identifier that are altered", cover.altered_notes, cover.harmless_notes),
+    )
+    return [f"{what}: {percent(n / of)} ({n:,} of {of:,})." for what, n, of in shares if of]
+
+
 def _row(name: str, counts: Counts) -> list[str]:
     if not counts.gold and not counts.found:
         return [name, "-", "-", "-", "0", "0", "0"]
@@ -98,6 +108,8 @@ def remarks(scores: Scores) -> list[str]:
     said = [NOT_ACCURACY] if scores.is_agreement else []
     if scores.task == "codes":
         said.append(_coded(scores.micro, scores.micro.gold - scores.errors["missed"]))
+    if scores.identifiers:
+        said += _covered(scores.identifiers)
     if scores.unseen:
         said.append(
             f"Sentences not in train: {scores.unseen.unseen_sentence_count:,} of "

@@ -38,13 +38,14 @@ def latin_identifiers(note: Note) -> Iterator[Span]:
             spans = [Span(*run.span(), NAME, score=DOUBTFUL)] if is_name else []
         named = spans[-1].end if spans and spans[-1].type == NAME else 0
         yield from spans
-    yield from _in_lower_case(note, titles)
+    if re.search("[a-z][.,]? [a-z]{3}", note.cased):
+        yield from _in_lower_case(note, titles)
 
 
 def _in_lower_case(note: Note, titles: dict[int, Match[str]]) -> Iterator[Span]:
-    for word in note.every("lowered name"):
-        if word["it"] in _GIVEN or word["it"] in _SURNAMES:
-            yield Span(*word.span("it"), NAME, score=DOUBTFUL)
+    for found in note.every("lowered name"):
+        if found["it"] in _GIVEN or found["it"] in _SURNAMES:
+            yield Span(*found.span("it"), NAME, score=DOUBTFUL)
     yield from note.spans(r"\b(?:to|at|from) (?P<it>{famous in english})", ORGANISATION, DOUBTFUL)
     for start, title in titles.items():
         word = pattern("[a-z][a-z'-]{1,24}").match(note.cased, start)
@@ -54,6 +55,14 @@ def _in_lower_case(note: Note, titles: dict[int, Match[str]]) -> Iterator[Span]:
 
 def is_eponym(note: Note, start: int, end: int) -> bool:
     return bool(pattern("eponym").search(note.plain, start, end) or note.at("eponym end", end))
+
+
+def is_medicine(note: Note, start: int, end: int) -> bool:
+    """Whether what a tagger of news took for a name is an eponym, a drug or a hospital's word."""
+    word = note.plain[start:end]
+    is_disease = word in listed("en eponymous") and note.at("'s?(?! [a-z])", end)
+    is_other = is_disease or word in _ORDINARY or note.is_all("drug", start, end)
+    return bool(is_other or note.at("(?:/[a-z]+)?{eponym end}", end))
 
 
 def is_word(name: str, note: Note) -> bool:
@@ -144,16 +153,21 @@ def _name(note: Note, start: int, end: int, titles: dict[int, Match[str]]) -> It
         yield Span(start, end, NAME, score=SURE)
     elif max(map(len, words)) >= 2 + 2 * is_upper:
         has_initial = is_several and bool(re.search(r"\b\w\.", note.plain[start:end]))
-        if is_eponym(note, start, end) and not has_initial:
-            return
         is_known = not _GIVEN.isdisjoint(words) and (is_several or not is_upper)
+        is_person = has_initial or (is_known and is_several and not note.at("named disease", end))
+        if pattern("abbreviation").fullmatch(note.cased, start, end) and not is_upper:
+            return
+        if pattern("eponym").search(note.plain, start, end) or (
+            is_eponym(note, start, end) and not is_person
+        ):
+            return
         is_known |= is_several and (words[0] in _ALSO_WORDS or not _SURNAMES.isdisjoint(words))
         is_cued = not is_upper and note.before("english role", start, _REACH)
         is_set_off = (
             is_several and note.plain.startswith(",", end) and note.before("person", start, 12)
         )
-        is_by = is_several and note.before("by", start, 6)
-        is_by = is_by and not pattern("technical").search(note.plain, start, end)
+        is_technical = pattern("technical").search(note.plain, start, end)
+        is_by = is_several and not is_technical and note.before("by", start, 6)
         is_shaped = has_initial or is_set_off or is_by
         if is_cued or note.at("after latin name", end) or (is_known and is_several):
             yield Span(start, end, NAME, score=LIKELY)

@@ -118,7 +118,7 @@ def _stands_alone(note: Note, start: int, end: int, kind: str, is_whole: bool) -
         return len(_key(found)) > 6 or not (is_amount or re.search("[ ./,]", found))
     if not note.at("h", start):
         is_word = note.cased[start].islower() and found.isalpha() and english.is_word(found, note)
-        return not is_word and (" " in found or not note.at("eponym end", end))
+        return not is_word and not (found in listed("en eponymous") and note.at("eponym end", end))
     if len(found) == 1:  # A surname.
         is_familiar = note.plain.endswith(("老", "小"), 0, start) and not note.splits_word(end)
         is_familiar = is_familiar and not note.at("zh medicine", start - 1)
@@ -130,5 +130,5 @@ def _stands_alone(note: Note, start: int, end: int, kind: str, is_whole: bool) -
     if is_inside or re.search(r"[^\w\s]", found):
         return False
     is_astride = note.splits_word(start) and note.splits_word(end)
-    is_clinical = found in listed("zh clinical word") or note.at("zh eponym end", end)
+    is_clinical = found in listed("zh clinical word") or note.at("zh syndrome", end)
     return is_whole or not (is_astride or is_clinical)

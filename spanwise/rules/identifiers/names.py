@@ -51,7 +51,8 @@ def chinese_names(note: Note) -> Iterator[Span]:
     waiting, done = sorted(starts.union(cues), reverse=True), 0
     while waiting:
         start = waiting.pop()
-        candidates = _candidates(note, start, cues.get(start, 0.0)) if start >= done else ()
+        is_free = start >= done and cues.get(start + 1, 0.0) < _ROLE  # Not the 孙 of 其孙.
+        candidates = _candidates(note, start, cues.get(start, 0.0)) if is_free else ()
         points, end = max(candidates, default=(0.0, 0))
         if points >= _ENOUGH:
             score = SURE if points >= _FIELD else LIKELY if points >= _PLENTY else DOUBTFUL
@@ -94,12 +95,14 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
     left = cue or _left_points(note, start)
     for end in range(start + 2, min(start + 6, run.end()) + 1):
         points = _own_points(note, start, end) + left
-        if points >= 0 and not note.at("zh eponym end", end):
+        if points >= 0 and not note.at("zh syndrome", end):
             right = next((worth for after, worth in _AFTER.items() if note.at(after, end)), 0.0)
             following = note.word_at(end)
             right = right or _GAP * (following.start == end < following.end - 1)
             is_cut = note.splits_word(end) and right < (2 if points > _ENOUGH else 3)
             against = 3 * is_cut + _word_points(note, start, end)
+            against += 3 * bool(note.at("zh eponym end", end) and points < 10)
+            against += 1.5 * (right < 2 and text[start] in listed("zh adverb characters"))
             is_framed = cue > _PATIENT and right >= 1
             yield points + right - against / (1 + is_framed), end
 
@@ -117,7 +120,8 @@ def _own_points(note: Note, start: int, end: int) -> float:
         len(given) == 3 and _SURNAMES.get(name[1], 0) >= 3
     ):  # The husband's or father's, and then another.
         points = surname + sum(given[1:]) - 1
-    return max(points, 1.5) if len(name) > 2 and _SOUNDS.issuperset(name) else points
+    is_sounds = len(name) > 2 and _SOUNDS.issuperset(name) and "和" not in (name[0], name[-1])
+    return max(points, 1.5) if is_sounds else points
 
 
 def _left_points(note: Note, start: int) -> float:
@@ -161,7 +165,7 @@ def _by_sound(note: Note, cues: dict[int, float]) -> Iterator[Span]:
         else:
             is_name = not note.splits_word(start) and not note.splits_word(end)
             is_name = is_name and (end - start > 2 or note.word_at(start).tag != "n")
-        if is_name and not note.at("zh eponym end", end):
+        if is_name and not note.at("zh syndrome" if start in cues else "eponym end", end):
             yield Span(start, end, NAME, score=LIKELY)
 
 

@@ -35,7 +35,9 @@ class IdentifierStep(Step):
 
     def _annotate(self, document: Document) -> Document:
         note = Note(document.text)
-        found = [*by_shape(note), *in_tables(note), *latin_identifiers(note)]
+        found = [*by_shape(note), *in_tables(note)]
+        if pattern("latin").search(note.cased):
+            found += latin_identifiers(note)
         if pattern("h").search(note.plain):
             found += [*chinese_places(note), *chinese_names(note)]
         document, known = with_identifiers(document, found), Known()
