@@ -67,9 +67,9 @@ def command(paths: Sequence[Path], skip_bad: bool, options: ReadOptions, **job: 
     """Find the entities in text, with a trained model or a term list.
 
     A STEP is a model folder, a run folder, terms:FILE, patterns:FILE, llm:FILE, codes:FILE,
-    rules:status[:FILE], rules:values or rules:dates[:KEY]. Each PATH is a file or a folder in any
-    format. With no PATH, each line of standard input is a text. Every input record gives one
-    record, in order.
+    rules:status[:FILE], rules:values, rules:dates[:KEY] or rules:identifiers. Each PATH is a file
+    or a folder in any format. With no PATH, each line of standard input is a text. Every input
+    record gives one record, in order.
     """
     from spanwise.jobs.tag import TagJob  # Here, so that `spanwise --help` loads no NumPy.
 

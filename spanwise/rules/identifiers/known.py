@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from typing import Iterator
+from typing import Any, Iterator
 
 from ahocorasick_rs import AhoCorasick
 
 from spanwise.rules.identifiers import english, names
 from spanwise.rules.identifiers.columns import column_type
-from spanwise.rules.identifiers.note import DOUBTFUL, LIKELY, SURE, Note
+from spanwise.rules.identifiers.note import LIKELY, SURE, Note
 from spanwise.rules.identifiers.words import listed, pattern
 from spanwise.text.document import Document, Span
 from spanwise.text.identifiers import AGE, DATE, ID, NAME, PHONE, TYPES, with_identifiers
 from spanwise.text.patients import STAND_IN
 from spanwise.text.structure import fold
 
-_SHORTEST_NUMBER, _LONGEST = 4, 100
+_SHORTEST_NUMBER, _LONGEST, _FEW = 4, 100, 50
 _SIGNS = re.compile(r"[\s\ud800-\udfff().·•・‧,#+_/-]+")
 _KEPT = re.compile(_SIGNS.pattern.replace("[", "[^", 1))
 _TITLE = re.compile(r"^(?:(?:dr|mrs?|ms|miss|prof|doctor)\b\.? ?)+|^[老小](?=.$)")
@@ -29,6 +29,10 @@ class Known:
     def __init__(self) -> None:
         self._wholes: dict[str, tuple[str, float]] = {}  # The type and score, by `_key`.
         self._parts: dict[str, set[str]] = {}  # The wholes that each is a part of.
+        self._search: tuple[list[str], AhoCorasick] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_search": None}
 
     def add(self, text: str, kind: str, score: float = SURE) -> None:
         plain = _TITLE.sub("", fold(text).strip())
@@ -39,8 +43,10 @@ class Known:
             kind = ID
         if key.isascii() and len(key) < (3 if kind == NAME else _SHORTEST_NUMBER):
             return
+        if kind == NAME and pattern("nobody").fullmatch(plain):
+            return
         self._wholes[key] = max(self._wholes.get(key, (kind, score)), (kind, score), key=_surest)
-        for part in _parts(plain, key, kind) if score > DOUBTFUL else ():
+        for part in _parts(plain, key, kind):
             self._parts.setdefault(part, set()).add(key)
 
     def learn(self, document: Document) -> None:
@@ -75,8 +81,13 @@ class Known:
         return with_identifiers(document, found) if found else document
 
     def _found(self, note: Note) -> Iterator[Span]:
-        keys = list({**self._wholes, **self._parts})
-        hits = AhoCorasick(keys).find_matches_as_indexes(_key(note.plain), overlapping=True)
+        search, count = self._search, len(self._wholes) + len(self._parts)
+        if not search or len(search[0]) != count:
+            keys = [*self._wholes, *self._parts]
+            search = keys, AhoCorasick(keys)
+            self._search = search if count > _FEW else None  # It is larger than its strings.
+        keys, automaton = search
+        hits = automaton.find_matches_as_indexes(_key(note.plain), overlapping=True)
         runs = _KEPT.finditer(note.plain) if hits else ()
         offsets = [at for run in runs for at in range(*run.span())]
         for index, first, stop in hits:
@@ -115,7 +126,8 @@ def _stands_alone(note: Note, start: int, end: int, kind: str, is_whole: bool) -
         return False
     if kind in (ID, PHONE):
         is_amount = note.at("amount", end) or note.before(r"\d[.,]$", start, 2)
-        return len(_key(found)) > 6 or not (is_amount or re.search("[ ./,]", found))
+        is_date = re.search(r"[ ./,]|^(?:19|20)\d\d(?:-\d\d?)?$|^\d\d?-\d\d?$", found)
+        return len(_key(found)) > 6 or not (is_amount or is_date)
     if not note.at("h", start):
         is_word = note.cased[start].islower() and found.isalpha() and english.is_word(found, note)
         return not is_word and not (found in listed("en eponymous") and note.at("eponym end", end))

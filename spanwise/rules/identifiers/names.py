@@ -16,7 +16,7 @@ _LONGEST = 9  # Of a name that is spelt by its sound, or of one part of it.
 _FIELD, _ROLE_FIELD, _ROLE, _LISTED, _PATIENT, _WORD, _GAP, _DRUG = (
     12,
     5.5,
-    3.75,
+    4.0,
     3.5,
     3,
     1,
@@ -74,7 +74,7 @@ def _cues(note: Note) -> Iterator[tuple[int, float]]:
             yield cue.end(), _FIELD if is_set_off else _ROLE_FIELD
         else:
             points = (_PATIENT if cue["patient"] else _ROLE) + is_set_off / 2
-            yield cue.end(), _ROLE_FIELD if ":" in cue["gap"] else points
+            yield cue.end(), points + (":" in cue["gap"])
 
 
 def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int]]:
@@ -102,7 +102,8 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
             is_cut = note.splits_word(end) and right < (2 if points > _ENOUGH else 3)
             against = 3 * is_cut + _word_points(note, start, end)
             against += 3 * bool(note.at("zh eponym end", end) and points < 10)
-            against += 1.5 * (right < 2 and text[start] in listed("zh adverb characters"))
+            is_adverb = text[start] in listed("zh adverb characters")
+            against += 1.5 * (is_adverb and right < 2 and cue <= _PATIENT)
             is_framed = cue > _PATIENT and right >= 1
             yield points + right - against / (1 + is_framed), end
 
@@ -179,7 +180,8 @@ def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
     for found in (*note.every("titled surname"), *note.every("masked name")):
         start, surname = found.start(), found[0].rstrip("某*x×")
         if surname in listed("zh grammar characters"):  # 向医生 is seldom Doctor Xiang.
-            is_name = bool(note.before("{zh before surname characters}$", start, 1))
+            is_after = note.before("{zh before surname characters}$", start, 1)
+            is_name = bool(is_after or note.at("speaker", start))
         else:
             is_name = surname[-1] != "氏" and not note.splits_word(start)
         if is_name or cues.get(start, 0) > (_LISTED if len(found[0]) == 1 else 0):

@@ -52,7 +52,7 @@ def _dates(note: Note) -> Iterator[Span]:
         perhaps = read_at(note.plain, found.start(), None, is_due=True)
         if perhaps:
             yield Span(perhaps.start, perhaps.end, DATE, score=DOUBTFUL)
-    yield from note.spans("lunar date", DATE, LIKELY)
+    yield from note.spans("other date", DATE, LIKELY)
     yield from note.spans("weekday", DATE, DOUBTFUL)
     for date in find_written(note.plain):
         if date.month or date.day:
