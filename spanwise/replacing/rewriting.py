@@ -11,6 +11,7 @@ from spanwise.formats.io.json_values import plain_value
 from spanwise.replacing.edits import Edit, Edited
 from spanwise.replacing.key import Key
 from spanwise.replacing.patients import Patient, whose
+from spanwise.rules.dates.expressions import find_expressions
 from spanwise.rules.dates.moving import moved_dates
 from spanwise.rules.identifiers import column_type, joined
 from spanwise.text.dates import DATE, When, find_written, moved_cell, read_cell
@@ -182,7 +183,7 @@ class Rewriter:
                 yield edit(start, end, new, MOVED)
         for place in rest:
             for start, end in [free.span() for free in _FREE.finditer(bytes(taken[slice(*place)]))]:
-                if _TELLING.search(text, place[0] + start, place[0] + end):
+                if _tells_date(folded[place[0] + start : place[0] + end]):
                     yield edit(place[0] + start, place[0] + end, NO_DATE, DATE)
 
     def _tells_great_age(self, year: int, near: str) -> bool:
@@ -197,3 +198,12 @@ class Rewriter:
         if span.type == "AGE":
             return "[AGE]"
         return self._key.placeholder(span.type, self._who, self._patient.known.person(span.text))
+
+
+def _tells_date(folded: str) -> bool:
+    """A step may take a bare year, 3天前 or `last Friday` for a date. They hold after the shift."""
+    for each in find_expressions(folded, None):
+        is_dated = each.is_onset or (each.written and (each.written.month or each.written.day))
+        if (each.start, each.end) == (0, len(folded)) and not is_dated:
+            return False
+    return bool(_TELLING.search(folded))

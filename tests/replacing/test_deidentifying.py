@@ -197,11 +197,11 @@ def test_a_kept_column_of_identifiers_still_groups(key):
 
 
 def test_another_step_adds_its_own_types(key, tmp_path):
-    (tmp_path / "staff.tsv").write_text("大个子\tSTAFF\n", "utf-8")
+    (tmp_path / "staff.tsv").write_text("大个子\tSTAFF\n3天前\tDATE\n开斋节\tDATE\n", "utf-8")
     result = spanwise.deidentify(
-        [note("大个子陪同。")], key=key, then=f"terms:{tmp_path}/staff.tsv"
+        [note("3天前大个子陪同，开斋节发热。")], key=key, then=f"terms:{tmp_path}/staff.tsv"
     )
-    assert re.fullmatch(r"\[STAFF_\w+\]陪同。", result.value[0].text)
+    assert re.fullmatch(r"3天前\[STAFF_\w+\]陪同，\[DATE\]发热。", result.value[0].text)
 
 
 def test_a_note_without_a_patient_gets_no_shared_pseudonym(key):
