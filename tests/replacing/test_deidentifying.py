@@ -89,6 +89,12 @@ def test_dates_move_in_the_text_in_columns_and_in_attributes(key):
     assert (result.moved, result.replaced) == (1, {"DATE": 1})
 
 
+def test_both_ends_of_a_range_move(key):
+    [safe] = spanwise.deidentify([note("Seen 5-7 March 2019.")], key=key).value
+    first, last = (date(2019, 3, day) + shift_of("P1") for day in (5, 7))
+    assert safe.text == f"Seen {first.day}-{last.day} {last:%B %Y}."
+
+
 def test_nothing_tells_an_age_over_89(key):
     notes = [
         note("生于1925年3月4日。", date="2019-03-05", age=93, dob="1925-03-04"),
