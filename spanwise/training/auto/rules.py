@@ -32,10 +32,8 @@ class Case(NamedTuple):
     @property
     def batch(self) -> int:
         """Windows that hold about as many units as suit the encoder."""
-        units = 700 if self.stage == FULL else 1400
-        return _within(
-            4, round(units * self.data.windows / self.data.size), 16 + 16 * (units > 700)
-        )
+        units, most = (850, 16) if self.stage in TRANSFORMERS else (1600, 32)
+        return _within(4, round(units * self.data.windows / self.data.size), most)
 
     @property
     def unlabelled(self) -> int:
@@ -127,7 +125,7 @@ RULES = (
     ),
     Rule(
         TRANSFORMERS,
-        lambda c: {"bfloat16": True},
+        lambda c: {"bfloat16": True, "max_batch_pieces": 640},
         "This CPU multiplies bfloat16 faster than float32.",
         lambda c: c.data.bfloat16,
     ),
@@ -140,8 +138,8 @@ RULES = (
     Rule(
         STAGES,
         lambda c: {"merge_repeats": True},
-        "{c.data.repeats:.0%} of the records repeat others, and are run once.",
-        lambda c: c.data.repeats > 0.02 and not c.data.is_taught,  # True notes repeat for weight.
+        "Equal windows, which notes from a template have, need to be run only once.",
+        lambda c: not c.data.is_taught,  # There the true notes repeat, for weight.
     ),
     Rule(
         STAGES,
