@@ -56,7 +56,7 @@ class Case(NamedTuple):
             QUICK: (900, 2, 12),
             LONG: (3000, 10, 20),
             STUDENT: (3000, 4, 12),
-            FULL: (650, 3, 10),
+            FULL: (550, 2, 10),
             SHALLOW: (1200, 2, 6),
         }[self.stage]
         if self.data.is_taught and self.stage not in TAUGHT:  # More would learn its mistakes.
@@ -120,8 +120,8 @@ RULES = (
     ),
     Rule(
         STAGES,
-        lambda c: {"max_seq_length": 256 if c.data.longest > 100 else 128},
-        "A window holds the longest entity, of {c.data.longest} units, or as much as pays.",
+        lambda c: {"max_seq_length": 256 if c.data.longest > 60 else 128},
+        "Nearly all entities are within {c.data.longest} units, and short windows learn best.",
     ),
     Rule(
         TRANSFORMERS,

@@ -31,7 +31,7 @@ class Survey:
     repeats: float  # The share of records that repeat another.
     types: int
     nested: int  # Entities that overlap others.
-    longest: int  # Units in an entity.
+    longest: int  # Units in an entity, but for the longest hundredth.
     unlabelled: int  # Units.
     cores: int
     gpu: bool
@@ -43,6 +43,7 @@ class Survey:
         distinct = list({each.text: each for each in train.documents}.values())
         sizes = [size_of(each.text) for each in distinct]
         spans = [span for each in distinct for span in each.entities]
+        lengths = sorted(size_of(span.text) for span in spans) or [0]
         return cls(
             _language("".join(each.text[:2000] for each in distinct[:: 1 + len(distinct) // 500])),
             max(sum(sizes), 1),
@@ -50,7 +51,7 @@ class Survey:
             1 - len(distinct) / max(len(train.documents), 1),
             len({span.type for span in spans}),
             sum(count_unreachable(each.entities) for each in distinct),
-            max((size_of(span.text) for span in spans), default=0),
+            lengths[len(lengths) * 99 // 100],
             sum(size_of(each.text) for each in unlabelled),
             core_count(),
             has_gpu(),
