@@ -16,7 +16,7 @@ from spanwise.training.auto import candidates, rules, stages
 from spanwise.training.auto.survey import Survey
 from spanwise.training.batching import BatchPlan, WindowSizes
 
-SENTENCES = Survey("Chinese", 130_000, 3_600, 0.4, 5, 0, 20, 0, 2, gpu=False, bfloat16=True)
+SENTENCES = Survey("Chinese", 130_000, 3_600, 5, 0, 20, 0, 2, gpu=False, bfloat16=True)
 
 
 def flags_of(stage, share=1.0, **changes):

@@ -109,7 +109,7 @@ RULES = (
     Rule(
         STAGES,
         lambda c: {"head": "span"},
-        "The span head is as good as a CRF, and can learn the {c.data.nested:,} nested entities.",
+        "The span head is as good as a CRF, and can also learn entities that nest.",
         lambda c: c.data.nested or c.data.types <= _MANY_TYPES,
     ),
     Rule(

@@ -28,7 +28,6 @@ class Survey:
     language: str  # Chinese, English or another language.
     size: int  # Units in the distinct training records.
     windows: int
-    repeats: float  # The share of records that repeat another.
     types: int
     nested: int  # Entities that overlap others.
     longest: int  # Units in an entity, but for the longest hundredth.
@@ -48,7 +47,6 @@ class Survey:
             _language("".join(each.text[:2000] for each in distinct[:: 1 + len(distinct) // 500])),
             max(sum(sizes), 1),
             max(sum(math.ceil(size / _WINDOW) for size in sizes), 1),
-            1 - len(distinct) / max(len(train.documents), 1),
             len({span.type for span in spans}),
             sum(count_unreachable(each.entities) for each in distinct),
             lengths[len(lengths) * 99 // 100],
@@ -60,7 +58,7 @@ class Survey:
         )
 
     def __str__(self) -> str:
-        machine = f"{self.cores} cores{' with bfloat16' * self.bfloat16}{' and a GPU' * self.gpu}"
+        machine = f"{self.cores} core(s){' with bfloat16' * self.bfloat16}{' and a GPU' * self.gpu}"
         return (
             f"The data is in {self.language}. It has about {self.size:,} labelled units and "
             f"{self.unlabelled:,} others, {self.types} types, and {self.nested:,} nested entities. "
