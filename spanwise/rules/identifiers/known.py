@@ -138,8 +138,9 @@ def _stands_alone(note: Note, start: int, end: int, kind: str, is_whole: bool) -
     if len(_key(found)) > 2:
         return True
     word = note.word_at(start)
-    is_inside = word.end >= end and len(word.text) > 2 and word.tag[:2] != "nr"  # 肌张力
-    if is_inside or re.search(r"[^\w\s]", found):
+    is_inside = word.end >= end and len(word.text) > 2 and word.tag[:2] != "nr"  # 高峰期
+    term = start and note.at("zh medicine", start - 1)
+    if is_inside or (term and term.end() >= end) or re.search(r"[^\w\s]", found):
         return False
     is_astride = note.splits_word(start) and note.splits_word(end)
     is_clinical = found in listed("zh clinical word") or note.at("zh syndrome", end)

@@ -115,7 +115,7 @@ def _own_points(note: Note, start: int, end: int) -> float:
         given[0] = max(given[0], 0.0)
     surname = 4.5 if double else _SURNAMES.get(name[0], min(_GIVEN.get(name[0], 0), 0) - 2.5)
     points = surname + sum(given) if len(given) in (1, 2) else -9.0
-    if note.is_all("{surname}{zh title}", start, end):
+    if note.is_all("{surname}{zh title}", start, end) or note.at("副{zh title}", end - 1):
         return -9.0
     if (
         len(given) == 3 and _SURNAMES.get(name[1], 0) >= 3
@@ -186,6 +186,7 @@ def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
             is_name = surname[-1] != "氏" and not note.splits_word(start)
         if is_name or cues.get(start, 0) > (_LISTED if len(found[0]) == 1 else 0):
             yield Span(*found.span(), NAME, score=LIKELY)
+    yield from note.spans("wife", NAME, LIKELY)
     for found in note.every("familiar surname"):
         start, end = found.span()
         word = note.word_at(start)

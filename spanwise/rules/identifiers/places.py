@@ -26,7 +26,8 @@ def chinese_places(note: Note) -> Iterator[Span]:
 def _organisations(note: Note) -> Iterator[Span]:
     for found in note.every("zh organisation end"):
         middle, end = found.span()
-        if note.splits_word(end) and len(found[0]) < 3 and found[0] != "医院":
+        is_cut = note.splits_word(end) and not note.at("[教老]师|[职员]工|附|门口|校|车间", end)
+        if is_cut and len(found[0]) < 3 and found[0] != "医院":
             continue
         start = _start_of(note, middle)
         is_generic = note.is_all("{zh generic}{0,4}", start, middle)
@@ -126,7 +127,7 @@ def _is_unit(note: Note, unit: Match[str]) -> bool:
     runs_on = last.end > unit.end() and last.text[-1] not in "人民"
     if runs_on or note.is_all("zh ordinary place", *unit.span()):
         return False
-    is_crossing = unit[0][0] in "与和" and unit[0][-1] in "路街道口"
+    is_crossing = unit[0][0] in "与和" and unit[0][-1] in "路街道口处"
     words = {note.word_at(at) for at in range(*unit.span(1))}
     telling = (word for word in words if word.text not in "和来前后回日月")
     return is_crossing or not any(note.is_all("zh boundary", *word[:2]) for word in telling)
