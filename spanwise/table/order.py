@@ -28,7 +28,9 @@ def at_end(mentions: Sequence[Mention], is_last: bool) -> list[Mention]:
         found = [each for each in dated if _moment(each) + _AFTER_ALL >= edge]
     else:
         edge = min(_moment(each) + _AFTER_ALL for each in dated)
-        found = [each for each in reversed(dated) if _moment(each) <= edge]
+        # An undated one is from before its note, so it is the earlier if that note is no later.
+        starts = ((each, _moment(each) or each.note_date) for each in reversed(mentions))
+        found = [each for each, start in starts if start and start <= edge]
     # A note tells of one date from first to last.
     return in_order(list({(each.note_number, each.date): each for each in found}.values()))
 

@@ -70,6 +70,14 @@ def test_values_go_by_date_and_time_and_not_by_the_file(table):
     assert records(out)[0]["value:S:cea"] == "4; 3" and "do not tell" in err
 
 
+def test_an_undated_value_is_never_the_last_but_may_be_the_first(table):
+    earlier = cea("18", time="past")
+    notes = [note("2021-03-01", earlier, cea("3")), note("2021-01-01", cea("5"), patient="B")]
+    notes.append(note("2021-03-01", earlier, patient="B"))
+    rows = records(table(notes, study="a,,CEA,,first_value\nb,,CEA,,last_value\n").out)
+    assert [(row["a"], row["b"]) for row in rows] == [("", "3"), ("5", "5")]
+
+
 def test_with_no_dates_nothing_passes_for_an_order_in_time(table):
     notes = [note("", cea("1")), note("", cea("2")), note("", cea("5"), patient="B")]
     assert "order of the file, and not by time" in table(notes, "--values=last").err
