@@ -94,6 +94,7 @@ class Trainer:
             job = script.prepare(settings, Splits(settings, script.PROCESSORS))
             self.info = info = job.info
             tokenizer = FullTokenizer(job.backbone.vocab_file, info.do_lower_case)
+            self.piece_map = tokenizer.piece_map
             sizes = file_based_convert_examples_to_features(
                 *(documents, job.task, info.max_seq_length, tokenizer, records),
                 units=info.units,

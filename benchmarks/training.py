@@ -21,11 +21,16 @@ from typing import Any, Callable, Mapping, Sequence
 
 import click
 import numpy as np
-from _common import EXISTING, NEW, PEERS, POSITIVE, ROOT, benchmarks, disguised_copies, peer_option
+from _common import EXISTING, PEERS, POSITIVE, ROOT, benchmarks, disguised_copies, peer_option
 from _trainer import Step, Trainer, real_pieces, script, training_documents
 
 import spanwise
 from spanwise.compat import IS_TF1, tf
+from spanwise.cpu import has_instructions
+from spanwise.formats.splits import find_split
+from spanwise.inference.model import Model
+from spanwise.progress import with_progress
+from spanwise.tasks.entities.task import Entities
 from spanwise.training import trainers
 from spanwise.training.launch import launch
 
@@ -68,7 +73,9 @@ def padded_pieces(step: Step) -> int:
     return sum(batch["input_mask"].size for batch in step)
 
 
-def rebatched(steps: Sequence[Step], sorted_together: int) -> list[Step]:
+def rebatched(
+    steps: Sequence[Step], sorted_together: int, count: int = BATCH_SIZE, seed: int = 0
+) -> list[Step]:
     """The same windows shuffled, then sorted by length within some batches, as the peer would."""
     rows = [
         (ids[: mask.sum()], labels[: mask.sum()])
@@ -76,12 +83,12 @@ def rebatched(steps: Sequence[Step], sorted_together: int) -> list[Step]:
         for batch in step
         for ids, labels, mask in zip(batch["input_ids"], batch["label_ids"], batch["input_mask"])
     ]
-    rows = [rows[index] for index in np.random.RandomState(0).permutation(len(rows))]
-    size, batches = BATCH_SIZE * sorted_together, []
+    rows = [rows[index] for index in np.random.RandomState(seed).permutation(len(rows))]
+    size, batches = count * sorted_together, []
     for start in range(0, len(rows), size):
         pool = sorted(rows[start : start + size], key=lambda row: -len(row[0]))
-        for first in range(0, len(pool), BATCH_SIZE):
-            chosen = pool[first : first + BATCH_SIZE]
+        for first in range(0, len(pool), count):
+            chosen = pool[first : first + count]
             arrays = np.zeros((3, len(chosen), len(chosen[0][0])), np.int64)
             for number, (ids, labels) in enumerate(chosen):
                 arrays[:, number, : len(ids)] = ids, labels, np.ones_like(ids)
@@ -89,15 +96,17 @@ def rebatched(steps: Sequence[Step], sorted_together: int) -> list[Step]:
     return batches
 
 
-def start_peer(python: str, layers: int, labels: int) -> subprocess.Popen:
-    command = [python, str(PEERS / "bert_training.py"), CHECKPOINT, str(layers), str(labels)]
+def start_peer(python: str, layers: int, labels: int, steps: int, half: bool) -> subprocess.Popen:
+    """`half` is bfloat16 autocast."""
+    set_up = json.dumps([CHECKPOINT, layers, labels, steps, half])
+    command = [python, str(PEERS / "bert_training.py"), set_up]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def ask_peer(peer: subprocess.Popen, step: Step) -> float:
+def ask_peer(peer: subprocess.Popen, step: Step) -> Any:
     assert peer.stdout
     print(json.dumps({k: v.tolist() for k, v in step[0].items()}), file=peer.stdin, flush=True)
-    return float(peer.stdout.readline())
+    return json.loads(peer.stdout.readline())
 
 
 def product_limit(config: Mapping[str, Any]) -> tuple[float, float]:
@@ -146,7 +155,8 @@ def time_steps(
     ours = sides["Spanwise"]
     if peer_python:
         labels = len(built[0].info.labels)
-        peer = stack.enter_context(start_peer(peer_python, num_layers, labels))
+        half = any("--bfloat16" in each for each in also)
+        peer = stack.enter_context(start_peer(peer_python, num_layers, labels, 100, half))
         for name, together in (("grouped by length", BATCHES_SORTED_TOGETHER), ("as shuffled", 1)):
             batches = rebatched(ours.steps, together)
             sides[f"transformers, {name}"] = Side(partial(ask_peer, peer), batches, padded_pieces)
@@ -190,7 +200,9 @@ def time_steps(
 @click.option("--only", type=click.Choice(list(CORPORA)))
 @click.option("--rounds", type=POSITIVE, help="How many steps of each side to time.")
 @click.option("--num_layers", type=POSITIVE, default=12)
-@click.option("--also", multiple=True, help="Adds a side, as in --also=--use_xla.")
+@click.option(
+    "--also", multiple=True, help="Adds a side, such as --bfloat16, which the peer then uses."
+)
 @click.option("--no_reference", is_flag=True, help="Saves 10 GB of memory.")
 def speed(corpora: Path, only: str | None, **options: Any) -> None:
     """BERT-base against the reference encoder, transformers and the machine's limit.
@@ -205,52 +217,45 @@ def speed(corpora: Path, only: str | None, **options: Any) -> None:
             time_steps(corpora / name, stack, **options)
 
 
-_PEER_EPOCHS, _LAYERS = 2, 12
+_PEER_EPOCHS, _PEER_BATCH_SIZE = 2, 16
 
 
 @main.command("time_to_model")
 @click.argument("corpus", type=EXISTING)
-@click.argument("output_dir", type=NEW)
 @peer_option()
-@click.option("--config", default="quick_bert")
-@click.option("--rounds", type=POSITIVE, default=3, help="The peer's steps on each side.")
-def time_to_model(
-    corpus: Path, output_dir: Path, peer_python: str, config: str, rounds: int
-) -> None:
-    """A whole run of a recipe against two epochs of transformers, grouped by length.
+@click.option("--config", help="A recipe to train afterwards, in a scratch folder.")
+@click.option("--num_layers", type=POSITIVE, default=12, help="The peer's.")
+def time_to_model(corpus: Path, peer_python: str, config: str | None, num_layers: int) -> None:
+    """Two whole epochs of transformers, grouped by length, in bfloat16 if the CPU has it.
 
-    The recipe's time is all of it: starting, reading, training, scoring dev and saving. The peer's
-    is its steps alone. Some of those, at evenly spaced ranks of size, are timed before the run and
-    as many after it, and its epochs are estimated from them in proportion to the work.
+    The peer's time is its steps alone, and its dev F1 is with Spanwise's decoder. A recipe's time
+    is all of it: starting, reading, training, scoring dev and saving.
     """
-    if output_dir.exists():
-        raise click.UsageError("OUTPUT_DIR exists, and a resumed run would seem quick")
     # Only for its windows, so one layer will do.
-    flags = [
-        f"--init_checkpoint={CHECKPOINT}",
-        f"--train_batch_size={BATCH_SIZE}",
-        "--num_layers=1",
-    ]
+    flags = [f"--init_checkpoint={CHECKPOINT}", "--num_layers=1"]
     with closing(Trainer(flags, training_documents(corpus))) as trainer:
-        steps = rebatched(trainer.steps, BATCHES_SORTED_TOGETHER)
-    shares = [(index + 0.5) / (2 * rounds) for index in range(2 * rounds)]
-    with start_peer(peer_python, _LAYERS, len(trainer.info.labels)) as peer:
-        side = Side(partial(ask_peer, peer), steps, padded_pieces)
-        side.run(side.at_rank(shares[-2]))  # It claims its memory.
-        for share in shares[::2]:
-            side.time(share)
-        started = time.perf_counter()
-        run = spanwise.train(output_dir, config, data_dir=corpus)
-        ours = time.perf_counter() - started
-        for share in shares[1::2]:
-            side.time(share)
-    theirs = _PEER_EPOCHS * sum(map(real_pieces, steps)) / side.pieces_per_second()
-    rates = ", ".join(f"{work / seconds:.0f}" for work, seconds in side.timed)
-    print(f"transformers: {theirs:,.0f} s, from steps at {rates} padded pieces a second")
-    print(
-        f"{config}: {ours:,.0f} s, which is {ours / theirs:.0%}; "
-        f"dev F1 {100 * run.dev_scores['f1']:.2f}"
-    )
+        epochs = (
+            rebatched(trainer.steps, BATCHES_SORTED_TOGETHER, _PEER_BATCH_SIZE, seed)
+            for seed in range(_PEER_EPOCHS)
+        )
+        steps, info = list(itertools.chain(*epochs)), trainer.info
+    half, dev = has_instructions("avx512_bf16"), spanwise.read(find_split(corpus, "dev") or corpus)
+    with start_peer(peer_python, num_layers, len(info.labels), len(steps), half) as peer:
+        theirs = sum(ask_peer(peer, step) for step in with_progress(steps, "Training", len(steps)))
+
+        def run(batch: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+            return {"emissions": np.array(ask_peer(peer, [dict(batch)]))}
+
+        model = Model(info, Entities(info.labels), trainer.piece_map, run)
+        f1 = spanwise.score(dev, spanwise.Tagger([model]).tag(dev)).f1
+    precision = "bfloat16 autocast" if half else "float32"
+    print(f"transformers in {precision}: {theirs:,.0f} s; dev F1 {100 * f1:.2f}", flush=True)
+    if config:
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            f1 = spanwise.train(folder, config, data_dir=corpus, do_export=False).dev_scores["f1"]
+            ours = time.perf_counter() - started
+        print(f"{config}: {ours:,.0f} s, which is {ours / theirs:.0%}; dev F1 {100 * f1:.2f}")
 
 
 _ROUNDS, _STEPS_PER_ROUND, _DOCUMENTS = 5, 20, 24
@@ -292,14 +297,8 @@ def prepare(flags: Sequence[str]) -> tuple[float, int]:
     """The CPU-seconds and peak bytes of the script itself, up to where it would train."""
     before = resource.getrusage(resource.RUSAGE_SELF)
     trainers.train_to_the_end = lambda *_, **__: None  # type: ignore[attr-defined]
-    assert (
-        launch(
-            lambda: script.main(
-                script.parse_flags(["benchmark", "--do_train", "--nodo_export", *flags])
-            )
-        )
-        == 0
-    )
+    argv = ["benchmark", "--do_train", "--nodo_export", *flags]
+    assert launch(lambda: script.main(script.parse_flags(argv))) == 0
     after = resource.getrusage(resource.RUSAGE_SELF)
     return sum(after[:2]) - sum(before[:2]), after.ru_maxrss * 1024
 

@@ -11,8 +11,10 @@ from spanwise.errors import InputError, RunError
 from spanwise.export import transformers_folder
 from spanwise.export.placing import refuse_to_overwrite
 from spanwise.files import remove_partial_writes
+from spanwise.formats import read_corpus
 from spanwise.inference.backends import BACKENDS
 from spanwise.store.model_folder import ModelFolder
+from spanwise.store.run_folder import RunFolder
 from spanwise.tasks import find_task
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
@@ -81,7 +83,7 @@ def export_model(
     Args:
         formats: None for those that suit the model.
         documents: the dev set, on which each export is compared with the trained model, and int8
-            is scored. With none, the comparison is on pieces drawn from the vocabulary.
+            is scored. By default its run's; with none, pieces are drawn from the vocabulary.
 
     Raises:
         InputError: a format does not suit the model, or a file of the user's is in the way.
@@ -93,6 +95,10 @@ def export_model(
     if not issubclass(find_task(info.task), Task):
         say(f"A model of {info.task} needs no export: {folder.path} runs without TensorFlow.")
         return
+    run = RunFolder.around(folder.path)
+    stored_dev = run and run.stored_dev()
+    if stored_dev and not documents:
+        documents = read_corpus(stored_dev).documents
     if info.members:
         for member in folder.members():
             export_model(member, formats, documents)

@@ -17,8 +17,8 @@ from spanwise.text.document import Document
 
 def measure_int8(folder: ModelFolder, dev: Sequence[Document]) -> None:
     if not any(map(task_of(folder).answers, dev)):
-        if folder.info.int8_dev_loss is None:
-            say("With no labelled dev set to score it on, onnx_int8 is not the default back end.")
+        folder.with_files([], int8_dev_loss=None)
+        say("With no labelled dev set to score it on, onnx_int8 is not the default back end.")
         return
     floats = _merit_in_training(folder, dev)
     if floats is None:

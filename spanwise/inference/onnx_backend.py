@@ -20,7 +20,8 @@ from spanwise.store.model_folder import INPUTS
 # faster. An LSTM's products have only a row for each window, so word2vec's batch runs whole.
 _PIECES_PER_THREAD = 768
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC"}  # By default it times each new shape.
+# By default it times each new shape, and from Ampere on rounds products' inputs to 10 bits.
+_CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}
 
 
 def load_onnx(path: Path, on_gpu: bool = False, in_parts: bool = True) -> Backend:
@@ -58,7 +59,7 @@ def open_session(source: Path | bytes, on_gpu: bool = False) -> Any:
         raise InputError(cause, "Install Spanwise again with its `onnx` extra.") from None
 
     if on_gpu and _CUDA not in onnxruntime.get_available_providers():
-        advice = "Uninstall onnxruntime and install onnxruntime-gpu, or use the onnx back end."
+        advice = "In an environment of its own, install onnxruntime-gpu: see docs/install.md."
         raise InputError(f"this onnxruntime {onnxruntime.__version__} has no CUDA provider", advice)
     providers = [(_CUDA, _CUDA_OPTIONS), _CPU] if on_gpu else [_CPU]
     onnxruntime.disable_telemetry_events()
@@ -82,6 +83,6 @@ def open_session(source: Path | bytes, on_gpu: bool = False) -> Any:
         ) from None
     session.disable_fallback()  # A run that failed on the GPU would move to the CPU for good.
     if on_gpu and _CUDA not in session.get_providers():
-        advice = "Check the driver, and the CUDA and cuDNN that it needs, or use the onnx back end."
+        advice = "It takes 1.18 or later, with its own CUDA and cuDNN: see docs/install.md."
         raise InputError(f"onnxruntime {onnxruntime.__version__} could not start CUDA", advice)
     return session

@@ -48,6 +48,7 @@ def pretend_cuda(monkeypatch, starts):
     class Session(onnxruntime.InferenceSession):
         def __init__(self, model, options, providers):
             self.asked = [each if isinstance(each, str) else each[0] for each in providers]
+            assert all(each[1]["use_tf32"] == "0" for each in providers if isinstance(each, tuple))
             print("EP Error" * (not starts), end="")
             super().__init__(model, options, providers=["CPUExecutionProvider"])
 

@@ -2,6 +2,7 @@ from support import run_script
 
 from spanwise import Tagger
 from spanwise.export import int8_choice, onnx_files
+from spanwise.store.model_folder import ModelFolder
 
 
 def test_training_exports_once_and_outlives_a_failure(tmp_path, toy_flags, monkeypatch):
@@ -19,3 +20,7 @@ def test_training_exports_once_and_outlives_a_failure(tmp_path, toy_flags, monke
     assert "onnx" not in run_script("do_train", **flags).err
     assert scored == ["onnx_int8"]
     assert Tagger.load(tmp_path).backend.startswith("onnx")
+
+    before = ModelFolder.open(tmp_path)
+    assert run_script("do_export", output_dir=tmp_path).code == 0  # On the dev set that it kept.
+    assert ModelFolder.open(tmp_path) == before
