@@ -11,7 +11,7 @@ from spanwise.rules.identifiers import english, names
 from spanwise.rules.identifiers.columns import column_type
 from spanwise.rules.identifiers.note import LIKELY, SURE, Note
 from spanwise.rules.identifiers.words import listed, pattern
-from spanwise.text.document import Document, Span
+from spanwise.text.document import Document, Offsets, Span
 from spanwise.text.identifiers import AGE, DATE, ID, NAME, PHONE, TYPES, with_identifiers
 from spanwise.text.patients import STAND_IN
 from spanwise.text.structure import fold
@@ -77,10 +77,11 @@ class Known:
         """With every occurrence, however it is spaced, joined to the document's identifiers."""
         if not self._wholes:
             return document
-        found = list(self._found(note or Note(document.text)))
+        own = {(span.start, span.end) for span in document.entities if span.type in TYPES}
+        found = list(self._found(note or Note(document.text), own))
         return with_identifiers(document, found) if found else document
 
-    def _found(self, note: Note) -> Iterator[Span]:
+    def _found(self, note: Note, own: set[Offsets]) -> Iterator[Span]:
         search, count = self._search, len(self._wholes) + len(self._parts)
         if not search or len(search[0]) != count:
             keys = [*self._wholes, *self._parts]
@@ -90,8 +91,11 @@ class Known:
         hits = automaton.find_matches_as_indexes(_key(note.plain), overlapping=True)
         runs = _KEPT.finditer(note.plain) if hits else ()
         offsets = [at for run in runs for at in range(*run.span())]
+        covered = {at for place in own for at in range(*place)} if hits else set()
         for index, first, stop in hits:
             key, start, end = keys[index], offsets[first], offsets[stop - 1] + 1
+            if covered.issuperset(range(start, end)):
+                continue
             is_whole = key in self._wholes
             kind, score = self._wholes[key if is_whole else min(self._parts[key])]
             if _stands_alone(note, start, end, kind, is_whole):

@@ -93,36 +93,43 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
         if 1 < end - start <= 4 or (end - start > 4 and _SOUNDS.issuperset(text[start:end])):
             yield 2 * _FIELD, end
     left = cue or _left_points(note, start)
-    for end in range(start + 2, min(start + 6, run.end()) + 1):
-        points = _own_points(note, start, end) + left
-        if points >= 0 and not note.at("zh syndrome", end):
-            right = next((worth for after, worth in _AFTER.items() if note.at(after, end)), 0.0)
-            following = note.word_at(end)
-            right = right or _GAP * (following.start == end < following.end - 1)
-            is_cut = note.splits_word(end) and right < (2 if points > _ENOUGH else 3)
-            against = 3 * is_cut + _word_points(note, start, end)
-            against += 3 * bool(note.at("zh eponym end", end) and points < 10)
-            is_adverb = text[start] in listed("zh adverb characters")
-            against += 1.5 * (is_adverb and right < 2 and cue <= _PATIENT)
-            is_framed = cue > _PATIENT and right >= 1
-            yield points + right - against / (1 + is_framed), end
+    for end, own in _own_points(run[0][:6]):
+        end, points = start + end, own + left
+        if points < 0 or note.at("zh syndrome", end):
+            continue
+        right = next((worth for after, worth in _AFTER.items() if note.at(after, end)), 0.0)
+        following = note.word_at(end)
+        right = right or _GAP * (following.start == end < following.end - 1)
+        if points + right < _ENOUGH:
+            continue
+        is_cut = following.start != end and right < (2 if points > _ENOUGH else 3)
+        against = 3 * is_cut + _word_points(note, start, end)
+        against += 3 * bool(points < 10 and note.at("zh eponym end", end))
+        if right < 2 and cue < _ROLE:
+            is_adverb = text[start] in listed("zh adverb characters") and cue <= _PATIENT
+            is_drug = _SURNAMES.get(text[start], 0) < 4 and note.before("regimen", end + 10, 24)
+            against += 1.5 * is_adverb + 2 * bool(is_drug)
+            against += 9 * note.is_all("zh medicine", start, end)
+        is_framed = cue > _PATIENT and right >= 1
+        yield points + right - against / (1 + is_framed), end
 
 
-def _own_points(note: Note, start: int, end: int) -> float:
-    name, double = note.plain[start:end], note.at("zh double surname", start)
-    given = [_GIVEN.get(character, -0.5) for character in name[2 if double else 1 :]]
-    if len(given) == 2 and name[-2] in listed("zh middle characters"):
-        given[0] = max(given[0], 0.0)
-    surname = 4.5 if double else _SURNAMES.get(name[0], min(_GIVEN.get(name[0], 0), 0) - 2.5)
-    points = surname + sum(given) if len(given) in (1, 2) else -9.0
-    if note.is_all("{surname}{zh title}", start, end) or note.at("副{zh title}", end - 1):
-        return -9.0
-    if (
-        len(given) == 3 and _SURNAMES.get(name[1], 0) >= 3
-    ):  # The husband's or father's, and then another.
-        points = surname + sum(given[1:]) - 1
-    is_sounds = len(name) > 2 and _SOUNDS.issuperset(name) and "和" not in (name[0], name[-1])
-    return max(points, 1.5) if is_sounds else points
+def _own_points(run: str) -> Iterator[tuple[int, float]]:
+    """For each length of name that `run` may start with."""
+    cut = 2 if pattern("zh double surname").match(run) else 1
+    surname = 4.5 if cut == 2 else _SURNAMES.get(run[0], min(_GIVEN.get(run[0], 0), 0) - 2.5)
+    given = [_GIVEN.get(character, -0.5) for character in run[cut:]]
+    points = {cut + 1: surname + given[0]} if given else {}
+    if len(given) > 1:
+        first = max(given[0], 0.0) if run[cut] in listed("zh middle characters") else given[0]
+        points[cut + 2] = surname + first + given[1]
+    if len(given) > 2 and _SURNAMES.get(run[1], 0) >= 3:  # The husband's, and then her own.
+        points[cut + 3] = surname + given[1] + given[2] - 1
+    for length in range(3, len(run) + 1):
+        if _SOUNDS.issuperset(run[:length]) and "和" not in (run[0], run[length - 1]):
+            points[length] = max(points.get(length, 0.0), 1.5)
+    titled = pattern("{surname}{zh title}|{h}{1,3}?副(?=主|教|院)").match(run)
+    return (each for each in points.items() if not titled or each[0] != titled.end())
 
 
 def _left_points(note: Note, start: int) -> float:
