@@ -89,6 +89,11 @@ def test_dates_move_in_the_text_in_columns_and_in_attributes(key):
     assert (result.moved, result.replaced) == (1, {"DATE": 1})
 
 
+@pytest.mark.parametrize("typed", ["2019-02-30", "2023年2月30日", "02/30/2019", "2019.3.32"])
+def test_a_day_that_does_not_exist_is_replaced(typed, key):
+    assert spanwise.deidentify([note(f"{typed}入院")], key=key).value[0].text == "[DATE]入院"
+
+
 def test_both_ends_of_a_range_move(key):
     [safe] = spanwise.deidentify([note("Seen 5-7 March 2019.")], key=key).value
     first, last = (date(2019, 3, day) + shift_of("P1") for day in (5, 7))
