@@ -83,7 +83,7 @@ class Tagger:
         `rules:status[:FILE]`, `rules:values`, `rules:dates[:KEY]` and `rules:identifiers`.
 
         Args:
-            backend: `onnx`, `onnx_int8` or `tensorflow`; by default the first that is there.
+            backend: `onnx`, `onnx_int8` or `tensorflow`; by default int8 if it was as good on dev.
                 `onnx_cuda` runs the `onnx` export on a GPU.
             batch_size: the most windows that are run at once.
             then: further steps. Each keeps what those before it found, and adds to it.
