@@ -94,6 +94,10 @@ def test_a_day_that_does_not_exist_is_replaced(typed, key):
     assert spanwise.deidentify([note(f"{typed}入院")], key=key).value[0].text == "[DATE]入院"
 
 
+def test_a_day_after_a_line_break_does_not_stay(key):
+    assert spanwise.deidentify([note("2019-03-\n05入院")], key=key).value[0].text.endswith("]入院")
+
+
 def test_both_ends_of_a_range_move(key):
     [safe] = spanwise.deidentify([note("Seen 5-7 March 2019.")], key=key).value
     first, last = (date(2019, 3, day) + shift_of("P1") for day in (5, 7))

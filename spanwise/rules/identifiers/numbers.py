@@ -37,7 +37,7 @@ def by_shape(note: Note) -> Iterator[Span]:
     for test, shapes in _SHAPES.items():
         for name, kind in shapes.items() if re.search(test, note.plain) else ():
             yield from note.spans(name, kind)
-    dates = {span.start: span for span in _dates(note)}
+    dates = {span.start: span for span in sorted(_dates(note), key=lambda span: span.end)}
     yield from dates.values()
     for found in note.every("long number"):
         start, end = found.span()
