@@ -40,6 +40,7 @@ COMMANDS = {
     "curve": "curve {data} --config {recipe} --seeds 1",
     "deidentify": "deidentify {notes} --key {out}/keys/key --output {out}/safe.jsonl",
     "ensemble": "ensemble {model} {twin} --dev {gold} --output {out}/ensemble",
+    "import": "import dslim/bert-base-NER --output {out}/imported",
     "merge": "merge {gold} {found} --output {out}/merged.jsonl",
     "report": "report {found} --gold {gold} --output {out}/report.html",
     "review": "review {model} {gold} --limit 100 --output {out}/doubts.jsonl",
@@ -104,6 +105,10 @@ PROGRAMS = {
     "Tagger.tag(), terms": (_TEXTS, "spanwise.Tagger.load(f'terms:{terms}').tag(texts)"),
     "Tagger.stream(), a model": (_TEXTS, "all(spanwise.Tagger.load(model).stream(texts))"),
     "train()": ("", "spanwise.train(f'{out}/run', recipe, data_dir=data)"),
+    "train(), from a list": (
+        "",
+        "spanwise.train(f'{out}/run', recipe, teacher=f'terms:{terms}', unlabelled_file=notes)",
+    ),
 }
 _TIMING = """
 import sys; del sys.path[0]
@@ -118,7 +123,7 @@ exec(f"import spanwise\\n{timed}")
 with open(f"{out}/seconds.json", "w") as file:
     json.dump([end - start for start, end in zip(started, clocks())], file)
 """
-_WITHOUT_NOTES = ("--help", "bundle")
+_WITHOUT_NOTES = ("--help", "bundle", "import")
 # Start-up is noisy, so the best of a few rounds counts, unless one already takes this long.
 _ROUNDS, _LONG_SECONDS = 3, 2.0
 

@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
-from support import ROOT, run_command, run_script, toy_sentences, write_paired
+from support import ROOT, only_in, run_command, run_script, toy_sentences, write_paired
 
 from spanwise import Document, Tagger
 from spanwise.inference.model import Model
@@ -52,6 +52,18 @@ def test_the_scores_are_transformers_own(tmp_path, family):
         [[scored]] = model.score_units([Document(text, tokens=tokens)])
         theirs = np.array(hidden)[firsts] @ weights.T + bias
         np.testing.assert_allclose(scored.arrays[EMISSIONS][:, : len(TAGS)], theirs, atol=1e-3)
+
+
+@only_in("tf2")
+def test_a_real_tagger_from_the_hub_gives_transformers_logits(tmp_path):
+    flags = {"init_checkpoint": "dslim/bert-base-NER", "output_dir": tmp_path / "model"}
+    assert run_script("do_import", "nodo_export", **flags).code == 0
+    model = Model.load(tmp_path / "model", "tensorflow")
+    expected = json.loads((REFERENCES / "bert-base-NER.json").read_text(encoding="utf-8"))
+    columns = list(map(model.info.labels.index, expected["labels"]))
+    for text, logits in zip(expected["texts"], expected["logits"]):
+        [[scored]] = model.score_units([Document(text)])
+        np.testing.assert_allclose(scored.arrays[EMISSIONS][:, columns], logits, atol=2e-4)
 
 
 def test_the_command_gives_a_step_in_int8_and_a_start_for_training(tmp_path):

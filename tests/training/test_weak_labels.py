@@ -85,6 +85,12 @@ def test_a_part_of_a_longer_entity_gives_way_to_a_whole_term():
     assert hidden["左"] > 30 / 2 and hidden["今"] < hidden["左"] / 4
 
 
+def test_a_rare_type_is_not_swapped_away():
+    notes = [note("查[左肺][左肾][左肝]"), note("查[左:T]左[肺]"), note("左左左")]
+    copy = Partial(notes, [], "char").copy(random.Random(0))
+    assert {span.type for each in copy for span in each.entities} == {"S", "T"}
+
+
 def test_an_entity_wins_over_an_unknown_stretch_and_scores_ignore_the_rest():
     gold = Document("ab cd ef gh", (Span(0, 2, "S"),), unknown=((0, 4), (6, 8)))
     words = [(0, 2), (3, 5), (6, 8), (9, 11)]

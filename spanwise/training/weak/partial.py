@@ -49,6 +49,7 @@ class Partial:
 
     def copy(self, chance: random.Random) -> Iterator[Document]:
         """Each distinct term is as likely as any other, as the missed ones are mostly rare."""
+        lacking = set(self._terms)
         for document in self._documents:
             units, parts, done = find_units(document, self._units), [], 0
             for place, has_grown in self._places(document):
@@ -57,7 +58,12 @@ class Partial:
                     parts += [cut(document, done, units[place.start][0]), term]
                     done = units[place.end - 1][1]
             swapped = joined([*parts, cut(document, done, len(document.text))])
+            lacking.difference_update(span.type for span in swapped.entities)
             yield self.with_unknown(swapped, chance)
+        for document in self._documents:  # A rare type's places may all have gone to others.
+            if any(span.type in lacking for span in document.entities):
+                lacking.difference_update(span.type for span in document.entities)
+                yield self.with_unknown(document, chance)
 
     def with_unknown(self, document: Document, chance: random.Random) -> Document:
         """Samples the negatives: a bare unit is unknown as often as it is in a missed entity."""
