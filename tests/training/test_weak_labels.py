@@ -75,7 +75,7 @@ def test_notes_that_define_few_abbreviations_lose_none():
 
 def test_a_part_of_a_longer_entity_gives_way_to_a_whole_term():
     whole = ["[左肺]", "[左肾]", "[左肝]", "[左肺上叶]", "[左肾上极]", "[肺]", "[胃]"]
-    notes = [note(f"今日查{each}正常") for each in whole + ["左[胃]"] * 6 + ["左脾"] * 3]
+    notes = [note(f"今日查{each}正常") for each in whole + ["左[肺]"] * 6 + ["左脾"] * 3]
     partial, chance = Partial(notes, [], "char"), random.Random(0)
     copies = [each for _ in range(10) for each in partial.copy(chance)]
     terms = {each.strip("[]") for each in whole}
@@ -83,6 +83,13 @@ def test_a_part_of_a_longer_entity_gives_way_to_a_whole_term():
     assert all(each.text[3:-2] in terms for each in copies if each.entities)
     hidden = Counter(text for each in copies if not each.entities for text in unknown(each))
     assert hidden["左"] > 30 / 2 and hidden["今"] < hidden["左"] / 4
+
+
+def test_common_terms_that_are_in_no_longer_one_stay_apart():
+    rare = [note("查[左肺][左肾][左肝]"), note("左" * 9)]
+    notes = [note("见[腹部][压痛]")] * 50 + rare
+    copy = list(Partial(notes, [], "char").copy(random.Random(0)))
+    assert [len(each.entities) for each in copy[:50]] == [2] * 50
 
 
 def test_a_rare_type_is_not_swapped_away():

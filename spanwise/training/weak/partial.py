@@ -12,7 +12,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import lru_cache
-from typing import Iterator, Sequence
+from typing import Iterator, Sequence, Tuple
 
 import numpy as np
 
@@ -20,8 +20,11 @@ from spanwise.tasks.entities.swapping import cut, joined
 from spanwise.text.document import Document, Span
 from spanwise.text.units import align_entities, find_units
 
+Keys = Tuple[str, ...]  # Units, folded.
+
 _GROWTH = 1.5  # A match grows over units whose log-chance is on balance above minus this.
 _REACH = 40  # Units on each side.
+_OFTEN, _SMOOTHING = 0.15, 0.2  # Only a term that is so often part of something longer may grow.
 _SWAPPED = 0.5  # Of the matches that did not grow.
 _FEWEST = 3  # Uses in the distinct mentions, for a unit to tell how much the list has missed.
 
@@ -39,13 +42,24 @@ class Partial:
         for (name, _), term in terms.items():
             self._terms[name].append(term)
         bare: Counter[str] = Counter()
+        matched: Counter[Keys] = Counter()
         for document in documents:
             keys, spans = self._read(document)
+            bare.update(keys)
             for span in spans:
-                keys[span.start : span.end] = [""] * (span.end - span.start)
-            bare.update(filter(None, keys))
-        named = Counter(key for term in terms.values() for key in self._read(term)[0])
-        self._chances = _chances(named, bare)
+                bare.subtract(keys[span.start : span.end])
+                matched[keys[span.start : span.end]] += 1
+        spellings = [self._read(term)[0] for term in terms.values()]
+        named = Counter(key for each in spellings for key in each)
+        missed = _missed(named, bare)
+        self._chances = _chances(named, +bare, missed)
+        # A term is in as many missed entities as it is in other terms, in proportion.
+        inside = Counter(part for each in spellings for part in _parts(each) if part in matched)
+        self._partial_terms = {
+            term
+            for term, uses in matched.items()
+            if missed * (inside[term] + _SMOOTHING) >= _OFTEN * uses
+        }
 
     def copy(self, chance: random.Random) -> Iterator[Document]:
         """Each distinct term is as likely as any other, as the missed ones are mostly rare."""
@@ -76,19 +90,24 @@ class Partial:
         keys, spans = self._read(document)
         gains = np.log([self._chances.get(key, 1) + 1e-4 for key in keys]) + _GROWTH
         places: list[tuple[Span, bool]] = []
-        for span in spans:
+        is_part = [keys[span.start : span.end] in self._partial_terms for span in spans]
+        for span, may_grow in zip(spans, is_part):
+            if not may_grow:  # Nor does another grow over it.
+                gains[span.start : span.end] = -np.inf
+        for span, may_grow in zip(spans, is_part):
             sides = (gains[: span.start][::-1], gains[span.end :])
-            left, right = (int(np.cumsum([0, *side[:_REACH]]).argmax()) for side in sides)
+            reach = _REACH * may_grow
+            left, right = (int(np.cumsum([0, *side[:reach]]).argmax()) for side in sides)
             start, end, has_grown = span.start - left, span.end + right, bool(left or right)
-            while places and start < places[-1][0].end + has_grown:
+            while places and start < places[-1][0].end:
                 other = places.pop()[0]
                 start, end, has_grown = min(start, other.start), max(end, other.end), True
             places.append((Span(start, end, span.type), has_grown))
         return places
 
-    def _read(self, document: Document) -> tuple[list[str], list[Span]]:
+    def _read(self, document: Document) -> tuple[Keys, list[Span]]:
         units = find_units(document, self._units)
-        keys = [_key(document.text[start:end]) for start, end in units]
+        keys = tuple(_key(document.text[start:end]) for start, end in units)
         return keys, align_entities(document.entities, units).spans
 
 
@@ -97,22 +116,29 @@ def _key(unit: str) -> str:
     return re.sub(r"\d", "0", unit if unit.isupper() else unit.lower())
 
 
-def _chances(named: Counter[str], bare: Counter[str]) -> dict[str, float]:
+def _parts(term: Keys) -> Iterator[Keys]:
+    sizes = range(1, min(len(term), _REACH))
+    return (term[at : at + size] for size in sizes for at in range(len(term) - size + 1))
+
+
+def _missed(named: Counter[str], bare: Counter[str]) -> float:
+    """How many entities were missed for each distinct term, if they are spelt as the terms are.
+
+    A unit that occurs only in entities tells that, and the median unit is taken for one.
+    """
+    ratios = [bare[key] / named[key] for key in named.elements() if named[key] >= _FEWEST]
+    return float(np.median(ratios)) if ratios else 0.0
+
+
+def _chances(named: Counter[str], bare: Counter[str], missed: float) -> dict[str, float]:
     """For each unit, the chance that a bare use of it lies in an entity that was missed.
 
-    Missed entities are taken to be spelt as the distinct named ones are. Units that occur only in
-    entities then tell how many were missed, and the median unit is taken for one of those. Units
-    that no term has get the share of those that only one has, as Good and Turing estimate it.
+    Units that no term has share the weight of those that only one has, as Good and Turing would.
     """
-    total = sum(named.values())
-    ratios = [
-        bare[key] / uses for key, uses in named.items() for _ in range(uses) if uses >= _FEWEST
-    ]
-    missed = total * float(np.median(ratios)) if ratios else 0.0
-    novel = sum(uses == 1 for uses in named.values()) / max(total, 1)
+    once = sum(uses == 1 for uses in named.values())
+    kept = 1 - once / max(sum(named.values()), 1)
     roots = sum(count**0.5 for key, count in bare.items() if key not in named)
-    shares = {
-        key: (1 - novel) * named[key] / total if key in named else novel * count**0.5 / roots
+    return {
+        key: min(missed * (kept * named[key] or once * count**0.5 / (roots or 1)) / count, 1.0)
         for key, count in bare.items()
     }
-    return {key: min(missed * share / bare[key], 1.0) for key, share in shares.items()}
