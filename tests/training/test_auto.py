@@ -187,3 +187,23 @@ def test_a_folder_of_the_users_is_not_written_over(tmp_path, toy_data):
     (tmp_path / "fast").mkdir()
     result = run_script("auto", "do_train", data_dir=toy_data, output_dir=tmp_path)
     assert (result.code, "would write over this" in result.err) == (2, True)
+
+
+def test_a_list_alone_ends_in_a_large_model_and_a_fast_one(
+    tmp_path, toy_data, monkeypatch, in_this_process
+):
+    monkeypatch.setattr("spanwise.training.weak.rounds._MOST_COPIES", 1)
+    notes = list(spanwise.read(toy_data / "train"))
+    terms = {f"{span.text}\t{span.type}\n" for each in notes for span in each.entities}
+    (tmp_path / "terms.tsv").write_text("".join(sorted(terms)), encoding="utf-8")
+    flags = {"auto": True, "teacher": f"terms:{tmp_path / 'terms.tsv'}", "lstm_units": 16}
+    start = google_checkpoint(tmp_path / "bert")
+    flags.update(unlabelled_file=toy_data / "train", init_checkpoint=start)
+    flags.update(num_train_epochs=2, train_batch_size=4, learning_rate=1e-2, do_export=False)
+    run = tmp_path / "run"
+    result = run_script("do_train", output_dir=run, **flags)
+    assert result.code == 0, result.err
+    assert in_this_process == ["quick.flags", "full.flags", "student.flags"]
+    assert "full agrees with the teacher" in result.out and "student agrees" in result.out
+    assert "dev F1" not in result.out + result.err
+    assert spanwise.Tagger.load(run / "fast").tag(["患者咳嗽"])[0].entities[0].text == "咳嗽"

@@ -81,6 +81,20 @@ def test_the_command_gives_a_step_in_int8_and_a_start_for_training(tmp_path):
     assert again.code == 2 and "holds other files" in again.err
 
 
+def test_it_teaches_another_head_beside_a_list(tmp_path):
+    tagger = imported(classifier(tmp_path, tags=["O", "B-PER"], bias=[0, 50])[0])
+    (tmp_path / "notes.txt").write_text("".join(f"day {n} high fever\n" for n in range(60)))
+    (tmp_path / "terms.tsv").write_text("high fever\tSIGN\n")
+    teachers = tmp_path / "teachers.flags"
+    teachers.write_text(f"--teacher={tagger}\n--teacher=terms:{tmp_path / 'terms.tsv'}\n")
+    flags = {"backbone": "word2vec", "head": "span", "lstm_units": 8, "head_learning_rate": 0.05}
+    flags.update(unlabelled_file=tmp_path / "notes.txt", output_dir=tmp_path / "run")
+    result = run_script("do_train", "nodo_export", flagfile=teachers, **flags)
+    assert result.code == 0, result.err
+    [found] = Tagger.load(tmp_path / "run").tag(["day 7 high fever"])
+    assert [span.type for span in found.entities] == ["PER", "PER", "SIGN"]
+
+
 @pytest.mark.parametrize("tags", [["O", "PER"], ["O", "I-PER"], ["O", "I_PER", "B-PER", "X"]])
 def test_a_model_that_begins_with_inside_finds_whole_entities(tmp_path, tags):
     source = classifier(tmp_path, tags=tags, bias=[0, 50, -50, -50][: len(tags)])[0]
