@@ -65,6 +65,12 @@ def test_a_pseudonym_is_an_hmac_and_a_later_export_joins(key):
     assert (later.notes, later.patients, later.replaced) == (2, 2, {"NAME": 2})
 
 
+def test_a_key_gives_what_it_gave_in_earlier_releases():
+    key = Key(SECRET.encode())
+    placeholders = key.placeholder("NAME", "7", "赵立勤"), key.placeholder("ID", "7", "20318846")
+    assert (key.shift("7"), *placeholders) == (-210, "[NAME_gdmv]", "[ID_3431]")
+
+
 def test_no_shift_leaves_a_day_or_a_month_as_it_was_or_changes_a_weekday():
     shifts = {shift_of(str(patient)).days for patient in range(2000)}
     assert len(shifts) == 86
