@@ -12,6 +12,8 @@ from spanwise.store.model_folder import SAVED_MODEL, ModelFolder
 BACKENDS = {"onnx": "model.onnx", "onnx_int8": "model.int8.onnx", "tensorflow": SAVED_MODEL}
 _ONNX_ON_GPU = "onnx_cuda"  # The `onnx` export again, and only when it is asked for.
 MOST_INT8_LOSS = 0.2  # Points of dev F1, for int8 to be the default.
+# For a teacher, which has much to read, and whose student averages out small errors.
+HASTY, _MOST_HASTY_LOSS = "hasty", 1.0
 
 _RUNTIMES = {"onnx": "onnxruntime", "onnx_int8": "onnxruntime", "tensorflow": "tensorflow"}
 _EXTRAS = {"onnxruntime": "`onnx`", "tensorflow": "`tf1` or `tf2`"}
@@ -19,6 +21,7 @@ _EXTRAS = {"onnxruntime": "`onnx`", "tensorflow": "`tf1` or `tf2`"}
 
 def load_backend(folder: ModelFolder, name: str | None) -> tuple[str, Backend]:
     """The named back end, or the best that the folder holds and this Python can run."""
+    name = _default(folder, _MOST_HASTY_LOSS) if name == HASTY else name
     known, on_gpu = (*BACKENDS, _ONNX_ON_GPU), name == _ONNX_ON_GPU
     if name not in (None, *known):
         raise InputError(f"there is no back end {name!r}", f"Choose from {', '.join(known)}.")
@@ -51,10 +54,10 @@ def runs_on_gpu(name: str) -> bool:
     return uses_gpu()
 
 
-def _default(folder: ModelFolder) -> str:
+def _default(folder: ModelFolder, most_loss: float = MOST_INT8_LOSS) -> str:
     """If none will do, the one whose error says best what is lacking."""
     loss, order = folder.info.int8_dev_loss, ["onnx", "tensorflow"]
-    order.insert(1 if loss is None else 0 if loss <= MOST_INT8_LOSS else 2, "onnx_int8")
+    order.insert(1 if loss is None else 0 if loss <= most_loss else 2, "onnx_int8")
     present = [name for name in order if folder.has(BACKENDS[name])]
     return next(filter(_can_run, present), present[0] if present else "tensorflow")
 

@@ -14,6 +14,7 @@ from spanwise.console import say, warn
 from spanwise.devices import gpu_count
 from spanwise.errors import InputError
 from spanwise.files import atomic_path
+from spanwise.inference.backends import HASTY
 from spanwise.inference.model import Model
 from spanwise.settings import Settings
 from spanwise.steps import chunks
@@ -96,7 +97,7 @@ class Teacher:
                 if model is None:
                     batch_size = self._settings.actions.predict_batch_size
                     cuts = self._rules.for_units()
-                    backend = "tensorflow" if gpu_count() else None  # The exports run on a CPU.
+                    backend = "tensorflow" if gpu_count() else HASTY  # The exports run on a CPU.
                     model = Model.load(self._folder.path, backend, batch_size, **cuts)
                     say(f"The teacher reads {total - done:,} characters, on {model.backend}.")
                 parts = model.score_units(chunk)

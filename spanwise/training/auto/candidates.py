@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 from typing import NamedTuple, Sequence
 
 import numpy as np
@@ -81,9 +82,9 @@ class Candidates:
             del self.named[name]
         return None
 
-    def speed(self, folder: ModelFolder) -> float:
+    def speed(self, path: Path, backend: str | None = None) -> float:
         """Characters a second, from the dev set's raw text to entities."""
-        model = Model.load(folder.path)
+        model = Model.load(path, backend)
         Tagger([model]).apply([model.task.question(self.dev[0])])  # The first call is slow.
         started = time.perf_counter()
         self._tagged(model)

@@ -14,6 +14,7 @@ from spanwise.console import say, warn
 from spanwise.encoders import find_checkpoint
 from spanwise.errors import InputError
 from spanwise.formats import Corpus, read_corpus, write_corpus
+from spanwise.inference.backends import HASTY
 from spanwise.inference.ensembling import write_model
 from spanwise.scoring.agreement import NOT_ACCURACY, is_by_teacher
 from spanwise.settings import BY_OUTCOME, BY_VALUE, Settings
@@ -154,7 +155,7 @@ class AutoRun:
             if len(teacher.members) > 1:
                 _keep(teacher, folder)
             if TEXT not in stages.shares:  # The teacher gets a quarter of the stage's time.
-                characters = 15 * minutes * self._models.speed(ModelFolder.open(folder))
+                characters = 15 * minutes * self._models.speed(folder, HASTY)
                 units = characters * _units_per_character(self._models.dev)
                 stages.decide(TEXT, 1 if self._survey.gpu else min(units / rules.MOST_TAUGHT, 1))
             if self._unlabelled:
@@ -207,7 +208,7 @@ class AutoRun:
         run.write_history(RunFolder(models.best.members[-1].path.parent).history())
         run.mark_finished()
         for path, kept in ((run.model, models.best), (run.path / FAST, models.fastest)):
-            speed = round(models.speed(ModelFolder.open(path)))
+            speed = round(models.speed(path))
             print(f"{path}: {kept}. It tags {speed:,} characters a second.", flush=True)
             facts = {"name": kept.name, "characters_a_second": speed}
             results[path.name] = {**facts, "dev_scores": kept.scores.to_dict()}
