@@ -64,6 +64,21 @@ def own_findings(span: Span) -> list[str]:
     return [f"{span.type}:{name}" for name in names_of(span)]
 
 
+def _miss(kind: Diagnostic, absent: list[str], has_others: bool, **present: str) -> None:
+    if absent:
+        doubt = kind.about(absent=", ".join(absent), **present)
+        if not has_others:
+            raise InputError(*doubt.words())
+        report(doubt)
+
+
+def _noted(span: Span, attribute: str, name: str, default: int) -> int:
+    """A number in an attribute's evidence, which another tool may have written."""
+    evidence = span.evidence.get(attribute)
+    number = evidence.get(name) if isinstance(evidence, dict) else None
+    return number if isinstance(number, int) else default
+
+
 class Findings:
     """Give it every document, and then `finish` it."""
 
@@ -140,7 +155,6 @@ class Findings:
                     self._code_names.setdefault(finding, code_name)
                 if self._quotes:
                     quotes = quotes or Quotes(document.text)
-                value = span.evidence.get("value")
                 yield Mention(
                     key,
                     finding,
@@ -159,10 +173,11 @@ class Findings:
                     str(span.attributes.get("value") or ""),
                     str(span.attributes.get("unit") or ""),
                     *self._date(span, standing, document),
+                    _noted(span, "date", "give_or_take", 0),
                     self._notes,
                     document.date,
                     document.time,
-                    str(value.get("start", span.start) if isinstance(value, dict) else span.start),
+                    _noted(span, "value", "start", span.start),
                 )
 
     def _date(self, span: Span, standing: Standing, document: Document) -> tuple[str, str]:
@@ -197,21 +212,13 @@ class Findings:
         seen = sorted({part for each in self._names_of_section for part in each.split("/") if part})
         if absent and not seen:
             raise InputError("no entity has a section", "Tag with --then rules:status.")
-        doubt = _NO_SECTION.about(absent=", ".join(absent), sections=", ".join(seen[:_MOST_LISTED]))
-        if absent and not met:
-            raise InputError(*doubt.words())
-        if absent:
-            report(doubt)
+        _miss(_NO_SECTION, absent, bool(met), sections=", ".join(seen[:_MOST_LISTED]))
 
     def _require_types(self) -> None:
         seen = set(map(str.casefold, self.seen_types))
         absent = [name for folded, name in self._types.items() if folded not in seen]
         types = ", ".join(sorted(self.seen_types)) or "none"
-        doubt = _NO_TYPE.about(absent=", ".join(absent), types=types)
-        if absent and len(absent) == len(self._types):
-            raise InputError(*doubt.words())
-        if absent:
-            report(doubt)
+        _miss(_NO_TYPE, absent, len(absent) < len(self._types), types=types)
 
     def _doubts(self, needs_dates: bool) -> Iterator[Diagnostic]:
         if not self.counts:

@@ -35,10 +35,11 @@ class Mention(NamedTuple):
     unit: str
     date: str  # ISO, or empty.
     dated_by: str  # "text", "note" or empty.
+    slack: int  # Days by which a date from a round count, such as 2周前, may miss.
     note_number: int  # Ids may repeat.
     note_date: str
     note_time: str
-    value_start: str  # A name and its abbreviation may share one value in the text.
+    value_start: int  # A name and its abbreviation may share one value in the text.
 
 
 class Mentions:

@@ -36,20 +36,33 @@ def at_end(mentions: Sequence[Mention], is_last: bool) -> list[Mention]:
 
 
 def by_event(mentions: Sequence[Mention]) -> dict[str, list[Mention]]:
-    """By date. A vaguer mention, or an undated one, retells an event from before its note."""
+    """By date. A rough, vaguer or undated mention retells an event from before its note."""
     known: dict[str, set[str]] = defaultdict(set)  # One with a value retells only that value.
-    for each in mentions:
-        known[""].add(each.date)
-        known[each.value].add(each.date)
+    exact = sorted({each.date for each in mentions if each.date and not each.slack})
+    told = [(each, each.date if each.value else _nearest(each, exact)) for each in mentions]
+    for each, date in told:
+        known[""].add(date)
+        known[each.value].add(date)
     dates = {value: sorted(each) for value, each in known.items()}
     events = defaultdict(list)
-    for each in mentions:
-        date, at = each.date, bisect_right(dates[each.value], each.date)
+    for each, date in told:
+        at = bisect_right(dates[each.value], date)
         for finer in dates[each.value][at : at + 3]:  # A year, its month and its day.
             if finer.startswith(date) and finer < (each.note_date or _AFTER_ALL):
                 date = finer
         events[date].append(each)
     return events
+
+
+def _nearest(mention: Mention, exact: list[str]) -> str:
+    """The exact date that it is rounded from, as 2周前 may be from 17 days ago, or else its own."""
+    own, at = mention.slack and When.parse(mention.date), bisect_right(exact, mention.date)
+    gaps = []
+    for date in exact[max(0, at - 1) : at + 1]:
+        other = len(date) >= len(mention.date) and date < mention.note_date and When.parse(date)
+        if own and other:
+            gaps.append((max(other.first - own.last, own.first - other.last).days, date))
+    return min(gaps)[1] if gaps and min(gaps)[0] <= mention.slack else mention.date
 
 
 def is_within(mention: Mention, start: When, days: int | None) -> bool | None:

@@ -89,7 +89,9 @@ class Study:
             return [f":{each.name}" for each in first.values() if each.matches(*entity)]
 
         self._matching = matching
-        self.needs_dates = any(each.after or "st_" in each.take for each in variables)
+        self.needs_dates = any(
+            each.after or each.take.startswith(("first", "last")) for each in variables
+        )
 
     def findings_of(self, span: Span) -> list[str]:
         found = self._matching(span.type, span.text, span.codes, span.attributes.get(SECTION, ""))

@@ -95,10 +95,10 @@ def scale_of(unit: str) -> tuple[str, int]:
     """Its kind and its power of ten: mg/dL is `g/l` and -2. Any unknown unit is its own kind."""
     kinds, power = [], 0
     spelt = _SPELLING.sub(lambda found: _SPELLINGS[found[0]], _plain(unit))
+    if spelt in ("mu", "miu"):  # MU may be a million units, and mU a thousandth of one.
+        return unit.strip()[0] + spelt[1:], 0
     for number, part in enumerate(spelt.split("/")):
-        # On its own, MU may be a million units or a thousandth of one.
-        multiple = None if spelt in ("mu", "miu") else _MULTIPLE.fullmatch(part)
-        counted = _POWER.fullmatch(part)
+        multiple, counted = _MULTIPLE.fullmatch(part), _POWER.fullmatch(part)
         own = _PREFIXES.get(multiple[1], 0) if multiple else int(counted[1]) if counted else 0
         kinds.append(multiple[2] if multiple else "" if counted else part)
         power += -own if number else own

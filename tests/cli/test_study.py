@@ -176,6 +176,7 @@ def test_windows_and_last_values_agree_with_the_calendar(table):
         (["130/80 mmHg", "90/60 mmHg"], "", ""),
         (["7 mmol/L", "126 mg/dL"], "", ""),
         (["3 MU", "5 U"], "", ""),
+        (["3 MU", "5 mU"], "", ""),
         (["10⁹ U", "200 U"], "", ""),
     ],
 )
@@ -241,6 +242,8 @@ def test_a_study_may_be_a_chinese_workbook(table, tmp_path):
         ("x,S,,,mean", "`take` is 'mean'"),
         ("x,,,,status", "no `type`"),
         ("x,,(吐,,status", "pattern is faulty"),
+        ("x,,吐|,,status", "empty choice"),
+        ("x,,胃.*（切除|根治）,,status", "full-width"),
         ("x,S,,,status,x", "no date variable above"),
         ("x,S,,,status,day,-1", "whole number"),
         ("x,S,,,status,,7", "no `after`"),
@@ -278,6 +281,29 @@ def test_events_merge_the_tellings_of_one_event(table, tmp_path):
     assert "DATE:今日" in table(notes, "--types=DATE").out
     omop = run_command("convert", "in.jsonl", "--to=omop", "--id_column=id").out
     assert "DATE" not in omop
+
+
+@pytest.mark.parametrize(
+    ("day", "retold", "dates"),
+    [
+        ("2021-03-29", "4周前行切除术", ["2021-03-05"]),
+        ("2021-06-20", "4月前行切除术", ["2021-03-05"]),
+        ("2021-07-01", "切除术后3月，复查", ["2021-03-05", "2021-04"]),
+        ("2021-06-20", "切除术后4月，复查", ["2021-03-05"]),
+        ("2022-12-20", "2年前行切除术", ["2021-03-05"]),
+        ("2021-03-29", "6周前行切除术", ["2021-02-15", "2021-03-05"]),
+        ("2021-03-29", "26天前行切除术", ["2021-03-03", "2021-03-05"]),
+        ("2021-06-20", "2021年2月行切除术", ["2021-02", "2021-03-05"]),
+    ],
+)
+def test_a_round_count_retells_the_exact_date_near_it(day, retold, dates):
+    notes = [
+        Document(text, (Span(at, at + 3, "S"),), meta={"patient": "A", "date": date})
+        for date, text in (("2021-03-06", "昨日行切除术"), (day, retold))
+        for at in [text.index("切")]
+    ]
+    tagged = spanwise.Tagger.load("rules:dates").tag(notes)
+    assert list(spanwise.to_events(tagged, "patient")["date"]) == dates
 
 
 def test_a_draft_groups_spellings_and_is_a_study_as_it_stands(table, tmp_path):

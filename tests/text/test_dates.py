@@ -27,10 +27,15 @@ def column(*cells, key=None, order=None):
         ),
         *(44824, "44824.5", 1663632000000, datetime.date(2022, 9, 20), "20-SEP-22", "20-9月 -22"),
         *("9/20/2022 3:05 PM", "20.09.2022", "Sep 20, 2022", "Tue Sep 20 10:30:00 CST 2022"),
+        "20-9月-22 08.30.00.000000 上午",
     ],
 )
 def test_a_cell_as_hospitals_export_it(cell):
     assert column(cell) == ["2022-09-20"]
+
+
+def test_a_databases_zero_is_no_date():
+    assert column("1900-01-01", "1970-01-01 08:00:00", "1970-01-02") == ["", "", "1970-01-02"]
 
 
 def test_cells_agree_with_strftime_and_move_as_the_calendar_does():

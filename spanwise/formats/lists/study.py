@@ -118,6 +118,16 @@ class Variable:
                 "Give at least one.",
             ),
             (
+                re.search(r"｜|（[^（）()]*\|", row["match"]),
+                "`match` has a full-width ｜ or （, which stands only for itself",
+                "Type the choices with ASCII signs, as in (切除|根治).",
+            ),
+            (
+                self._match and "|" in row["match"] and self._match.is_in(""),
+                "`match` has an empty choice, so it would match every mention",
+                "Remove the spare |.",
+            ),
+            (
                 self.after and _plain(self.after) not in dated,
                 f"`after` is {self.after!r}, which is no date variable above this row",
                 "Name an earlier variable that takes first_date or last_date.",

@@ -48,7 +48,7 @@ def add_onsets(owners: Owners, text: str, findings: Sequence[Span], today: When)
 
 def _counted_back(duration: Expression, base: When | None) -> Expression:
     if not base or duration.base == UNKNOWN or duration.unit == HOUR:
-        return duration
+        return replace(duration, may_be_today=duration.unit == HOUR)
     return replace(duration, when=base.plus(-abs(duration.count), duration.unit), is_onset=True)
 
 
@@ -67,14 +67,15 @@ def add_stories(
     owners: Owners, note: Structure, expressions: Sequence[Expression], today: When
 ) -> None:
     """Marks the undated findings of a clause about another time, or of an old story's sequel."""
-    text, places = note.folded, sorted(place for place in owners if not owners[place])
+    text = note.folded
+    places = sorted(at for at, by in owners.items() if not by or (by.may_be_today and not by.when))
     starts, done = [each.start for each in expressions], 0
     has_moved_on = bool(places and WORDS.MOVED_ON.search(text))
     for found in WORDS.ANOTHER_TIME.finditer(text) if places else ():
         index = bisect_right(starts, found.start()) - 1
         when = expressions[index].when if index >= 0 else None
         is_old = when and (today.first - when.last).days > _LONG_AGO
-        counts = is_old if found["sequel"] else has_moved_on or not found["before"]
+        counts = is_old or (has_moved_on if found["before"] else not found["sequel"])
         if found.end() < done or not counts:
             continue
         stretches = note.sentences() if found["sequel"] else note.clauses()

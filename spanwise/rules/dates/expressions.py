@@ -15,7 +15,8 @@ from spanwise.text.units import HAN_CHARACTER
 WORDS = Patterns(Path(__file__).with_name("words.txt"))
 
 # What an expression counts from. LATER is the date before it or, in a plan, the note's.
-NOTE, PREVIOUS, LATER, UNKNOWN = "note", "previous", "later", "unknown"
+# COURSE is the start of an illness or a treatment, which is never known.
+NOTE, PREVIOUS, LATER, COURSE, UNKNOWN = "note", "previous", "later", "course", "unknown"
 OPERATION, ADMISSION, DISCHARGE = "operation", "admission", "discharge"
 DAY, MONTH, YEAR, HOUR, WEEK = "day", "month", "year", "hour", "week"
 
@@ -31,6 +32,7 @@ class Expression:
     weekday: int | None = None  # In the week that is counted to, or else the nearest.
     is_onset: bool = False  # A duration, which is no date itself.
     is_named: bool = False  # As 去年 is, and 1年前 is not.
+    slack: int = 0  # Days by which a round count may miss, as 2周前 does.
     may_be_today: bool = False  # If it has no date, the note's own is likelier than none.
     listed: list[Expression] = field(default_factory=list)  # The rest of its list or range.
     when: When | None = None
@@ -49,9 +51,11 @@ _UNITS = {  # By how each starts.
     **dict.fromkeys(("分钟", "mi"), (1 / 60, HOUR)),
     "da": (1.0, DAY),
     "fo": (14.0, DAY),
+    "de": (10.0, YEAR),
 }
 _HALVES = {YEAR: (12, MONTH), MONTH: (30, DAY)}
-_WEEKS = {"上上": -2, "上": -1, "last": -1, "下": 1, "next": 1}
+_SLACK = {DAY: 6, MONTH: 15, YEAR: 182}
+_STEPS = {"上上": -2, "上": -1, "last": -1, "yesterday": -1, "下": 1, "next": 1, "tomorrow": 1}
 _NAMED = WORDS.family("named")
 _ANY_NAMED = re.compile(
     WORDS.source("NAMED_START")
@@ -105,30 +109,30 @@ def _relative(folded: str) -> Iterator[Expression]:
     for found in _ANY_NAMED.finditer(folded):
         _, base, count, unit = _NAMED[(found.lastindex or 0) - 1].split("/")
         yield Expression(found.start(), found.end(), base, int(count), unit, is_named=True)
-    names = _HAN * bool(HAN_CHARACTER.search(folded)) + _LATIN * bool(
-        WORDS.HAS_LATIN.search(folded)
-    )
-    for name in names:
+    has_han, has_latin = HAN_CHARACTER.search(folded), WORDS.HAS_LATIN.search(folded)
+    for name in _HAN * bool(has_han) + _LATIN * bool(has_latin):
         for found in getattr(WORDS, name).finditer(folded):
-            if "week" in name:
+            if name.endswith("unsure"):
+                yield Expression(found.start(), found.end(), unit=WEEK)
+            elif name.endswith("weekday"):
                 yield _of_week(found)
             elif not WORDS.TODAY_IS.search(folded, max(0, found.start() - 12), found.start()):
                 yield counted(found)
 
 
 def _of_week(found: Match[str]) -> Expression:
-    name, week = found.groupdict().get("weekday"), found["week"]
-    if not name:
-        return Expression(*found.span(), unit=WEEK)
+    name, week = found["weekday"], found["week"]
     weekday = WEEKDAYS.split().index(name) if name.isascii() else (value_of(name) or 7) - 1
     # 上周五 is in last week, but `last Friday` is the latest that there was.
     unit = WEEK if week and (week == "this" or not week.isascii()) else DAY
-    return Expression(*found.span(), NOTE, _WEEKS.get(week, 0), unit, weekday=weekday)
+    return Expression(*found.span(), NOTE, _STEPS.get(week, 0), unit, weekday=weekday)
 
 
 def counted(found: Match[str]) -> Expression:
     """Of a pattern with an amount. With no `way`, no `event` and no `nth`, it is a duration."""
     said = {name: text for name, text in found.groupdict().items() if text is not None}
+    if "course" in said:
+        return Expression(*found.span(), COURSE)
     way, number = said.get("way", ""), said["n"]
     is_onset = not ("way" in said or "nth" in said)
     bases = (name for name in _BASES if getattr(WORDS, name).search(said.get("event", way)))
@@ -143,7 +147,8 @@ def counted(found: Match[str]) -> Expression:
     if "vague" in said or not (is_half or is_exact) or ("over" in said and count >= 10):
         return Expression(*found.span(), is_onset=is_onset, unit=WEEK)  # 10余年 may be 19.
     count = size * (count + 0.5 * ("half" in said or "half2" in said))
-    count += 12 * value_of(said.get("years", "0"))
+    count += (12 if unit == MONTH else 7) * value_of(said.get("larger", "0"))
+    is_round = size > 1 or unit in _HALVES
     if count % 1 and unit in _HALVES:
         count, unit = count * _HALVES[unit][0], _HALVES[unit][1]
     if unit == HOUR and count % 24 == 0:
@@ -151,4 +156,6 @@ def counted(found: Match[str]) -> Expression:
     if base == ADMISSION and "nth" in said and not way:
         count -= 1  # The first day in hospital is the day of admission.
     sign = -1 if is_onset or WORDS.BACKWARDS.match(way) else 1
-    return Expression(*found.span(), base, sign * round(count), unit, is_onset=is_onset)
+    count = sign * round(count) + (unit == DAY) * _STEPS.get(said.get("event", ""), 0)
+    slack = _SLACK[unit] if is_round else 0
+    return Expression(*found.span(), base, count, unit, is_onset=is_onset, slack=slack)

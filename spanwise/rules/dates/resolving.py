@@ -6,6 +6,7 @@ import re
 
 from spanwise.rules.dates.expressions import (
     ADMISSION,
+    COURSE,
     DAY,
     DISCHARGE,
     HOUR,
@@ -50,9 +51,7 @@ class Resolver:
             del self._bases[ADMISSION]
         for operation in self.operations[-1:]:
             self._bases[OPERATION] = operation.when if operation else None
-        # With no operation in the note, 术后第3天 is what a progress note calls today.
-        is_loose = each.base in (OPERATION, ADMISSION) and each.base not in self._bases
-        each.may_be_today = each.unit == HOUR or (is_loose and each.count >= 0)
+        each.may_be_today = self._may_be_today(each)
         if each.base == LATER:
             each.base = self._base_of_later(each, before)
         each.when = self._written(each, before) if each.written else self._counted(each, before)
@@ -68,6 +67,15 @@ class Resolver:
             self._dated = None
         self._last = each
         self._note_bases(each, before)
+
+    def _may_be_today(self, each: Expression) -> bool:
+        """With nothing older to count from, 术后第3天 or 化疗第3天 is what a note calls today."""
+        if each.base == COURSE or (each.unit == HOUR and each.base == OPERATION):
+            told = self._last.when if self._last and self._stops_before(each) < 2 else None
+            base = self._bases.get(each.base, told)
+            return not (base and self.today) or (self.today.first - base.last).days <= 1
+        is_loose = each.base in (OPERATION, ADMISSION) and each.base not in self._bases
+        return each.unit == HOUR or (is_loose and each.count >= 0)
 
     def _note_bases(self, each: Expression, before: str) -> None:
         text = self._text

@@ -9,7 +9,7 @@ from typing import Any, Iterable, Mapping, Sequence
 from spanwise.formats import ReadOptions
 from spanwise.rules.dates.earlier import Owners, add_onsets, add_stories, add_things_over
 from spanwise.rules.dates.expressions import (
-    HOUR,
+    COURSE,
     OPERATION,
     UNKNOWN,
     WORDS,
@@ -43,6 +43,8 @@ class DateStep(Step):
         return list(map(self._annotate, documents))
 
     def reopen(self, document: Document) -> Document:
+        if not any(span.type == DATE or _NAME in span.evidence for span in document.entities):
+            return document
         spans = list(map(_without_doubt, reopen(document, _AUTHOR).entities))
         kept = [s for s in spans if s.evidence.get(_FOUND) != _AUTHOR or _NAME in s.attributes]
         document = document.with_facts(spans)
@@ -56,6 +58,8 @@ class DateStep(Step):
     def _annotate(self, document: Document) -> Document:
         note, today = structure_of(document, self._line_breaks), When.parse(document.date)
         expressions = find_expressions(note.folded, self._order)
+        if not (expressions or today):
+            return document
         findings = [span for span in document.entities if span.type != DATE]
         owners: Owners = {(span.start, span.end): None for span in findings}
         if expressions:
@@ -109,7 +113,7 @@ def _is_date(each: Expression) -> bool:
     return not each.is_onset and bool(
         each.when
         or each.written
-        or (each.base not in (UNKNOWN, OPERATION) and not each.may_be_today)
+        or (each.base not in (UNKNOWN, OPERATION, COURSE) and not each.may_be_today)
     )
 
 
@@ -117,10 +121,11 @@ def _dated(span: Span, by: Expression | None, note: Structure) -> Span:
     if not by or _NAME in span.attributes:
         return span
     cue = {"cue": note.text[by.start : by.end], "start": by.start, "end": by.end}
-    evidence = {_NAME: {**cue, "onset": True} if by.is_onset else cue}
+    more = {"onset": by.is_onset, "give_or_take": by.when and by.slack}
+    evidence = {_NAME: {**cue, **{name: each for name, each in more.items() if each}}}
     if by.when:
         return decide(span, _AUTHOR, {_NAME: str(by.when)}, evidence)
-    if span.type == DATE or by.may_be_today or by.unit == HOUR:
+    if span.type == DATE or by.may_be_today:
         return span
     # The text puts it at another time, so a table must not take the note's own date for it.
     return replace(span, evidence={**span.evidence, **evidence})

@@ -42,13 +42,15 @@ _RANKS = [
 _REMARK = re.compile(r"[(\[【].*?[)\]】]|[\W_]")
 _CLOCK = re.compile(
     r"(?:(?<=\d)t|(上午|下午|晚上) ?|(?<!\d))(\d\d?)(?:[:时点](\d\d)|[时点])(?:[:分](\d\d))?"
-    r"[.\d]*[分秒]? ?([ap]m)?(?: ?(?:z|utc|gmt|[a-z]{1,2}[sd]t)\b)?(?: ?[+-]\d\d:?\d\d)?"
+    r"[.\d]*[分秒]? ?([ap]m|[上下]午)?(?: ?(?:z|utc|gmt|[a-z]{1,2}[sd]t)\b)?(?: ?[+-]\d\d:?\d\d)?"
 )
+_ORACLE_CLOCK = re.compile(r"(?<= \d\d)\.(\d\d)\.(?=\d\d\.\d{3})")
 _DIGITS = re.compile(r"(\d{8})(?:[ t]?(\d\d)(\d\d)(\d\d)?)?(?:\.0+)?")
 _SERIAL = re.compile(r"[1-6]\d{4}(?:\.\d+)?")  # From 1927 to 2091.
 _MILLISECONDS = re.compile(r"1\d{12}")  # As pandas writes a date in JSON.
 _LEAD = re.compile(r"""[\s'"=]*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]*)?""")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
+_ZEROS = (When(1900, 1, 1), When(1970, 1, 1))  # What databases write for a missing date.
 _HELD_IN_MEMORY = 2**24  # Bytes of notes that wait for the order to be settled.
 
 _CHOSEN = Diagnostic(
@@ -112,7 +114,7 @@ def read_cell(value: object, order: str | None = None) -> When | None:
 
 @lru_cache(maxsize=4096)
 def cell_of(text: str, order: str | None) -> Cell:
-    text = fold(text[:80])
+    text = _ORACLE_CLOCK.sub(r":\1:", fold(text[:80]))
     plain, time = text.strip(), ""
     if _SERIAL.fullmatch(plain) or _MILLISECONDS.fullmatch(plain):
         if _SERIAL.fullmatch(plain):
@@ -128,12 +130,8 @@ def cell_of(text: str, order: str | None) -> Cell:
         half, hour = clock[1] or clock[5], int(clock[2])
         hour = hour % 12 + 12 * (half not in ("上午", "am")) if half else hour
         time = f"{hour:02}:{clock[3] or '00'}:{clock[4] or '00'}"
-        if not re.fullmatch(r" \d{4}\s*", text[clock.end() :]):
+        if not re.fullmatch(r" ?\d{4}\s*", text[clock.end() :]):  # C puts it before the year.
             text = text.replace(clock[0], " " * len(clock[0]), 1)
-        else:  # Java and C put the time before the year.
-            return cell_of(text[: clock.start()] + text[clock.end() + 1 :], order)._replace(
-                time=time, written=None
-            )
     lead = _LEAD.match(text)
     written = read_at(text, lead.end() if lead else 0, order, is_due=True)
     if not (written and written.year) or re.search(r"\d", text[written.end :]):
@@ -179,11 +177,11 @@ class NoteDates:
     def learn(self, document: Document) -> bool:
         """Whether the dates so far can all be read."""
         text = self._text(document)
-        when, _, written = cell_of(text, None) if text else Cell(None)
+        when, _, written = cell_of(text, None)
         if written and written.orders:
             self._orders.intersection_update(written.orders)
             self._ambiguous = self._ambiguous or (document if written.is_ambiguous else None)
-        elif text and not when:
+        elif text and (not when or when in _ZEROS):
             self._log.add(_UNREAD.about(column=self.column or ""), document.path, document.line)
         if self._ambiguous and not self._orders:
             known = f"--date_order {self._named}" if self._named else "one order"
@@ -199,11 +197,12 @@ class NoteDates:
             )
 
     def with_date(self, document: Document) -> Document:
-        text = self._text(document)
-        when, time, _ = cell_of(text, self.order) if text else Cell(None)
+        when, time, _ = cell_of(self._text(document), self.order)
+        if not when or when in _ZEROS:
+            return document
         dated = object.__new__(Document)  # `replace` would check every entity again.
         vars(dated).update(vars(document), date=str(when), time=time)
-        return dated if when else document
+        return dated
 
     def finish(self) -> None:
         self.require_order()
@@ -221,6 +220,8 @@ class NoteDates:
     def _text(self, document: Document) -> str:
         """Empty for a gap."""
         meta = document.meta
+        if not meta:
+            return ""
         column = self.column if self.column in meta else _find(self.key, tuple(meta))
         if column and not self.column:
             self.column = column
