@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from typing import Callable, Iterator, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
 from spanwise.errors import InputError
@@ -72,11 +72,11 @@ def _miss(kind: Diagnostic, absent: list[str], has_others: bool, **present: str)
         report(doubt)
 
 
-def _noted(span: Span, attribute: str, name: str, default: int) -> int:
-    """A number in an attribute's evidence, which another tool may have written."""
+def _noted(span: Span, attribute: str, name: str, default: Any) -> Any:
+    """A part of an attribute's evidence, which another tool may have written."""
     evidence = span.evidence.get(attribute)
-    number = evidence.get(name) if isinstance(evidence, dict) else None
-    return number if isinstance(number, int) else default
+    part = evidence.get(name) if isinstance(evidence, dict) else None
+    return part if isinstance(part, type(default)) else default
 
 
 class Findings:
@@ -155,7 +155,7 @@ class Findings:
                     self._code_names.setdefault(finding, code_name)
                 if self._quotes:
                     quotes = quotes or Quotes(document.text)
-                yield Mention(
+                mention = Mention(
                     key,
                     finding,
                     str(document.id),
@@ -177,8 +177,19 @@ class Findings:
                     self._notes,
                     document.date,
                     document.time,
-                    _noted(span, "value", "start", span.start),
+                    str(_noted(span, "value", "start", span.start)),
                 )
+                yield mention
+                for each in _noted(span, "date", "further", []):
+                    when = isinstance(each, dict) and When.parse(each.get("date"))
+                    if when:
+                        yield mention._replace(
+                            value=str(each.get("value", "")),
+                            value_start=str(each.get("start")),
+                            date=str(when),
+                            dated_by="text",
+                            slack=0,
+                        )
 
     def _date(self, span: Span, standing: Standing, document: Document) -> tuple[str, str]:
         """The mention's date, and whether the text or the note gave it."""

@@ -39,7 +39,7 @@ class Mention(NamedTuple):
     note_number: int  # Ids may repeat.
     note_date: str
     note_time: str
-    value_start: int  # A name and its abbreviation may share one value in the text.
+    value_start: str  # A name and its abbreviation may share one value in the text.
 
 
 class Mentions:

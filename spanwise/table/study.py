@@ -151,11 +151,15 @@ class Study:
     def _listed(self, findings: Findings) -> Iterator[tuple[Mention, str | None]]:
         for key in findings.rows:
             for variable, answer, roles in self._answers(findings, key):
-                deciding = {(each.note_number, each.start) for each in answer.deciding}
+                deciding = set(map(_place, answer.deciding))
                 for each in in_order(list(roles)):
                     shown = each._replace(finding=variable.name, counted=not roles[each])
-                    decides = (each.note_number, each.start) in deciding
+                    decides = _place(each) in deciding
                     yield shown, roles[each] or ("gives the cell" if decides else None)
+
+
+def _place(mention: Mention) -> tuple[int, int, str]:
+    return mention.note_number, mention.start, mention.value_start
 
 
 def _answer(

@@ -306,6 +306,30 @@ def test_a_round_count_retells_the_exact_date_near_it(day, retold, dates):
     assert list(spanwise.to_events(tagged, "patient")["date"]) == dates
 
 
+@pytest.mark.parametrize(
+    ("text", "last", "day"),
+    [
+        ("CEA：（6.14）18ng/ml、（6.16）9ng/ml、（6.20）5ng/ml。", 5, "2021-06-20"),
+        ("CEA（2021-03-05）18ng/ml，（2021-05-05）5ng/ml。", 5, "2021-05-05"),
+        ("2021-03-05查CEA 18，2021-05-05复查为5。", 5, "2021-05-05"),
+        ("CEA 18ng/ml，5月5日降至5ng/ml。", 5, "2021-05-05"),
+        ("CEA：5ng/ml（2021-05-05）、18ng/ml（2021-03-05）。", 5, "2021-05-05"),
+        ("CEA was 18 ng/ml in March 2021 and is now 5 ng/ml.", 5, "2021-06-28"),
+        ("CEA 18 ng/ml on March 5, 2021 and 5 ng/ml on May 2, 2021.", 5, "2021-05-02"),
+        ("2021-03-05查CEA 18ng/ml，2021-05-05查AFP 5ng/ml。", 18, "2021-03-05"),
+        ("2021-03-05查CEA 18，2021-05-05 5次腹泻。", 18, "2021-03-05"),
+        ("2021-03-05查CEA 18ng/ml，2021-05-05 5mg。", 18, "2021-03-05"),
+    ],
+)
+def test_a_result_counts_though_its_test_is_not_named_again(text, last, day):
+    at, meta = text.index("CEA"), {"patient": "A", "date": "2021-06-28"}
+    tagger = spanwise.Tagger.load("rules:status", then=["rules:values", "rules:dates"])
+    tagged = tagger.tag(tagger.tag([Document(text, (Span(at, at + 3, "TEST"),), meta=meta)]))
+    study = [{"variable": t, "match": "CEA", "take": t} for t in ("last_value", "last_date")]
+    [row] = spanwise.to_table(tagged, "patient", study=study).to_dict("records")
+    assert (row["last_value"], row["last_date"]) == (last, day)
+
+
 def test_a_draft_groups_spellings_and_is_a_study_as_it_stands(table, tmp_path):
     spellings = ["胃癌根治术", "腹腔镜胃癌根治术", "胃癌根治术(D2)", "胃癌根治术"]
     tests = [has(name, value="1") for name in ("白蛋白", "前白蛋白", "CA19-9", "CA199")]

@@ -111,6 +111,8 @@ def _relative(folded: str) -> Iterator[Expression]:
         yield Expression(found.start(), found.end(), base, int(count), unit, is_named=True)
     has_han, has_latin = HAN_CHARACTER.search(folded), WORDS.HAS_LATIN.search(folded)
     for name in _HAN * bool(has_han) + _LATIN * bool(has_latin):
+        if f"{name}?" in WORDS.sources and not getattr(WORDS, f"{name}?").search(folded):
+            continue
         for found in getattr(WORDS, name).finditer(folded):
             if name.endswith("unsure"):
                 yield Expression(found.start(), found.end(), unit=WEEK)

@@ -76,7 +76,9 @@ class Reach:
         is_last = WORDS.ONLY_A_VERB.match(text, each.last_end)
         if not self._is_english(each):
             return bool(is_free and is_last and WORDS.HAN_GAP.fullmatch(gap))
-        is_fronted = (gap.strip() == "," and not is_last) or text.startswith(":", each.last_end)
+        # In `March 5 CEA 18, May 5 CEA 5`, each date leads its own result.
+        is_next = gap.strip() == "," or (owner and each.written and WORDS.A_RESULT.search(gap))
+        is_fronted = (is_next and not is_last) or text.startswith(":", each.last_end)
         return not (is_fronted or WORDS.APART.search(gap)) and bool(is_free or gap.strip())
 
     def _is_english(self, each: Expression) -> bool:

@@ -18,6 +18,7 @@ from spanwise.rules.dates.expressions import (
 )
 from spanwise.rules.dates.reach import Reach
 from spanwise.rules.dates.resolving import Resolver
+from spanwise.rules.dates.series import further_values
 from spanwise.steps import Step
 from spanwise.text.dates import DATE, When, with_dates
 from spanwise.text.document import Document, Span
@@ -72,10 +73,14 @@ class DateStep(Step):
             add_stories(owners, note, expressions, today)
         dates = [each for first in expressions for each in (first, *first.listed) if _is_date(each)]
         own = {(each.start, each.end): each for each in dates}
-        spans = [
-            _dated(span, (own if span.type == DATE else owners).get((span.start, span.end)), note)
-            for span in document.entities
-        ]
+        starting, spans = {each.start: each for each in dates}, []
+        for span in document.entities:
+            by = (own if span.type == DATE else owners).get((span.start, span.end))
+            has_value = starting and "value" in span.attributes
+            further = list(further_values(span, by, starting, note, today)) if has_value else []
+            if further and not by:  # Its own value is from before those.
+                by = Expression(further[0]["start"], further[0]["end"])
+            spans.append(_dated(span, by, note, further))
         found = (Span(*place, DATE, evidence={_FOUND: _AUTHOR}) for place in own)
         new = [_dated(span, own[span.start, span.end], note) for span in clear_of(spans, found)]
         document = document.with_facts(spans)
@@ -117,11 +122,11 @@ def _is_date(each: Expression) -> bool:
     )
 
 
-def _dated(span: Span, by: Expression | None, note: Structure) -> Span:
+def _dated(span: Span, by: Expression | None, note: Structure, further: Sequence[Any] = ()) -> Span:
     if not by or _NAME in span.attributes:
         return span
     cue = {"cue": note.text[by.start : by.end], "start": by.start, "end": by.end}
-    more = {"onset": by.is_onset, "give_or_take": by.when and by.slack}
+    more = {"onset": by.is_onset, "give_or_take": by.when and by.slack, "further": further}
     evidence = {_NAME: {**cue, **{name: each for name, each in more.items() if each}}}
     if by.when:
         return decide(span, _AUTHOR, {_NAME: str(by.when)}, evidence)

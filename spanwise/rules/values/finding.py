@@ -114,9 +114,10 @@ class ValueFinder:
                 _SCORE.match(text, at) or _SCALE.search(text, max(at - _LONGEST_NAME, 0), at)
             )
             if found and self._is_earned(found, passed + "(" * is_aside):
-                if not (aside and _RANGE.search(text, *found.value)):
+                is_label = aside and text[aside.end() : aside.end() + 1].isdecimal()
+                if not (is_label or (aside and _RANGE.search(text, *found.value))):
                     return found if found.unit else found._replace(unit=named_unit)
-                bracketed = found  # If a value follows, this was only the normal range.
+                bracketed = found  # If a value follows, this was only the normal range or a date.
             if aside:
                 at, named_unit = aside.end(), aside.span(1) if aside[1] else named_unit
             elif text[at : at + 1] in (")", "]", ",", ";", "\n" if self._crosses_lines else ")"):
