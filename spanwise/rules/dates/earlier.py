@@ -68,10 +68,13 @@ def add_stories(
 ) -> None:
     """Marks the undated findings of a clause about another time, or of an old story's sequel."""
     text = note.folded
+    cues = list(WORDS.ANOTHER_TIME.finditer(text))
+    if not cues:
+        return
     places = sorted(at for at, by in owners.items() if not by or (by.may_be_today and not by.when))
     starts, done = [each.start for each in expressions], 0
-    has_moved_on = bool(places and WORDS.MOVED_ON.search(text))
-    for found in WORDS.ANOTHER_TIME.finditer(text) if places else ():
+    has_moved_on = bool(WORDS.MOVED_ON.search(text))
+    for found in cues:
         index = bisect_right(starts, found.start()) - 1
         when = expressions[index].when if index >= 0 else None
         is_old = when and (today.first - when.last).days > _LONG_AGO

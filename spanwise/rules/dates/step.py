@@ -59,8 +59,6 @@ class DateStep(Step):
     def _annotate(self, document: Document) -> Document:
         note, today = structure_of(document, self._line_breaks), When.parse(document.date)
         expressions = find_expressions(note.folded, self._order)
-        if not (expressions or today):
-            return document
         findings = [span for span in document.entities if span.type != DATE]
         owners: Owners = {(span.start, span.end): None for span in findings}
         if expressions:
@@ -71,6 +69,8 @@ class DateStep(Step):
             add_onsets(owners, note.folded, findings, today)
             add_things_over(owners, note.folded, findings, today)
             add_stories(owners, note, expressions, today)
+        if not (expressions or any(owners.values())):
+            return document
         dates = [each for first in expressions for each in (first, *first.listed) if _is_date(each)]
         own = {(each.start, each.end): each for each in dates}
         starting, spans = {each.start: each for each in dates}, []

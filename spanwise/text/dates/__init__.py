@@ -3,13 +3,12 @@
 from spanwise.text.dates.column import NoteDates, date_key, date_keys, read_cell, with_dates
 from spanwise.text.dates.spelling import moved_cell
 from spanwise.text.dates.when import DATE, ORDERS, When
-from spanwise.text.dates.written import Part, Written, find_written
+from spanwise.text.dates.written import Written, find_written
 
 __all__ = [
     "DATE",
     "ORDERS",
     "NoteDates",
-    "Part",
     "When",
     "Written",
     "date_key",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from calendar import monthrange
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 DATE = "DATE"  # The entity type.
@@ -28,8 +29,7 @@ class When(NamedTuple):
     @classmethod
     def parse(cls, iso: object) -> When | None:
         """Undoes `str`. None for anything else."""
-        found = _ISO.fullmatch(iso.strip()) if isinstance(iso, str) else None
-        return cls(*map(int, found.groups("0"))).checked() if found else None
+        return _parsed(iso) if isinstance(iso, str) else None
 
     def checked(self) -> When | None:
         """None unless the calendar has it."""
@@ -66,3 +66,9 @@ class When(NamedTuple):
 
     def __str__(self) -> str:
         return "-".join(f"{part:02}" for part in self if part)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(iso: str) -> When | None:
+    found = _ISO.fullmatch(iso.strip())
+    return When(*map(int, found.groups("0"))).checked() if found else None
