@@ -155,6 +155,7 @@ class Findings:
                     self._code_names.setdefault(finding, code_name)
                 if self._quotes:
                     quotes = quotes or Quotes(document.text)
+                was = _noted(span, "value", "changed_from", {})
                 mention = Mention(
                     key,
                     finding,
@@ -178,6 +179,7 @@ class Findings:
                     document.date,
                     document.time,
                     str(_noted(span, "value", "start", span.start)),
+                    tuple(str(was.get(name, "")) for name in ("value", "unit") if was),
                 )
                 yield mention
                 for each in _noted(span, "date", "further", []):
@@ -189,6 +191,7 @@ class Findings:
                             date=str(when),
                             dated_by="text",
                             slack=0,
+                            changed_from=(),
                         )
 
     def _date(self, span: Span, standing: Standing, document: Document) -> tuple[str, str]:

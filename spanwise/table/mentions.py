@@ -40,6 +40,7 @@ class Mention(NamedTuple):
     note_date: str
     note_time: str
     value_start: str  # A name and its abbreviation may share one value in the text.
+    changed_from: tuple[str, ...] = ()  # The value and unit before it, as in 由18降至5.
 
 
 class Mentions:

@@ -13,7 +13,7 @@ from spanwise.table.findings import Findings, own_findings
 from spanwise.table.mentions import Key, Mention
 from spanwise.table.order import at_end, by_event, in_order, is_within
 from spanwise.table.standing import status_of
-from spanwise.table.values import as_cell, converted, extreme, scale_of, valued
+from spanwise.table.values import as_cell, before_change, converted, extreme, scale_of, valued
 from spanwise.text.dates import DATE, When
 from spanwise.text.document import Span
 from spanwise.text.facts import SECTION
@@ -218,6 +218,8 @@ def _take(variable: Variable, mentions: list[Mention]) -> _Answer:
 def _value(mentions: list[Mention], take: str) -> _Answer:
     by_size = take in ("min", "max")
     rivals = mentions if by_size else at_end(mentions, take == "last_value")
+    if take != "last_value":
+        rivals = [*map(before_change, rivals), *(rivals if by_size else ())]
     found = extreme(rivals, take == "max" if by_size else None)
     if not found:
         return _Answer(doubts=[_INCOMPARABLE if by_size else _UNORDERED])

@@ -35,6 +35,12 @@ def valued(mentions: Iterable[Mention]) -> list[Mention]:
     return list({(each.note_number, each.value_start): each for each in found}.values())
 
 
+def before_change(mention: Mention) -> Mention:
+    """With the value that its own has changed from, if the note gives one."""
+    value, unit = mention.changed_from or (mention.value, mention.unit)
+    return mention._replace(value=value, unit=unit)
+
+
 def as_text(mention: Mention) -> str:
     return f"{mention.value} {mention.unit}".strip()
 

@@ -11,7 +11,7 @@ from spanwise.table.findings import HAS_VALUE, Findings
 from spanwise.table.mentions import Mention
 from spanwise.table.order import at_end, in_order
 from spanwise.table.standing import word_of
-from spanwise.table.values import as_text, valued
+from spanwise.table.values import as_text, before_change, valued
 
 _TOO_RARE = Diagnostic("table_rare", "no finding fills {rows:,} rows", "Lower --min_count.")
 _FILE_ORDER = Diagnostic(
@@ -76,6 +76,7 @@ def _rows(findings: Findings, columns: list[str], more: list[str]) -> Iterator[l
 def _values(mentions: Sequence[Mention], kept: str, has_dates: bool) -> list[str]:
     if kept == "all":
         return list(map(as_text, in_order(mentions)))
+    mentions = list(map(before_change, mentions)) if kept == "first" else mentions
     if not has_dates:
         return [as_text(mentions[-1 if kept == "last" else 0])]
     return list(dict.fromkeys(map(as_text, at_end(mentions, kept == "last"))))

@@ -403,3 +403,21 @@ def test_the_server_dates_bare_texts_and_a_file_by_its_named_column():
         [event] = client.upload(notes, **query, date_order="dmy").json()["events"]
     assert reply["documents"][0]["entities"][1]["attributes"] == {"date": "2021-03-05"}
     assert event[:3] == ["A", "SIGN:呕吐", "2021-03-03"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ("CEA由18ng/ml降至5ng/ml", ["18", "5", "18", "5"]),
+        ("CEA从术前的3.2升高至18", ["3.2", "18", "18", "3.2"]),
+        ("CEA fell from 18 to 5 ng/ml.", ["18", "5", "18", "5"]),
+        ("CEA由3月起降至5ng/ml", ["5", "5", "5", "5"]),
+    ],
+)
+def test_a_value_that_changed_has_an_earlier_one(table, tmp_path, text, cells):
+    (tmp_path / "terms.tsv").write_text("CEA\tS\n")
+    tagger = spanwise.Tagger.load("terms:terms.tsv", then=["rules:status", "rules:values"])
+    (tagged,) = tagger.tag([Document(text, meta={"patient": "A", "date": "2021-06-01"})])
+    takes = ("first_value", "last_value", "max", "min")
+    _, out, _ = table([tagged.to_record()], study="".join(f"{t},S,CEA,,{t}\n" for t in takes))
+    assert [records(out)[0][take] for take in takes] == cells

@@ -36,6 +36,8 @@ _UNIT = re.compile(
 _BOUND_AFTER = re.compile(words.BOUND_AFTER)
 _DATE = re.compile(r"\d+([-/])\d+\1\d|(?:19|20)\d\d(?:$|[-/.~])|0\d")
 _FRACTION = re.compile(r"(\d+) ?/ ?(\d+)")
+_FROM = re.compile(r"(?:由|从|\bfrom )(?:[^\d;,。至到]{0,8}的)? ?(?=[<>≤≥]?\d)")
+_TO = re.compile(r"[^\d,;个年月日号]{0,8}(?:[至到为]|\bto )\D{0,8}")
 _SCALES = (5, 6, 10)  # Of strength, murmurs and pain. Any other 3/12 is a day.
 _LAST_DAY = 31
 
@@ -76,6 +78,16 @@ def with_unit(text: str, number: Quantity, stop: int) -> Quantity:
             end, unit = more.end(), again
     bound = _BOUND_AFTER.match(text, unit.end())
     return Quantity((start, bound.end() if bound else end), unit.span(1))
+
+
+def changed_from(text: str, at: int, value: Quantity) -> Quantity | None:
+    """The 18 of 由18降至5, between `at` and the value."""
+    word = _FROM.search(text, at, value.value[0])
+    number = word and read_number(text, word.end(), value.value[0])
+    if not number or is_date(text[slice(*number.value)], True):
+        return None
+    found = with_unit(text, number, value.value[0])
+    return found if _TO.fullmatch(text, found.end, value.value[0]) else None
 
 
 def is_date(value: str, can_be_score: bool) -> bool:

@@ -9,7 +9,7 @@ from spanwise.formats import ReadOptions
 from spanwise.rules.values import words
 from spanwise.rules.values.columns import cells_below
 from spanwise.rules.values.finding import ValueFinder
-from spanwise.rules.values.quantities import Quantity
+from spanwise.rules.values.quantities import Quantity, changed_from
 from spanwise.rules.values.squeezing import Squeezed
 from spanwise.steps import Step
 from spanwise.text.document import Document, Span
@@ -55,11 +55,17 @@ def _with(span: Span, found: Quantity, note: Squeezed, text: str) -> Span:
     """An entity that has either keeps it, and gets no other half that may not go with it."""
     if "value" in span.attributes or "unit" in span.attributes:
         return span
-    facts, evidence = {}, {}
+    facts: dict[str, str] = {}
+    evidence: dict[str, dict[str, Any]] = {}
     for name, place in zip(_NAMES, (found.value, found.unit)):
         if place:
             start, end = note.offsets(place)
             facts[name], evidence[name] = text[start:end], {"start": start, "end": end}
+    earlier = changed_from(note.text, note.stretch((span.start, span.end))[1], found)
+    if earlier:
+        places = (earlier.value, earlier.unit or found.unit)
+        written = [text[slice(*note.offsets(place))] if place else "" for place in places]
+        evidence["value"]["changed_from"] = dict(zip(_NAMES, written))
     return decide(span, _AUTHOR, facts, evidence)
 
 
