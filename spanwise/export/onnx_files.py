@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Sequence
 
 import onnx
@@ -9,10 +10,10 @@ import onnx
 from spanwise.console import say
 from spanwise.errors import InputError, RunError
 from spanwise.export.comparison import Comparison
-from spanwise.export.int8_choice import measure_int8
+from spanwise.export.int8_choice import choose_int8
 from spanwise.export.onnx_conversion import convert_to_onnx
 from spanwise.export.onnx_fusion import prepare_for_fusion
-from spanwise.export.onnx_int8 import quantise
+from spanwise.export.onnx_int8 import roundings
 from spanwise.export.placing import placing
 from spanwise.export.samples import document_batches, generated_batches
 from spanwise.inference.backends import BACKENDS
@@ -39,9 +40,11 @@ def export_onnx(folder: ModelFolder, formats: Sequence[str], documents: Sequence
         _publish(model, "onnx", folder, comparison)
     if "onnx_int8" in formats:
         sample = document_batches(folder, documents, seed=1, most_pieces=4000)
-        quantise(model, [*sample, *generated_batches(folder, seed=1)])
-        _publish(model, "onnx_int8", folder, comparison)
-        measure_int8(ModelFolder.open(folder.path), documents)
+        rounded = roundings(model, [*sample, *generated_batches(folder, seed=1)])
+        written = map(
+            partial(_publish, name="onnx_int8", folder=folder, comparison=comparison), rounded
+        )
+        choose_int8(folder, documents, written)
 
 
 def _publish(

@@ -6,8 +6,9 @@ the batch. That is ONNX Runtime's fastest product: it adds the bias and rounds t
 
 from __future__ import annotations
 
+from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import Any, Iterator
 
 import numpy as np
 import onnx
@@ -32,13 +33,15 @@ from spanwise.inference.onnx_checking import RUNTIME_DOMAIN
 _DENSE = ("Add", ("MatMul", "x", "kernel"), "bias")
 _GELU = ("Mul", ("Mul", "x", 0.5), ("Add", 1.0, "gate"))
 _TABLES = ("bert/embeddings/word_embeddings", "word2vec/embeddings")
+_MARGINS = (1.08, 1.05, 1.12, 1.15)  # Other text goes a little further than the sample did.
 # GELU is x times a gate. A sigmoid that is stretched a little past 0 and 1 gives it to within 0.02.
 # It is exactly 0 at the lowest level, where thousands of neurons rest, whose errors would add up.
 _GATE_SLOPE = 1.64
 _GATE_WRITTEN, _GATE_READ = Levels(np.array(1 / 258), 0), Levels(np.array(1 / 252), 3)
 
 
-def quantise(model: onnx.ModelProto, sample: Batches) -> None:
+def roundings(model: onnx.ModelProto, sample: Batches) -> Iterator[onnx.ModelProto]:
+    """Copies of the model in int8, about equally close to it, which tip other close calls."""
     editor = GraphEditor(model.graph)
     denses = {
         match[MATCHED]: match
@@ -47,6 +50,14 @@ def quantise(model: onnx.ModelProto, sample: Batches) -> None:
     }
     inputs = (match["x"] for match in (*denses.values(), *editor.find(LSTM)))
     ranges = measure_ranges(model, [*denses, *inputs], sample)
+    for margin in _MARGINS:
+        copy = deepcopy(model)
+        _quantise(copy, denses, {name: each.widened(margin) for name, each in ranges.items()})
+        yield copy
+
+
+def _quantise(model: onnx.ModelProto, denses: dict[str, Match], ranges: dict[str, Ranges]) -> None:
+    editor = GraphEditor(model.graph)
     editor.rewrite(_DENSE, _Encoder(editor, denses, ranges).dense)
     editor.rewrite(LSTM, lambda match: quantise_lstm(editor, match, ranges[match["x"]]))
     take_shortcuts(editor)

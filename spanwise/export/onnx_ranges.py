@@ -23,6 +23,9 @@ class Ranges(NamedTuple):
     def peaks(self) -> np.ndarray:
         return np.asarray(np.maximum(self.highest, -self.lowest))
 
+    def widened(self, factor: float) -> Ranges:
+        return self._replace(lowest=self.lowest * factor, highest=self.highest * factor)
+
 
 _MEASURES = ("ReduceMin", "ReduceMax", "ReduceMean")
 

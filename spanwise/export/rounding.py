@@ -12,7 +12,6 @@ import numpy as np
 from spanwise.export.onnx_ranges import Ranges
 
 _LIMIT = 127
-_MARGIN = 1.1  # Other text goes a little further than the sample did.
 _SMALLEST_STEP = 1e-12  # For a row or column of zeros.
 _GELU_REACH, _GELU_DIP = 2.7, 0.17  # It is 0 below minus the one, and its least is minus the other.
 _SPARE_NEURONS = 32
@@ -34,7 +33,7 @@ class Layer(NamedTuple):
 def output_levels(ranges: Ranges) -> Levels:
     """A dimension that is still in the sample need not be in real text."""
     peaks = np.maximum(ranges.peaks, np.median(ranges.peaks) / 2)
-    return Levels(np.maximum(peaks * _MARGIN / _LIMIT, _SMALLEST_STEP))
+    return Levels(np.maximum(peaks / _LIMIT, _SMALLEST_STEP))
 
 
 def input_levels(ranges: Ranges, kernel: np.ndarray) -> Levels:
@@ -54,12 +53,12 @@ def around_gelu(first: Layer, second: Layer, ranges: Ranges) -> tuple[Layer, Lev
     A few neurons reach ten times as high as the rest. GELU is straight up there, so each is
     split into several, of which each takes over where the one before runs out of levels.
     """
-    peaks = np.maximum(ranges.highest * _MARGIN, _SMALLEST_STEP)
+    peaks = np.maximum(ranges.highest, _SMALLEST_STEP)
     copies = np.ones(len(peaks), int)
     for _ in range(_SPARE_NEURONS):
         copies[(peaks / copies).argmax()] += 1
     top = max((peaks / copies).max(), min(peaks.max(), _GELU_REACH))
-    below = np.clip(-ranges.lowest.min() * _MARGIN, _SMALLEST_STEP, _GELU_REACH)
+    below = np.clip(-ranges.lowest.min(), _SMALLEST_STEP, _GELU_REACH)
     before, after = (_spanning(low, top) for low in (below, min(below / 2, _GELU_DIP)))
     top = (255 - before.zero) * before.steps
 

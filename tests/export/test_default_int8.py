@@ -5,7 +5,7 @@ from support import DATA
 
 import spanwise
 from spanwise import Tagger
-from spanwise.export import export_model
+from spanwise.export import export_model, int8_choice
 from spanwise.inference.backends import load_backend
 from spanwise.store.model_folder import ModelFolder
 
@@ -34,3 +34,13 @@ def test_the_recorded_loss_is_what_tagging_gives(own_copy):
     f1 = spanwise.score(gold, Tagger.load(own_copy.path, "onnx_int8").tag(texts)).f1
     loss = ModelFolder.open(own_copy.path).info.int8_dev_loss
     assert loss == pytest.approx(100 * (1 - f1), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("merits", "loss"), [([0.899], 0.1), ([0.895, 0.9], 0), ([0.88], 2), ([0.895] * 4, 0.5)]
+)
+def test_a_near_miss_is_rounded_again(own_copy, monkeypatch, merits, loss):
+    left = [0.9, *merits]
+    monkeypatch.setattr(int8_choice, "_merit", lambda *_: left.pop(0))
+    int8_choice.choose_int8(own_copy, spanwise.read(DATA / "dev"), [None] * 4)
+    assert (ModelFolder.open(own_copy.path).info.int8_dev_loss, left) == (loss, [])

@@ -13,7 +13,7 @@ from support import DATA
 
 from spanwise import Tagger
 from spanwise.export.onnx_editing import GraphEditor
-from spanwise.export.onnx_int8 import quantise
+from spanwise.export.onnx_int8 import roundings
 from spanwise.export.rounding import Layer, round_layer
 from spanwise.formats import read_corpus
 from spanwise.inference import onnx_backend
@@ -164,7 +164,7 @@ def int8_error(inputs, *kernels):
     model = helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 13)])
     batch = {"x": inputs.astype(np.float32), "input_mask": np.ones(1, np.int32)}
     (exact,) = onnx_backend.open_session(model.SerializeToString()).run(None, batch)
-    quantise(model, [batch])
+    model = next(roundings(model, [batch]))
     (result,) = onnx_backend.open_session(model.SerializeToString()).run(None, batch)
     return np.linalg.norm(result - exact, axis=1) / np.linalg.norm(exact, axis=1)
 
