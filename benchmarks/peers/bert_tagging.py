@@ -172,7 +172,7 @@ class Peer:
             if word is None:
                 continue
             if word != previous_word:
-                role, _, entity_type = self._labels[label_id].partition("-")
+                role, _, entity_type = self._labels.get(label_id, "O").partition("-")
                 if entity_type and (role == "B" or entity_type != open_type):
                     entities.append([start, end, entity_type])
                 previous_word, open_type = word, entity_type
