@@ -236,6 +236,8 @@ def speed(model: Path, corpus: Path, **options: Any) -> None:
                 size += len(sample[-1].text)
             print(f"{len(sample)} {name}, of {size / len(sample):.0f} characters on average")
             texts = [document.text for document in sample]
+            for run in ours.values():
+                run(texts)  # To warm up, as the peers do while they are tuned.
             peers = {engine: peer.tuned(engine, texts) for engine in options["engines"]}
             ratios.append(compare_speed({**ours, **peers}, sample, options["rounds"]))
     found = " and ".join(f"{each:.2f}" for each in ratios)
