@@ -82,7 +82,8 @@ def models(trainers, project):
         output = f"--output_dir=output/{extra}"
         trainer.run(
             "run-sequence-labeling",
-            *("--do_train", "--backbone=word2vec", "--head=crf", "--data_dir=data"),
+            *("--do_train", "--nodo_export", "--backbone=word2vec", "--head=crf"),
+            "--data_dir=data",
             *("--num_train_epochs=1", "--head_learning_rate=0.05", "--train_batch_size=8", output),
         )
         trainer.run("run-sequence-labeling", "--do_export", "--export_formats=onnx", output)
