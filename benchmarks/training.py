@@ -253,9 +253,17 @@ def time_to_model(corpus: Path, peer_python: str, config: str | None, num_layers
     if config:
         with tempfile.TemporaryDirectory() as folder:
             started = time.perf_counter()
-            f1 = spanwise.train(folder, config, data_dir=corpus, do_export=False).dev_scores["f1"]
-            ours = time.perf_counter() - started
-        print(f"{config}: {ours:,.0f} s, which is {ours / theirs:.0%}; dev F1 {100 * f1:.2f}")
+            f1 = spanwise.train(folder, config, data_dir=corpus).dev_scores["f1"]
+            tried = {config: {"f1": f1, "seconds": time.perf_counter() - started}}
+            journal = Path(folder, "auto.json")
+            if journal.exists():  # Its clock starts after TensorFlow has loaded.
+                record = json.loads(journal.read_bytes())
+                late = tried[config]["seconds"] - record["seconds"]
+                for name, each in record["tried"].items():
+                    tried[name] = {**each, "seconds": each["seconds"] + late}
+        for name, each in tried.items():
+            ours, f1 = each["seconds"], each["f1"]
+            print(f"{name}: {ours:,.0f} s, which is {ours / theirs:.0%}; dev F1 {100 * f1:.2f}")
 
 
 _ROUNDS, _STEPS_PER_ROUND, _DOCUMENTS = 5, 20, 24

@@ -196,6 +196,7 @@ class AutoRun:
 
     def _report(self, candidate: Candidate) -> Candidate:
         say(f"== {str(candidate)[:1].upper()}{str(candidate)[1:]}.")
+        self._stages.record(candidate.name, candidate.scores.f1)
         return candidate
 
     def _keep_models(self) -> None:

@@ -36,6 +36,7 @@ class Stages:
         journal = run.read_json(run.path / JOURNAL) if (run.path / JOURNAL).exists() else {}
         self.shares: dict[str, float] = {**shares, **journal.get("shares", {})}
         self._finished: list[str] = journal.get("finished", [])
+        self._tried: dict[str, Any] = journal.get("tried", {})
         self._started: float = time.monotonic() - journal.get("seconds", 0.0)
 
     @property
@@ -55,6 +56,10 @@ class Stages:
     def _skip(self, stage: str) -> None:
         say(f"== There is no time for the {stage} stage. A larger --time_budget gives it some.")
         self.shares[stage] = 0
+
+    def record(self, name: str, f1: float) -> None:
+        """A model that was tried, with the time at which the run first had it."""
+        self._tried.setdefault(name, {"f1": f1, "seconds": round(60 * self.minutes_used)})
 
     def decide(self, name: str, share: float) -> float:
         """Unless it was decided before."""
@@ -93,7 +98,10 @@ class Stages:
 
     def save(self, **results: Any) -> None:
         state = {"seconds": round(60 * self.minutes_used), "finished": self._finished}
-        write_json(self._run.path / JOURNAL, {**state, "shares": self.shares, **results})
+        write_json(
+            self._run.path / JOURNAL,
+            {**state, "shares": self.shares, "tried": self._tried, **results},
+        )
         shares = ",".join(f"{name}={share}" for name, share in self.shares.items())
         lines = [
             f"# Repeats this run, whatever time that takes. {FOLDER}/ has each stage's own flags.",
