@@ -14,6 +14,7 @@ from processors.examples import InputExample, InputFeatures
 from processors.features import as_task, convert_example
 from spanwise.compat import shape_of, tf
 from spanwise.files import atomic_path
+from spanwise.scoring.agreement import is_by_teacher
 from spanwise.tasks.task import Task
 from spanwise.text.document import Document
 from spanwise.training.batching import FILLER, BatchPlan, WindowSizes
@@ -30,6 +31,7 @@ class _Record(NamedTuple):
     serialised: bytes
     pieces: int
     units: int
+    is_taught: bool
 
 
 def file_based_convert_examples_to_features(
@@ -55,7 +57,7 @@ def file_based_convert_examples_to_features(
     task = as_task(token_label_list)
     shapes = task.target_shapes(taught=bool(targets))
     windows = (
-        features
+        (features, isinstance(example, Document) and is_by_teacher([example]))
         for index, example in enumerate(examples)
         for features in convert_example(
             index, example, task, max_seq_length, tokenizer, log_text=log_text, units=units
@@ -64,21 +66,24 @@ def file_based_convert_examples_to_features(
 
     def all_records() -> Iterator[_Record]:
         units_before = 0
-        for chunk in iter(lambda: list(islice(windows, _WINDOWS_AT_ONCE)), []):
+        for pairs in iter(lambda: list(islice(windows, _WINDOWS_AT_ONCE)), []):
+            chunk = [features for features, _ in pairs]
             label_ids = [list(compress(each.label_ids, each.unit_mask or ())) for each in chunk]
             floats = targets(units_before, label_ids) if targets else [f.targets for f in chunk]
-            for features, own, labels in zip(chunk, floats, label_ids):
+            for (features, is_taught), own, labels in zip(pairs, floats, label_ids):
                 serialised = _record(features, own, shapes).SerializeToString(deterministic=True)
-                yield _Record(serialised, sum(features.input_mask), len(labels))
+                yield _Record(serialised, sum(features.input_mask), len(labels), is_taught)
                 units_before += len(labels)
 
-    piece_counts, unit_counts = [], []
+    piece_counts: list[int] = []
+    unit_counts, taught = [], 0
     with atomic_path(Path(output_file)) as scratch, tf.io.TFRecordWriter(str(scratch)) as writer:
         for record in _merged(all_records()) if merge else all_records():
             writer.write(record.serialised)
+            taught += record.is_taught and taught == len(piece_counts)
             piece_counts.append(record.pieces)
             unit_counts.append(record.units)
-    return WindowSizes(np.array(piece_counts), np.array(unit_counts))
+    return WindowSizes(np.array(piece_counts), np.array(unit_counts), taught)
 
 
 def _merged(records: Iterable[_Record]) -> Iterator[_Record]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ FILLER = -1  # Stands in a batch that would be empty, and counts for nothing.
 class WindowSizes(NamedTuple):
     pieces: np.ndarray  # [windows], with [CLS] and [SEP].
     units: np.ndarray  # [windows]
+    taught: int = 0  # The first so many have only a teacher's labels.
 
 
 class BatchPlan:
@@ -50,10 +52,14 @@ class BatchPlan:
         self.step_count = max(1, round(self.steps_per_epoch * epochs))
         self.units_per_step = float(sizes.units.sum()) / self.steps_per_epoch
 
+        # All of a teacher's labels come first, so that true ones have the last word.
         steps: list[np.ndarray] = []
-        for epoch in range(math.ceil(self.step_count / self.steps_per_epoch)):
-            steps += _epoch_steps(sizes.pieces, step_size, seed, epoch)
-        del steps[self.step_count :]
+        for start, stop in ((0, sizes.taught), (sizes.taught, self.window_count)):
+            end, epochs_done = round(self.step_count * stop / self.window_count), count()
+            while len(steps) < end:
+                own = _epoch_steps(sizes.pieces[start:stop], step_size, seed, next(epochs_done))
+                steps += [step + start for step in own]
+            del steps[end:]
         self.step_pieces = [int(sizes.pieces[step].sum()) for step in steps]
         self.step_units = [int(sizes.units[step].sum()) for step in steps]
 

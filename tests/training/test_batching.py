@@ -51,3 +51,9 @@ def test_batches_group_lengths_and_the_largest_comes_first():
     assert LENGTHS.sum() / padded > 0.9
     sizes = [len(batch) * LENGTHS[batch].max() for batch in batches(plan)]
     assert sizes[0] == max(sizes)
+
+
+def test_a_teachers_windows_all_come_before_the_true_ones():
+    plan = BatchPlan(WindowSizes(np.full(40, 9), np.full(40, 7), taught=24), 4, 3, 0)
+    assert sorted(plan.windows[:72]) == sorted([*range(24)] * 3)
+    assert sorted(plan.windows[72:]) == sorted([*range(24, 40)] * 3)

@@ -84,7 +84,10 @@ def test_a_language_model_is_paid_once_for_each_note(flags, tmp_path):
     assert found(flags["output_dir"]) == ["发热", "心悸"]
 
 
-def test_true_labels_give_true_scores_and_outrank_the_list(flags, tmp_path):
+@pytest.mark.parametrize("enough", [20, 21])
+def test_true_labels_give_true_scores_and_outrank_the_list(flags, tmp_path, monkeypatch, enough):
+    monkeypatch.setattr("spanwise.training.weak.rounds._ENOUGH_TRUE", enough)
+    monkeypatch.setattr("spanwise.training.weak.rounds._TRUE_UNITS", 1500)
     with (tmp_path / "terms.tsv").open("a", encoding="utf-8") as terms:
         terms.write("饮食\tSIGN\n")
     true = list(notes(220))[200:]
@@ -92,6 +95,7 @@ def test_true_labels_give_true_scores_and_outrank_the_list(flags, tmp_path):
     spanwise.write(true[10:], tmp_path / "dev.jsonl")
     result = run_script("do_train", data_dir=tmp_path, **flags)
     assert result.code == 0 and "agreement" not in result.err, result.err
+    assert (flags["output_dir"] / "rounds" / "true").exists() == (enough == 20)
     assert found(flags["output_dir"]) == ["发热", "心悸"]
 
 

@@ -60,7 +60,7 @@ class Case(NamedTuple):
             SHALLOW: (1200, 2, 6),
         }[self.stage]
         if self.data.is_taught and self.stage not in TAUGHT:  # More would learn its mistakes.
-            wanted, least, most = (350, 1, 3) if self.stage == FULL else (350, 2, 6)
+            wanted, least, most = (350, 2, 3 if self.stage == FULL else 6)
         return self.share * _within(least, round(wanted / steps), most)
 
     @property

@@ -7,6 +7,7 @@ its place to a whole term.
 
 from __future__ import annotations
 
+import math
 import random
 import re
 from collections import Counter, defaultdict
@@ -50,6 +51,10 @@ class Partial:
                 bare.subtract(keys[span.start : span.end])
                 matched[keys[span.start : span.end]] += 1
         spellings = [self._read(term)[0] for term in terms.values()]
+        self._uses: dict[str, Counter[str]] = defaultdict(Counter)
+        for (name, _), spelling in zip(terms, spellings):
+            self._uses[name].update(spelling)
+        self._sizes = {name: sum(uses.values()) for name, uses in self._uses.items()}
         named = Counter(key for each in spellings for key in each)
         missed = _missed(named, bare)
         self._chances = _chances(named, +bare, missed)
@@ -102,8 +107,19 @@ class Partial:
             while places and start < places[-1][0].end:
                 other = places.pop()[0]
                 start, end, has_grown = min(start, other.start), max(end, other.end), True
-            places.append((Span(start, end, span.type), has_grown))
+            name = self._likeliest(keys[start:end]) if has_grown else span.type
+            places.append((Span(start, end, name), has_grown))
         return places
+
+    def _likeliest(self, keys: Keys) -> str:
+        """The type by naive Bayes. A site may turn out to be part of an operation."""
+
+        def log_odds(name: str) -> float:
+            uses, size = self._uses[name], self._sizes[name]
+            spelling = sum(math.log((uses[key] + 0.1) / (size + 50)) for key in keys)
+            return spelling + math.log(len(self._terms[name]))
+
+        return max(self._terms, key=log_odds)
 
     def _read(self, document: Document) -> tuple[Keys, list[Span]]:
         units = find_units(document, self._units)

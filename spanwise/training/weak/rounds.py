@@ -34,7 +34,9 @@ FOLDER = "rounds"
 _DEV_SHARE, _MOST_DEV = 0.1, 10_000  # The second is in units, as are the next two.
 _MOST_ASKED = 1_000_000
 _LEAST_TAUGHT, _MOST_COPIES = 100_000, 5
-_MOST_REPEATS = 15  # Of the true notes, until they weigh as much as all the others.
+_ENOUGH_TRUE = 200  # Mentions, for a model of the true notes to know more than a list does.
+_TRUE_UNITS = 600_000  # That the model of the true notes reads, in all its epochs.
+_MOST_REPEATS = 15  # Of the true notes, or until they weigh as much as all the others.
 # The flags that are the last round's alone.
 _LAST = {"flagfile", "output_dir", "test_file", "do_eval", "do_predict", "do_export"}
 
@@ -85,9 +87,14 @@ class _Rounds:
         self._dev = dev.documents if dev else self._held_out(as_given)
         # A model or a language model has read the whole note for its types, and a list has not.
         read = {name for each in self._teachers if not each.is_list for name in each.types}
-        self._partial = None
-        if any(set(each.types) - read for each in self._teachers):
-            self._partial = Partial(self._taught, self._true, units or infer_units(asked))
+        unread = {name for each in self._teachers for name in each.types} - read
+        units, self._swaps = units or infer_units(asked), bool(unread)
+        if unread and sum(len(each.entities) for each in self._true) >= _ENOUGH_TRUE:
+            own = self._trained_on_true(units)
+            found = own.answers(list(map(EntityTask.question, self._taught)))
+            self._taught = list(map(combined, zip(found, self._taught)))
+            unread, self._swaps = unread - set(own.types), False
+        self._partial = Partial(self._taught, self._true, units) if unread else None
 
     def sets(self, flags: Sequence[str]) -> Sets:
         """The last round's. Each earlier one is a run of its own with these flags, and resumes."""
@@ -102,6 +109,22 @@ class _Rounds:
                 run_recipe([*flags, f"--output_dir={folder}"], sets)
                 labels = self._relabelled(self._teacher(str(folder)))
         return sets
+
+    def _trained_on_true(self, units: str) -> Teacher:
+        """Whole notes show a term's context and its edges, which a list cannot."""
+        settings, folder = self._settings, self._folder / "true"
+        flags = {
+            "flagfile": "few_labels_word2vec",
+            "head": "span",
+            "num_train_epochs": min(math.ceil(_TRUE_UNITS / _size(self._true)), 20),
+            "unlabelled_file": settings.encoder.unlabelled_file,
+            **{name: getattr(settings.reading, name) for name in ("encoding", "text_column")},
+            **{"units": units, "seed": settings.training.seed, "output_dir": folder},
+        }
+        say("== Training a further teacher on the true labels alone")
+        sets = {"train": self._true, "dev": self._dev}
+        run_recipe([*as_flags(flags), "--do_train", "--nodo_export"], sets)
+        return self._teacher(str(folder))
 
     def _teacher(self, name: str) -> Teacher:
         if not rule_of(name):
@@ -146,12 +169,12 @@ class _Rounds:
     def _train_set(
         self, labels: Sequence[Document] | None, chance: random.Random
     ) -> list[Document]:
-        documents = list(labels or self._taught)
-        if self._partial:
-            copies = min(math.ceil(_LEAST_TAUGHT / _size(self._taught)), _MOST_COPIES)
-            found = [self._partial.with_unknown(each, chance) for each in labels or ()]
-            documents = [each for _ in range(copies) for each in self._partial.copy(chance)]
-            documents += found
+        documents, partial = list(labels or self._taught), self._partial
+        if partial:
+            kept = [] if self._swaps and not labels else documents
+            copies = min(math.ceil(_LEAST_TAUGHT / _size(self._taught)), _MOST_COPIES) * self._swaps
+            documents = [each for _ in range(copies) for each in partial.copy(chance)]
+            documents += [partial.with_unknown(each, chance) for each in kept]
         repeats = round(_size(documents) / max(_size(self._true), 1))
         true = list(self._true) * max(min(repeats, _MOST_REPEATS), 1)
         return [*map(by_teacher, documents), *true]

@@ -24,7 +24,7 @@ from spanwise.text.terms import Terms
 from spanwise.text.units import Claims, clear_of
 
 _SHORT = re.compile(r"(?=.*[A-Z].*[A-Z]|.{2,3}$)[A-Za-z][A-Za-z0-9-]{1,7}")
-_SURE = 0.6  # A model's mention with a lower score is unknown.
+_SURE = 0.4  # A model's mention with a lower score is unknown.
 
 
 class Teacher:
