@@ -14,6 +14,7 @@ _GIVEN, _ALSO_WORDS, _SURNAMES, _ORDINARY, _GENERIC = (
     listed(f"en {name}")
     for name in ("given name", "doubtful name", "surname", "ordinary", "generic")
 )
+_LOWERED = ("lowered title", "lowered place", "lowered street")
 _REACH = 40  # How far before a run its cue may start.
 _TOKEN = re.compile(r"[^ .]+\.?")
 _ALSO_DISEASES = ("MS", "MR", "DR", "ms")  # They may end a sentence, and are then no titles.
@@ -21,6 +22,7 @@ _ALSO_TERMS = ("MD", "PA", "MI", "MS", "CT", "OR", "ID")  # Nor are these states
 
 
 def latin_identifiers(note: Note) -> Iterator[Span]:
+    note = _with_capitals(note)
     titles = {found.end(): found for found in note.every("english title")}
     for found in pattern("street address").finditer(note.cased):
         yield Span(found.start(), _with_state(note, found.end()), ADDRESS, score=SURE)
@@ -38,19 +40,29 @@ def latin_identifiers(note: Note) -> Iterator[Span]:
             spans = [Span(*run.span(), NAME, score=DOUBTFUL)] if is_name else []
         named = spans[-1].end if spans and spans[-1].type == NAME else 0
         yield from spans
-    if re.search("[a-z][.,]? [a-z]{3}", note.cased):
-        yield from _in_lower_case(note, titles)
 
 
-def _in_lower_case(note: Note, titles: dict[int, Match[str]]) -> Iterator[Span]:
-    for found in note.every("lowered name"):
-        if found["it"] in _GIVEN or found["it"] in _SURNAMES:
-            yield Span(*found.span("it"), NAME, score=DOUBTFUL)
-    yield from note.spans(r"\b(?:to|at|from) (?P<it>{famous in english})", ORGANISATION, DOUBTFUL)
-    for start, title in titles.items():
-        word = pattern("[a-z][a-z'-]{1,24}").match(note.cased, start)
-        if word and title[1] in ("dr", "mrs") and word[0] not in _ORDINARY:
-            yield Span(title.start(), word.end(), NAME, score=DOUBTFUL)
+def _with_capitals(note: Note) -> Note:
+    """The note with capitals on what looks like a name, a hospital or a street without them."""
+    if not re.search("[a-z][.,]? [a-z]{3}", note.cased):
+        return note
+    places = [found.span("it") for name in _LOWERED for found in pattern(name).finditer(note.cased)]
+    for found in pattern("lowered name").finditer(note.cased):
+        first, second = found["first"], found["second"] or ""
+        is_surname = second in _SURNAMES or (found["stop"] and second not in _ORDINARY)
+        is_surname = is_surname or (len(second) == 1 and (found["stop"] or second not in "ai"))
+        if (first in _GIVEN and is_surname) or (first in _ALSO_WORDS and second in _SURNAMES):
+            places.append((found.start(), found.end("second")))
+        elif first in _GIVEN or first in _SURNAMES:
+            is_cued = note.before("english role", found.start(), _REACH)
+            places += [found.span("first")] if is_cued else []
+    letters = list(note.cased) if places else []
+    for start, end in places:
+        for word in pattern(r"(?<![\w'’])(?!(?:of|the|and)\b)[a-z]").finditer(
+            note.cased, start, end
+        ):
+            letters[word.start()] = word[0].upper()
+    return Note("".join(letters)) if places else note
 
 
 def is_eponym(note: Note, start: int, end: int) -> bool:

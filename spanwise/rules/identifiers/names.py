@@ -13,22 +13,14 @@ _ENOUGH, _PLENTY = 5.25, 8.5
 _LONGEST = 9  # Of a name that is spelt by its sound, or of one part of it.
 
 # Points for what stands before a name, for what stands after it, and for its own characters.
-_FIELD, _ROLE_FIELD, _ROLE, _LISTED, _PATIENT, _WORD, _GAP, _DRUG = (
-    12,
-    5.5,
-    4.0,
-    3.5,
-    3,
-    1,
-    0.75,
-    -3,
-)
+_FIELD, _ROLE_FIELD, _ROLE, _LISTED, _PATIENT = 12.0, 5.5, 4.0, 3.5, 3.0
+_WORD, _GAP, _ODD, _DRUG = 1.0, 0.75, 1.0, -3.0
 _AFTER = {
     "zh patient after": 5.0,
     "title": 3.5,
     "next name": 3.0,
     "zh after name": 2.0,
-    " ?:": 1.5,
+    " ?:|、{name start}": 1.5,
     "(?!{h})": 1.0,
     "zh linking characters": 0.5,
 }
@@ -51,17 +43,21 @@ def chinese_names(note: Note) -> Iterator[Span]:
     waiting, done = sorted(starts.union(cues), reverse=True), 0
     while waiting:
         start = waiting.pop()
-        is_free = start >= done and cues.get(start + 1, 0.0) < _ROLE  # Not the 孙 of 其孙.
-        candidates = _candidates(note, start, cues.get(start, 0.0)) if is_free else ()
+        cue = cues.get(start, 0.0)
+        is_free = (start >= done or cue >= _ROLE) and cues.get(start + 1, 0.0) < _ROLE  # Not 其孙.
+        candidates = _candidates(note, start, cue) if is_free else ()
         points, end = max(candidates, default=(0.0, 0))
         if points >= _ENOUGH:
             score = SURE if points >= _FIELD else LIKELY if points >= _PLENTY else DOUBTFUL
+            rest = cue and note.at("sound rest", end)
+            end = rest.end() if rest else end
             yield Span(start, end, NAME, score=score)
             done, between = end, note.at("between names", end)
             if between:  # Names come in lists.
                 worth = _WORD if between[0][-1] in ",; " else _LISTED
                 cues[between.end()] = max(cues.get(between.end(), 0.0), worth)
                 waiting.append(between.end())
+    yield from note.spans("any patient", NAME, LIKELY)
     yield from _by_sound(note, cues)
     yield from _by_surname(note, cues)
 
@@ -81,9 +77,10 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
     """The points and the end of each name that may start here."""
     text = note.plain
     run = note.at("{h}{1,12}", start)
-    if not run or (not cue and note.splits_word(start)):
+    surname = _SURNAMES.get(text[start], 0)
+    if not run or (cue and surname < 3 and note.at("no name", start)):
         return
-    if cue and _SURNAMES.get(text[start], 0) < 3 and note.at("no name", start):
+    if not cue and note.splits_word(start) and not note.at("after verb", start):
         return
     spaced = cue and note.at("spaced name", start)
     if spaced:
@@ -92,32 +89,50 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
         end = next((at for at in range(start + 2, run.end()) if note.at("label", at)), run.end())
         if 1 < end - start <= 4 or (end - start > 4 and _SOUNDS.issuperset(text[start:end])):
             yield 2 * _FIELD, end
-    left = cue or _left_points(note, start)
-    for end, own in _own_points(run[0][:6]):
-        end, points = start + end, own + left
-        if points < 0 or note.at("zh syndrome", end):
+    left = cue if cue > _WORD else max(cue or _DRUG, _left_points(note, start))
+    for length, own in _own_points(run[0][:6]):
+        end = start + length
+        points = left + (max(own, _least_points(note, start, end)) if cue > _PATIENT else own)
+        if points < 0 or note.at("zh syndrome", end) or note.is_all("zh role", start, end):
             continue
         right = next((worth for after, worth in _AFTER.items() if note.at(after, end)), 0.0)
         following = note.word_at(end)
         right = right or _GAP * (following.start == end < following.end - 1)
-        if points + right < _ENOUGH:
+        if points + right + 1 < _ENOUGH:
             continue
         is_cut = following.start != end and right < (2 if points > _ENOUGH else 3)
+        is_cut = is_cut and not (points > _PLENTY and note.at("zh linking characters", end))
         against = 3 * is_cut + _word_points(note, start, end)
         against += 3 * bool(points < 10 and note.at("zh eponym end", end))
         if right < 2 and cue < _ROLE:
             is_adverb = text[start] in listed("zh adverb characters") and cue <= _PATIENT
-            is_drug = _SURNAMES.get(text[start], 0) < 4 and note.before("regimen", end + 10, 24)
+            is_drug = surname < 4 and note.before("regimen", end + 10, 24)
             against += 1.5 * is_adverb + 2 * bool(is_drug)
             against += 9 * note.is_all("zh medicine", start, end)
         is_framed = cue > _PATIENT and right >= 1
-        yield points + right - against / (1 + is_framed), end
+        yield points + right - against / (1 + 2 * is_framed), end
+
+
+def _least_points(note: Note, start: int, end: int) -> float:
+    """After a role, a given name will do, and so will any few characters that make no word."""
+    words = (note.word_at(at) for at in range(start, end))
+    is_wordless = end - start < 4 and all(len(w.text) == 1 or w.tag[:2] == "nr" for w in words)
+    surname = _SURNAMES.get(note.plain[start], 0.0)
+    if (
+        is_wordless
+        and surname > 1
+        and not note.at("h", end)
+        and not note.at("zh after name", end - 1)
+    ):
+        return surname + 1
+    is_odd = is_wordless and note.is_all("(?:(?!{zh never characters}).)+", start, end)
+    return _ODD if is_odd or note.is_all("given name", start, end) else -_FIELD
 
 
 def _own_points(run: str) -> Iterator[tuple[int, float]]:
     """For each length of name that `run` may start with."""
     cut = 2 if pattern("zh double surname").match(run) else 1
-    surname = 4.5 if cut == 2 else _SURNAMES.get(run[0], min(_GIVEN.get(run[0], 0), 0) - 2.5)
+    surname = 4.5 if cut == 2 else _SURNAMES.get(run[0], min(_GIVEN.get(run[0], 0), 0) - 1.5)
     given = [_GIVEN.get(character, -0.5) for character in run[cut:]]
     points = {cut + 1: surname + given[0]} if given else {}
     if len(given) > 1:
@@ -133,9 +148,9 @@ def _own_points(run: str) -> Iterator[tuple[int, float]]:
 
 
 def _left_points(note: Note, start: int) -> float:
-    if note.before("{zh before drug}$", start, 3):
+    if note.before("(?:{zh before drug}|{zh sound characters}{3})$", start, 3):
         return _DRUG
-    if note.at(r"(?<![^\n/]){h}{2,3}(?![^\n/])", start) and start:  # A signature.
+    if start and note.at("signature", start):
         return _ROLE / 2
     if not start or not note.plain[start - 1].isalpha():
         return -_GAP if note.before('[(“"]$', start, 1) else _GAP  # Brands stand so.
@@ -154,8 +169,9 @@ def _word_points(note: Note, start: int, end: int) -> float:
         if not note.is_all("zh double surname", start, first.end):
             return points + (3.0 if first.end >= end else 2.0)
     if last[:2] == (start + 1, start + 3) and not last.tag.startswith(("nr", "ns", "nz")):
-        return points + (1.0 if is_telling else 2.5)
-    return points
+        is_given = note.is_all("given name", start + 1, last.end)
+        return points + (1.0 if is_telling or is_given else 2.5)
+    return points - (end - start == 3 and first.tag == "nr" and first.end == start + 1)
 
 
 def _by_sound(note: Note, cues: dict[int, float]) -> Iterator[Span]:
@@ -169,7 +185,8 @@ def _by_sound(note: Note, cues: dict[int, float]) -> Iterator[Span]:
         if len(anchor[0]) == 1:
             rest = note.at("(?:(?!{zh never characters}){h}){1,3}(?!{h})", end)
             end = rest.end() if rest else end
-            is_name = min(first - start, end - last) > 1 and (anchor[0] != "." or start in cues)
+            start -= start == first  # A surname, as in 李·阿努帕.
+            is_name = end - last > 1 and (start in cues or (first - start > 1 and anchor[0] != "."))
         else:
             is_name = not note.splits_word(start) and not note.splits_word(end)
             is_name = is_name and (end - start > 2 or note.word_at(start).tag != "n")

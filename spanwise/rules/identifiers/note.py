@@ -62,4 +62,5 @@ class Note:
         return Word(self._starts[index], self._starts[index + 1], *self._words[index])
 
     def splits_word(self, at: int) -> bool:
-        return self.word_at(at).start != at
+        """The 日常 of 12日常乐 is no word."""
+        return self.word_at(at).start != at and not self.before(r"\d[日号床]$", at, 2)

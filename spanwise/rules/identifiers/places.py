@@ -16,6 +16,8 @@ def chinese_places(note: Note) -> Iterator[Span]:
     yield from note.spans("organisation field", ORGANISATION)
     yield from note.spans("employer", ORGANISATION, LIKELY)
     yield from note.spans("works at", ORGANISATION, DOUBTFUL)
+    yield from _before("after organisation", note, ORGANISATION)
+    yield from _before("zh after place", note, ADDRESS)
     yield from note.spans("famous hospital", ORGANISATION, LIKELY)
     yield from note.spans("journey", ADDRESS, DOUBTFUL)
     yield from _organisations(note)
@@ -31,10 +33,37 @@ def _organisations(note: Note) -> Iterator[Span]:
             continue
         start = _start_of(note, middle)
         is_generic = note.is_all("{zh generic}{0,4}", start, middle)
-        is_numbered = note.before("[一二三四五六七八九十]医?院$", end, end - middle)
+        is_numbered = note.before("[一二三四五六七八九十]医?院$|.妇幼$", end, end - middle)
         if not is_generic or is_numbered or note.is_all("local hospital", start, middle):
             branch = note.at("branch", end)
             yield Span(start, branch.end() if branch else end, ORGANISATION, score=LIKELY)
+
+
+def _before(cue: str, note: Note, kind: str) -> Iterator[Span]:
+    """A proper name with no telling end, before a word such as 职工 or 门口."""
+    for found in note.every(cue):
+        end = found.start()
+        start = _start_of(note, end)
+        is_other = note.is_all(
+            "{zh province}省?|{zh generic}{0,4}{zh organisation end}?", start, end
+        )
+        is_other = is_other or (
+            found.lastgroup == "visit" and not note.before("[在于至到去]$", start, 1)
+        )
+        if not is_other and not note.splits_word(end) and _is_proper(note, start, end):
+            yield Span(
+                start, found.end() if found.lastgroup == "trade" else end, kind, score=DOUBTFUL
+            )
+
+
+def _is_proper(note: Note, start: int, end: int) -> bool:
+    """Whether it has a name from the dictionary, or two characters on end that make no word."""
+    words = sorted({note.word_at(at) for at in range(start, end)})
+    lengths = "".join(str(min(len(word.text), 2)) for word in words)
+    is_named = any(
+        len(word.text) > 1 and word.tag[:2] in ("nr", "ns", "nt", "nz") for word in words
+    )
+    return (is_named or "11" in lengths) and not note.at("zh medicine", start)
 
 
 def _from_left(note: Note) -> Iterator[Span]:
@@ -42,6 +71,9 @@ def _from_left(note: Note) -> Iterator[Span]:
     for cue in note.every("lives"):
         start, word = cue.end(), note.word_at(cue.end())
         end = max(_end_of(note, start), word.end if word.start == start and word.is_place else 0)
+        rest = note.at("{h}{2,8}(?!{h})", max(start, end))  # An estate may have any name.
+        if rest and _start_of(note, rest.end()) <= rest.start():
+            end = rest.end() if end > start or _is_proper(note, *rest.span()) else end
         if end > start:
             yield Span(start, end, ADDRESS, score=LIKELY)
     for cue in note.every("going"):
@@ -51,11 +83,15 @@ def _from_left(note: Note) -> Iterator[Span]:
     for found in note.every("regions"):
         start = found.start()
         end = _end_of(note, start)
-        if note.splits_word(start) or note.is_all("{zh province}省?", start, end):
+        is_other = note.at("zh medicine", start) and note.at(
+            "{zh city}{zh sound characters}", start
+        )
+        if is_other or note.splits_word(start) or note.is_all("{zh province}省?", start, end):
             continue
         is_from = note.plain.startswith(("人", "籍"), end)
-        is_placed = note.before("{zh before place}$", start, 2) and not note.at(
-            "zh eponym end", end
+        is_cued = note.before("{zh before place}$", start, 2)
+        is_placed = (is_cued or not note.at("zh doubtful city", start)) and not note.at(
+            "named for place", end
         )
         if is_from or ((is_placed or end - start > 3) and not note.splits_word(end)):
             yield Span(start, end, ADDRESS, score=LIKELY)
@@ -67,7 +103,7 @@ def _from_right(note: Note) -> Iterator[Span]:
     for found in note.every("place anchor"):
         middle, end = found.span()
         word = note.word_at(end - 1)
-        is_ordinary = found[0] in "市县镇乡村区" and note.is_all(
+        is_ordinary = found[0] in "市县镇乡村区街" and note.is_all(
             "zh ordinary place", word.start, end
         )
         is_named = (word.is_place and len(word.text) > 2) or word.text == "小区"
@@ -85,26 +121,27 @@ def _start_of(note: Note, end: int) -> int:
     start = end
     while start and end - start < _LONGEST:
         word = note.word_at(start - 1)
+        town = word.text == ")" and note.before(r"(?<={h})\({h}{2,4}\)$", start, 7)
+        if town:  # 云帆（杭州）有限公司
+            start = town.start()
+            continue
         if not note.at("h", word.start):
             code = start == end and note.before(r"[a-z]{2,8}$|(?<![\d./-])\d{3}$", end, 8)
             return code.start() if code else start  # 301医院, TCL集团
         if note.is_all("zh boundary", word.start, start) and not _is_inside(note, word.start, end):
+            break
+        if word.tag == "v" and start < end and note.at("regions", start):
             break
         start = word.start
     return start
 
 
 def _is_inside(note: Note, at: int, end: int) -> bool:
-    """Whether a character such as 和 is one of the last two of a name, as in 临沂和康医院."""
-    if (
-        end - at > 2
-        or not at
-        or len(note.word_at(at).text) > 1
-        or note.plain[at] in "的于在至到及或与"
-    ):
+    """Whether a character such as 和 is a part of a name, as in 临沂和康医院."""
+    if not at or len(note.word_at(at).text) > 1 or note.plain[at] in "的于在至到及或与":
         return False
     before = note.word_at(at - 1)
-    return before.is_place or note.is_all("(?!{zh boundary}){h}", before.start, before.end)
+    return before.is_place or (end - at < 3 and note.is_all("(?!{zh boundary}){h}", *before[:2]))
 
 
 def _end_of(note: Note, start: int, is_begun: bool = False) -> int:
@@ -112,10 +149,16 @@ def _end_of(note: Note, start: int, is_begun: bool = False) -> int:
     end, regions = start, not is_begun and note.at("regions", start)
     if regions:
         county = note.word_at(regions.end())
-        end = county.end if county.start == regions.end() and county.is_place else regions.end()
+        is_county = county.start == regions.end() and (
+            county.is_place
+            or note.at("county", county.start)
+            and _is_proper(note, county.start, county.start + 2)
+        )
+        end = max(county.end, county.start + 2) if is_county else regions.end()
     for _ in range(_LONGEST):
-        houses = (is_begun or end > start) and note.at("houses", end)
-        unit = houses or note.at("place unit", end)
+        is_begun = is_begun or end > start
+        houses = is_begun and note.at("houses", end)
+        unit = houses or note.at("place unit", end) or (is_begun and note.at("site", end))
         if not unit or not (houses or _is_unit(note, unit)):
             break
         end = unit.end()
