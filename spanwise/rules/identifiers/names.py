@@ -49,7 +49,7 @@ def chinese_names(note: Note) -> Iterator[Span]:
         points, end = max(candidates, default=(0.0, 0))
         if points >= _ENOUGH:
             score = SURE if points >= _FIELD else LIKELY if points >= _PLENTY else DOUBTFUL
-            rest = cue and note.at("sound rest", end)
+            rest = _SOUNDS.issuperset(note.plain[start:end]) and note.at("sound rest", end)
             end = rest.end() if rest else end
             yield Span(start, end, NAME, score=score)
             done, between = end, note.at("between names", end)

@@ -18,6 +18,7 @@ _SHAPES = {
     r"\.\d{1,3}\.\d{1,3}\.\d": {"ip address": ID},
     r"\d\d\d[ ().-]{0,3}[\d*x]{3}|\d \d\d? \d\d? \d": {"resident id": ID, "phone": PHONE},
     "床": {"bed": ID},
+    "[春明阳庆宵动诞]节|元旦|除夕|中秋|端午|大年": {"holiday": DATE},
     "字.{0,7}第": {"document": ID},
     "[九百]|(?:9|10|11)\\d(?!\\d)|ninety": {"age": AGE},
     "": {

@@ -9,6 +9,10 @@ from spanwise.text.document import Span
 from spanwise.text.identifiers import ADDRESS, ORGANISATION
 
 _LONGEST = 24
+_NEIGHBOURS = {
+    **dict.fromkeys(("zh occupation", "trade", "visit"), ORGANISATION),
+    "zh after place": ADDRESS,
+}
 
 
 def chinese_places(note: Note) -> Iterator[Span]:
@@ -16,8 +20,7 @@ def chinese_places(note: Note) -> Iterator[Span]:
     yield from note.spans("organisation field", ORGANISATION)
     yield from note.spans("employer", ORGANISATION, LIKELY)
     yield from note.spans("works at", ORGANISATION, DOUBTFUL)
-    yield from _before("after organisation", note, ORGANISATION)
-    yield from _before("zh after place", note, ADDRESS)
+    yield from _by_neighbours(note)
     yield from note.spans("famous hospital", ORGANISATION, LIKELY)
     yield from note.spans("journey", ADDRESS, DOUBTFUL)
     yield from _organisations(note)
@@ -39,21 +42,17 @@ def _organisations(note: Note) -> Iterator[Span]:
             yield Span(start, branch.end() if branch else end, ORGANISATION, score=LIKELY)
 
 
-def _before(cue: str, note: Note, kind: str) -> Iterator[Span]:
-    """A proper name with no telling end, before a word such as 职工 or 门口."""
-    for found in note.every(cue):
-        end = found.start()
-        start = _start_of(note, end)
-        is_other = note.is_all(
-            "{zh province}省?|{zh generic}{0,4}{zh organisation end}?", start, end
-        )
-        is_other = is_other or (
-            found.lastgroup == "visit" and not note.before("[在于至到去]$", start, 1)
-        )
-        if not is_other and not note.splits_word(end) and _is_proper(note, start, end):
-            yield Span(
-                start, found.end() if found.lastgroup == "trade" else end, kind, score=DOUBTFUL
-            )
+def _by_neighbours(note: Note) -> Iterator[Span]:
+    """Proper names with no telling end, before a word such as 职工, 就诊 or 门口."""
+    for name, kind in _NEIGHBOURS.items():
+        for found in note.every(name):
+            end = found.end("it") if name == "visit" else found.start()
+            start = _start_of(note, end)
+            is_other = note.splits_word(end) or note.is_all("no proper name", start, end)
+            if name == "visit" and start != found.start("it"):
+                continue
+            if not is_other and _is_proper(note, start, end):
+                yield Span(start, found.end() if name == "trade" else end, kind, score=DOUBTFUL)
 
 
 def _is_proper(note: Note, start: int, end: int) -> bool:
