@@ -75,7 +75,8 @@ def discreet(paths: Sequence[Path], typed: Iterable[object]) -> Iterator[None]:
                 for name, value in each.arguments
             )
             places = tuple(Place(file(path), line) for path, line in each.places)
-            report(replace(each, arguments=arguments, places=places))
+            advice = f"{each.advice} {_HOW_TO_SEE * (arguments != each.arguments)}".strip()
+            report(replace(each, arguments=arguments, places=places, advice=advice))
 
 
 @lru_cache(maxsize=None)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import pickle
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -19,14 +18,12 @@ from spanwise.replacing.sample import Sample
 from spanwise.steps import chunks
 from spanwise.text.dates import NoteDates, date_keys
 from spanwise.text.document import Document, PositionId, Span
-from spanwise.text.units import HAN
 
 # A person's labels of these count as found. Their DATE may be 3天前, and their AGE any age.
 _GIVEN = {
     "PER": "NAME",
     **{t: t for t in ("NAME", "ID", "PHONE", "EMAIL", "ADDRESS", "ORGANISATION")},
 }
-_NAME = re.compile(f"(?<![{HAN}])[{HAN}]{{2,4}}(?![{HAN}])|[A-Z][a-z]+ [A-Z][a-z]+")
 _HEADER = "text_column"  # In `meta`. A header such as 家族史 changes what a note means.
 _FEWEST_IN_ORDER = 20  # Patients, and changes of date, that are hardly in order by chance.
 
@@ -108,11 +105,7 @@ class Passes:
         patient = self.patients.learn(key, found)
         kept = {*self._date_columns(note), _HEADER}
         named = {column_of(note.meta, name) for name in self._columns.keep} - kept
-        # A file is often named after its patient, whom the text may name with no field or title.
-        names = (name for name in _NAME.findall(note.id.replace("_", " ")) if name in note.text)
-        remarks = [f"Patient {name}" if name.isascii() else f"患者{name}，男" for name in names]
-        remarks += [f"{name}: {value}" for name, value in note.meta.items() if name in named]
-        for remark in remarks:
+        for remark in (f"{name}: {value}" for name, value in note.meta.items() if name in named):
             patient.known.learn(Document(remark, self._find(remark)))
         kept |= named
         meta = {name: value for name, value in note.meta.items() if name != self.patients.by}

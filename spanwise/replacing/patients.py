@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, Iterable, Mapping
 
@@ -18,7 +17,6 @@ from spanwise.text.structure import fold
 
 ID, FOLDER = "id", "folder"  # What --by may name besides a column.
 
-_LONG_NUMBER = re.compile(r"[A-Za-z]*\d{5,}[Xx]?")
 _CHOSEN = Diagnostic(
     "patient_column", "the column {column!r} says whose each note is", informative=True
 )
@@ -45,9 +43,7 @@ class Patient:
         self.known.learn(tagged)
         for group in (each for each in tagged.meta.values() if isinstance(each, Mapping)):
             self.known.learn(Document("", meta=group))
-        for number in _LONG_NUMBER.findall(tagged.id):
-            if fold(number) in fold(tagged.text):  # Or the memory would grow with the notes.
-                self.known.add(number, "ID")
+        self.known.learn_file(tagged.id, tagged.text)
         self.is_over_89 |= any(span.type == "AGE" for span in tagged.entities)
         own = When.parse(tagged.date)
         dates = " ; ".join(span.text for span in tagged.entities if span.type == DATE and not own)

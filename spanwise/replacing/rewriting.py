@@ -29,6 +29,7 @@ _DATED = re.compile(
     r"|(?:[\W_](?:at|on|dt|ts)|dttm|rq|sj)$|^(?:admit|discharge|onset|[入出]院|手术|就诊|随访|死亡)$"
 )
 _ONLY_DATES = re.compile(r"(?:(?<!up)(?<!di)date|dob|日期|生日|年月日?)$|^date")
+_COMPACT_DATE = re.compile(r"(?:19|20)\d{6}")  # Such a cell is a date under any header.
 _BIRTH = re.compile(r"出生|生于|生日|birth|\bborn\b|\bd\.?o\.?b")
 _LATEST_OLD_YEAR = 1960  # Without it, a slip such as 2109 would make each other date 90 years old.
 _OLD_YEAR = re.compile(r"19[0-6]\d|一九")
@@ -79,9 +80,15 @@ class Rewriter:
     def column(self, name: str, value: Any) -> Any:
         """A column of identifiers gets pseudonyms, by which its rows still group and join."""
         text = cell_text(plain_value(value)).strip()
-        if text and column_type(name) not in (None, DATE, "AGE"):
+        kind = column_type(name)
+        if text and kind not in (None, DATE, "AGE"):
             return self._key.pseudonym("X", text)
-        return self._value(name, plain_value(value))
+        is_date = (
+            _COMPACT_DATE.fullmatch(text) and read_cell(text) and not _DATED.search(fold(name))
+        )
+        return self._value(
+            "age" if kind == "AGE" else "date" if is_date else name, plain_value(value)
+        )
 
     def _label(self, text: str) -> str:
         """A type, a code or the name of a field. Many a code looks like a date or a number."""

@@ -5,6 +5,7 @@ import json
 import random
 import re
 import stat
+import zipfile
 from datetime import date, timedelta
 
 import pytest
@@ -47,11 +48,11 @@ def write_table(path, *rows):
 
 
 def test_a_name_in_the_last_note_goes_from_the_first_and_only_for_that_patient(key):
-    texts = ["立勤今日好转。", "姓名：赵立勤，主治医师：廖思齐。"]
+    texts = ["立勤好转。", "姓名：赵立勤，主治医师：廖思齐。"]
     notes = [note(texts[0]), note(texts[1], "P2"), note(texts[0], "P3"), note(texts[1])]
     first, other, stranger, last = (n.text for n in spanwise.deidentify(notes, key=key).value)
     patient, doctor = re.findall(PLACEHOLDER, last)
-    assert first == f"{patient}今日好转。"
+    assert first == f"{patient}好转。"
     assert len({patient, doctor, *re.findall(PLACEHOLDER, other)}) == 4
     assert stranger == texts[0]
 
@@ -293,3 +294,34 @@ def test_a_csv_file_has_the_notes_and_the_sample_has_the_doubts_first(key, tmp_p
     _, doubt, *whole = csv.reader(sample.read_text("utf-8-sig").splitlines())
     assert "holiday" in doubt[1]
     assert {row[2] for row in whole} == {each.text for each in safe}
+
+
+@pytest.mark.parametrize(
+    "name, text, is_kept",
+    [
+        ("赵立勤_20318846/入院记录", "立勤好转", False),
+        ("a/出院赵立勤2", "立勤好转", False),
+        ("a/Quorra_Zyx_3", "Zyx is well", False),
+        ("a/高血压_入院记录_康复记录", "高血压的入院记录，康复记录", True),
+        ("a/Discharge Summary", "Discharge Summary", True),
+    ],
+)
+def test_a_name_in_a_files_name_goes_from_the_text(key, name, text, is_kept):
+    [safe] = spanwise.deidentify([Document(text, id=name)], by="folder", key=key).value
+    assert (safe.text == text) == is_kept
+
+
+def test_kept_ages_and_dates_are_known_under_any_header(key):
+    cells = {"岁数": 93, "age_years": "93", "检查": "20230411"}
+    notes = [note("CT 11 Apr 23.", **cells)]
+    [safe] = spanwise.deidentify(notes, keep=list(cells), key=key).value
+    moved = date(2023, 4, 11) + shift_of("P1")
+    assert [safe.meta[name] for name in cells] == ["[AGE]", "[AGE]", f"{moved:%Y%m%d}"]
+    assert safe.text == f"CT {moved.day} {moved:%b %y}."
+
+
+def test_a_workbook_has_no_time_of_saving(key, tmp_path):
+    spanwise.deidentify([note("头痛")], tmp_path / "safe.xlsx", key=key)
+    with zipfile.ZipFile(tmp_path / "safe.xlsx") as book:
+        assert {each.date_time[0] for each in book.infolist()} == {1980}
+        assert re.findall(rb">(\d{4})-", book.read("docProps/core.xml")) == [b"1980"] * 2

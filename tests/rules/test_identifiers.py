@@ -47,7 +47,7 @@ def test_the_cases_are_covered_in_any_width(tagger, change):
 
 def test_notes_in_other_styles(tagger):
     leaks, harms = misses(tagger, FIXTURES / "identifier_notes.jsonl")
-    assert set(leaks) <= {"鞠躬", "思涵", "陈大为", "沪昆高速金华段", "庄严", "向阳"}
+    assert set(leaks) <= {"鞠躬", "思涵", "陈大为", "沪昆高速金华段", "庄严"}
     assert len(harms) <= 2
 
 
@@ -69,6 +69,23 @@ def test_every_list_and_pattern_compiles():
         ("末次化疗时间2012.10。", "DATE", "2012.10"),
         ("患者王小明骨折", "NAME", "王小明"),
         ("在当地医院及唐县康济医院就诊", "ORGANISATION", "唐县康济医院"),
+        ("体重65，0512-66851723", "PHONE", "0512-66851723"),
+        ("值班：孙连科", "NAME", "孙连科"),
+        ("患者：艾克拜尔", "NAME", "艾克拜尔"),
+        ("称王亚妹已于上周回家", "NAME", "王亚妹"),
+        ("患者俄的么子外，彝族，35岁", "NAME", "俄的么子外"),
+        ("秉文主任查房", "NAME", "秉文"),
+        ("在富士康上夜班", "ORGANISATION", "富士康"),
+        ("系云帆数据（杭州）有限公司", "ORGANISATION", "云帆数据（杭州）有限公司"),
+        ("独居于龙湖春森彼岸。", "ADDRESS", "龙湖春森彼岸"),
+        ("见（2021）病解字第36号", "ID", "（2021）病解字第36号"),
+        ("seen on Tuesday 4/18", "DATE", "4/18"),
+        ("a woman, lisa s., has asthma", "NAME", "lisa s."),
+        (
+            "treated at good samaritan hospital for sepsis",
+            "ORGANISATION",
+            "good samaritan hospital",
+        ),
         ("John Smith's procedure for Lou Gehrig's disease", "NAME", "John Smith"),
         ("Vitamin D. History of MS. Seen by Dr. Quist", "NAME", "Dr. Quist"),
     ],
@@ -84,6 +101,8 @@ def test_one_find(tagger, text, kind, mention):
         "\ud800\0𠀀",
         "姓名：不详 住址：不详 患者：神志清 家属：表示理解 医师签名： 日期：",
         "HBV-DNA 1250000 IU/ml，批号20190301A，rs80357906，I25.103，21号染色体，肝素12500U",
+        "予长春瑞滨及云南白药，马赛克灌注，胃右动脉附近，于心内科住院，为煤矿工人",
+        "其母高龄，哥哥白癜风，妹妹房颤。麻醉：全麻，陪护一人，助手扶镜",
         "向医生诉头晕，经主任同意予白术、徐长卿10g及美罗华，巴宾斯基征阴性，骨小梁稀疏",
     ],
 )

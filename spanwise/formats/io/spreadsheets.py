@@ -6,7 +6,9 @@ import csv
 import io
 import re
 import unicodedata
+import zipfile
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any, Callable, Iterable, Iterator, Mapping, NamedTuple, Sequence
@@ -27,6 +29,7 @@ _ESCAPED = Diagnostic(
 )
 # What XML forbids or changes, which Excel spells _x001B_; and the start of text that looks so.
 _NOT_XML = "[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]"
+_NO_TIME = (1980, 1, 1, 0, 0, 0)  # The earliest that a zip file holds.
 _TO_SPELL = re.compile(f"{_NOT_XML}|_(?=x[0-9A-Fa-f]{{4}}(_|{_NOT_XML}))")
 _NARROWEST, _WIDEST = 11, 60
 
@@ -75,6 +78,7 @@ def csv_rows(writing: Writing) -> Iterator[Callable[[Iterable[Any], Place], obje
 def write_workbook(sheets: Iterable[Sheet], stream: IO[bytes], scratch: Path | None = None) -> None:
     """Each sheet has filters, and its header and first column stay in view."""
     import openpyxl  # Slow to import.
+    from openpyxl.writer.excel import ExcelWriter
 
     book = openpyxl.Workbook(write_only=True)  # Rows go to a temporary file, not to memory.
     for sheet in sheets:
@@ -87,7 +91,16 @@ def write_workbook(sheets: Iterable[Sheet], stream: IO[bytes], scratch: Path | N
         finally:
             if not page.closed:
                 page.close()  # One that is left open prints a traceback at exit.
-    book.save(stream)
+    book.properties.created = book.properties.modified = datetime(*_NO_TIME)
+    ExcelWriter(book, _Timeless(stream, "w", zipfile.ZIP_DEFLATED)).save()
+
+
+class _Timeless(zipfile.ZipFile):
+    """So that the same cells give the same bytes."""
+
+    def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
+        name.date_time = _NO_TIME
+        return super().open(name, *arguments, **options)
 
 
 def _fill(page: Any, sheet: Sheet, scratch: Path | None) -> None:

@@ -65,6 +65,13 @@ def _with_capitals(note: Note) -> Note:
     return Note("".join(letters)) if places else note
 
 
+def names_in_label(label: str) -> Iterator[str]:
+    """Those in the name of a file or a folder, as in Smith_John_2.txt."""
+    for words in re.findall("[A-Z][a-z]+(?:[ _,-]+[A-Z][a-z]+)+", label):
+        note = Note("Patient " + re.sub("[ _,-]+", " ", words))
+        yield from (note.cased[span.start : span.end] for span in latin_identifiers(note))
+
+
 def is_eponym(note: Note, start: int, end: int) -> bool:
     return bool(pattern("eponym").search(note.plain, start, end) or note.at("eponym end", end))
 

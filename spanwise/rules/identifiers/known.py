@@ -61,6 +61,14 @@ class Known:
             if span.type in TYPES:
                 self.add(span.text, span.type, span.score or SURE)
 
+    def learn_file(self, path: str, text: str) -> None:
+        """A file or its folder is often named after the patient, or by their number."""
+        for name in (*names.names_in_label(path), *english.names_in_label(path)):
+            self.add(name, NAME, LIKELY)
+        for number in re.findall(r"[a-z]*\d{5,}x?", fold(path)):
+            if number in fold(text):  # Or the memory would grow with the notes.
+                self.add(number, ID)
+
     def update(self, other: Known) -> None:
         for key, found in other._wholes.items():
             self._wholes[key] = max(self._wholes.get(key, found), found, key=_surest)

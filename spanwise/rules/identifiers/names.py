@@ -109,12 +109,15 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
             is_drug = surname < 4 and note.before("regimen", end + 10, 24)
             against += 1.5 * is_adverb + 2 * bool(is_drug)
             against += 9 * note.is_all("zh medicine", start, end)
-        is_framed = cue > _PATIENT and right >= 1
+        is_term = surname < 3 and note.is_all("zh medicine", start, end)
+        is_framed = cue > _PATIENT and right >= 1 and not is_term
         yield points + right - against / (1 + 2 * is_framed), end
 
 
 def _least_points(note: Note, start: int, end: int) -> float:
     """After a role, a given name will do, and so will any few characters that make no word."""
+    if note.before("{zh clinical characters}|[一两二三]人", end, end - start):
+        return -_FIELD
     words = (note.word_at(at) for at in range(start, end))
     is_wordless = end - start < 4 and all(len(w.text) == 1 or w.tag[:2] == "nr" for w in words)
     surname = _SURNAMES.get(note.plain[start], 0.0)
@@ -171,7 +174,8 @@ def _word_points(note: Note, start: int, end: int) -> float:
     if last[:2] == (start + 1, start + 3) and not last.tag.startswith(("nr", "ns", "nz")):
         is_given = note.is_all("given name", start + 1, last.end)
         return points + (1.0 if is_telling or is_given else 2.5)
-    return points - (end - start == 3 and first.tag == "nr" and first.end == start + 1)
+    is_shaped = end - start == 3 and first.tag == "nr" and first.end == start + 1
+    return points - (is_shaped and not note.at("zh linking characters", end - 1))
 
 
 def _by_sound(note: Note, cues: dict[int, float]) -> Iterator[Span]:
@@ -200,7 +204,7 @@ def _is_sound(note: Note, at: int) -> bool:
 
 
 def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
-    """王主任, 王某, 王氏 and 老王."""
+    """王主任, 王某, 王氏, 老王, and a given name alone."""
     for found in (*note.every("titled surname"), *note.every("masked name")):
         start, surname = found.start(), found[0].rstrip("某*x×")
         if surname in listed("zh grammar characters"):  # 向医生 is seldom Doctor Xiang.
@@ -211,6 +215,10 @@ def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
         if is_name or cues.get(start, 0) > (_LISTED if len(found[0]) == 1 else 0):
             yield Span(*found.span(), NAME, score=LIKELY)
     yield from note.spans("wife", NAME, LIKELY)
+    for found in note.every("lone given name"):
+        word = note.word_at(found.start())
+        if word.end == found.start() + 1 or (word.end == found.end() and word.tag == "nr"):
+            yield Span(*found.span(), NAME, score=DOUBTFUL)
     for found in note.every("familiar surname"):
         start, end = found.span()
         word = note.word_at(start)
@@ -220,6 +228,15 @@ def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
         is_other = is_other or note.at("zh eponym end", end)
         if points >= 2 and not is_other and word.start == start and not note.splits_word(end):
             yield Span(start, end, NAME, score=DOUBTFUL)
+
+
+def names_in_label(label: str) -> Iterator[str]:
+    """Those in the name of a file or a folder, as in 赵立勤_出院记录."""
+    for found in pattern("label name").finditer(label):
+        note = Note(found[0])
+        points, end = max(_candidates(note, 0, _ROLE), default=(0.0, 0))
+        if points >= _ENOUGH:
+            yield found[0][:end]
 
 
 def parts_of(name: str) -> list[str]:

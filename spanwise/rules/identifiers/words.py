@@ -24,6 +24,7 @@ def _rows() -> dict[str, list[str]]:
             rows.setdefault(prefix + name, []).extend(items)
     kinds = ("sure", "telling", "usual", "doubtful")
     rows["zh surname characters"] = [c for k in kinds for c in rows[f"zh {k} surname characters"]]
+    rows["zh never characters"] += rows["zh clinical characters"]
     return rows
 
 

@@ -56,13 +56,13 @@ _HELD_IN_MEMORY = 2**24  # Bytes of notes that wait for the order to be settled.
 _CHOSEN = Diagnostic(
     "date_column",
     "the column {column!r} was read as each note's own date",
-    "To choose another, write rules:dates:KEY, or give a table --date.",
+    "To choose another, give --date, or write rules:dates:KEY in a chain.",
     informative=True,
 )
 _SEVERAL = Diagnostic(
     "date_columns",
     "any of {columns} may be a note's own date, so none was used",
-    "To choose one, write rules:dates:KEY, or give a table --date.",
+    "To choose one, give --date, or write rules:dates:KEY in a chain.",
 )
 _ABSENT = Diagnostic("date_column_absent", "no record has {column!r}, so no note has its own date")
 _UNREAD = Diagnostic(
