@@ -11,6 +11,8 @@ from support import run_command
 import spanwise
 from spanwise import Document, Span, Tagger
 from spanwise.rules.identifiers import TYPES, Known, column_type, joined
+from spanwise.rules.identifiers.names import chinese_names
+from spanwise.rules.identifiers.note import Note
 from spanwise.rules.identifiers.words import SOURCES, pattern
 from spanwise.scoring.cover import leaked
 from spanwise.steps import Step
@@ -108,6 +110,10 @@ def test_one_find(tagger, text, kind, mention):
 )
 def test_medicine_survives(tagger, text):
     assert found(tagger, text) == []
+
+
+def test_a_list_of_staff_is_read_once():
+    assert len(list(chinese_names(Note("王芳医生 李明医生 " * 50)))) <= 200
 
 
 def test_a_wrapped_line_hides_nothing(tagger):

@@ -38,10 +38,6 @@ def in_tables(note: Note) -> Iterator[Span]:
         for kind, cell in zip(kinds, cells):
             start, value = cell.start(1), cell[1].rstrip()
             is_value = not STAND_IN.fullmatch(value.lower().strip(":") or "-")
-            if (
-                kind
-                and is_value
-                and not column_type(value)
-                and (kind != AGE or note.at("old", start))
-            ):
+            is_young = kind == AGE and not note.at("old", start)
+            if kind and is_value and not is_young and not column_type(value):
                 yield Span(start, start + len(value), kind, score=SURE)

@@ -34,10 +34,8 @@ def latin_identifiers(note: Note) -> Iterator[Span]:
         place = _place(note, tokens) if tokens[0].start() not in titles else None
         spans = [place] if place else list(_names(note, tokens, titles))
         if not spans and named and note.is_all(",? and ", named, run.start()) and " " in run[0]:
-            is_name = _ORDINARY.isdisjoint(run[0].lower().split()) and not is_eponym(
-                note, *run.span()
-            )
-            spans = [Span(*run.span(), NAME, score=DOUBTFUL)] if is_name else []
+            is_other = _ORDINARY & set(run[0].lower().split()) or is_eponym(note, *run.span())
+            spans = [] if is_other else [Span(*run.span(), NAME, score=DOUBTFUL)]
         named = spans[-1].end if spans and spans[-1].type == NAME else 0
         yield from spans
 
@@ -99,19 +97,17 @@ def _place(note: Note, tokens: list[Match[str]]) -> Span | None:
     start, end = tokens[first].start(), tokens[-1].end()
     words = [each[0].rstrip(".") for each in tokens[first:]]
     kinds = list(pattern("organisation word").finditer(note.plain, start, end))
-    if not (kinds and kinds[-1].end() == end) and is_eponym(note, start, end):
+    ends_as_one = kinds and kinds[-1].end() == end
+    if not ends_as_one and is_eponym(note, start, end):
         return None
     is_own = bool(set(words) - _ORDINARY - _GENERIC - {w for k in kinds for w in k[0].split()})
     is_at, is_city = note.before("at", start, _REACH), note.is_all("en city", start, end)
-    if (
-        kinds and not is_own and kinds[-1].end() == end
-    ):  # General Hospital, University of Utah, at Central Clinic
+    if ends_as_one and not is_own:  # General Hospital, University of Utah, at Central Clinic
         is_own = len(words) > 1 and words[0] not in _GENERIC | _ORDINARY
         is_own = is_own or bool(note.at(" of (?!{en generic})| in {en city}", end))
     kind = note.at("kind of place", end)
-    if note.at("famous in english", start) or (
-        is_own and (kinds or kind or (is_at and not is_city))
-    ):
+    is_cued = kinds or kind or (is_at and not is_city)
+    if note.at("famous in english", start) or (is_own and is_cued):
         end = kind.end() if kind else end
         where = pattern("where").match(note.cased, end)
         end = _with_state(note, where.end()) if where and _says_which(note, where) else end
@@ -119,14 +115,9 @@ def _place(note: Note, tokens: list[Match[str]]) -> Span | None:
     if is_own and (is_city or not note.is_all("en state", start, end)):
         state, is_in = pattern("state after").match(note.cased, end), note.before("in", start, 9)
         has_state = state and state[0][0] == "," and state[0][2:] not in _ALSO_TERMS
-        is_placed = (
-            (state and state["zip"]) or is_in and (has_state or is_city) or is_city and state
-        )
-        if (
-            is_placed
-            or note.before("lives in", start, _REACH)
-            or words[-1] in ("county", "township")
-        ):
+        is_placed = (state and (state["zip"] or is_city)) or (is_in and (has_state or is_city))
+        is_county = words[-1] in ("county", "township")
+        if is_placed or is_county or note.before("lives in", start, _REACH):
             start -= len("the ") * note.plain.endswith(" the ", 0, start)
             return Span(start, _with_state(note, end), ADDRESS, score=LIKELY)
     return None
@@ -182,9 +173,7 @@ def _name(note: Note, start: int, end: int, titles: dict[int, Match[str]]) -> It
             return
         is_known |= is_several and (words[0] in _ALSO_WORDS or not _SURNAMES.isdisjoint(words))
         is_cued = not is_upper and note.before("english role", start, _REACH)
-        is_set_off = (
-            is_several and note.plain.startswith(",", end) and note.before("person", start, 12)
-        )
+        is_set_off = is_several and note.at(",", end) and note.before("person", start, 12)
         is_technical = pattern("technical").search(note.plain, start, end)
         is_by = is_several and not is_technical and note.before("by", start, 6)
         is_shaped = has_initial or is_set_off or is_by

@@ -27,7 +27,7 @@ class Known:
     """It holds each name and number once, so it does not grow with the notes. It pickles."""
 
     def __init__(self) -> None:
-        self._wholes: dict[str, tuple[str, float]] = {}  # The type and score, by `_key`.
+        self._wholes: dict[str, tuple[float, str]] = {}  # The score and type, by `_key`.
         self._parts: dict[str, set[str]] = {}  # The wholes that each is a part of.
         self._search: tuple[list[str], AhoCorasick] | None = None
 
@@ -45,7 +45,7 @@ class Known:
             return
         if kind == NAME and pattern("nobody").fullmatch(plain):
             return
-        self._wholes[key] = max(self._wholes.get(key, (kind, score)), (kind, score), key=_surest)
+        self._wholes[key] = max(self._wholes.get(key, (score, kind)), (score, kind))
         for part in _parts(plain, key, kind):
             self._parts.setdefault(part, set()).add(key)
 
@@ -71,7 +71,7 @@ class Known:
 
     def update(self, other: Known) -> None:
         for key, found in other._wholes.items():
-            self._wholes[key] = max(self._wholes.get(key, found), found, key=_surest)
+            self._wholes[key] = max(self._wholes.get(key, found), found)
         for part, wholes in other._parts.items():
             self._parts.setdefault(part, set()).update(wholes)
 
@@ -105,13 +105,9 @@ class Known:
             if covered.issuperset(range(start, end)):
                 continue
             is_whole = key in self._wholes
-            kind, score = self._wholes[key if is_whole else min(self._parts[key])]
+            score, kind = self._wholes[key if is_whole else min(self._parts[key])]
             if _stands_alone(note, start, end, kind, is_whole):
                 yield Span(start, end, kind, score=score if is_whole else min(score, LIKELY))
-
-
-def _surest(found: tuple[str, float]) -> tuple[float, str]:
-    return found[1], found[0]
 
 
 def _key(plain: str) -> str:

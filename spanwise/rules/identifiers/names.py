@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heapq import heappop, heappush
 from typing import Iterator
 
 from spanwise.rules.identifiers.note import DOUBTFUL, LIKELY, SURE, Note
@@ -40,11 +41,12 @@ _SOUNDS = listed("zh sound characters")
 def chinese_names(note: Note) -> Iterator[Span]:
     cues = dict(_cues(note))
     starts = {found.start() for name in ("name start", "framed name") for found in note.every(name)}
-    waiting, done = sorted(starts.union(cues), reverse=True), 0
+    waiting, last, done = sorted(starts.union(cues)), -1, 0  # A heap, and the last name's place.
     while waiting:
-        start = waiting.pop()
+        start = heappop(waiting)
         cue = cues.get(start, 0.0)
-        is_free = (start >= done or cue >= _ROLE) and cues.get(start + 1, 0.0) < _ROLE  # Not 其孙.
+        is_free = start >= done or (start > last and cue >= _ROLE)  # 孙媳成 may hide 成小云.
+        is_free = is_free and cues.get(start + 1, 0.0) < _ROLE  # Not the 孙 of 其孙.
         candidates = _candidates(note, start, cue) if is_free else ()
         points, end = max(candidates, default=(0.0, 0))
         if points >= _ENOUGH:
@@ -52,11 +54,11 @@ def chinese_names(note: Note) -> Iterator[Span]:
             rest = _SOUNDS.issuperset(note.plain[start:end]) and note.at("sound rest", end)
             end = rest.end() if rest else end
             yield Span(start, end, NAME, score=score)
-            done, between = end, note.at("between names", end)
+            last, done, between = start, end, note.at("between names", end)
             if between:  # Names come in lists.
                 worth = _WORD if between[0][-1] in ",; " else _LISTED
                 cues[between.end()] = max(cues.get(between.end(), 0.0), worth)
-                waiting.append(between.end())
+                heappush(waiting, between.end())
     yield from note.spans("any patient", NAME, LIKELY)
     yield from _by_sound(note, cues)
     yield from _by_surname(note, cues)
@@ -104,13 +106,12 @@ def _candidates(note: Note, start: int, cue: float) -> Iterator[tuple[float, int
         is_cut = is_cut and not (points > _PLENTY and note.at("zh linking characters", end))
         against = 3 * is_cut + _word_points(note, start, end)
         against += 3 * bool(points < 10 and note.at("zh eponym end", end))
+        is_term = note.is_all("zh medicine", start, end)
         if right < 2 and cue < _ROLE:
             is_adverb = text[start] in listed("zh adverb characters") and cue <= _PATIENT
             is_drug = surname < 4 and note.before("regimen", end + 10, 24)
-            against += 1.5 * is_adverb + 2 * bool(is_drug)
-            against += 9 * note.is_all("zh medicine", start, end)
-        is_term = surname < 3 and note.is_all("zh medicine", start, end)
-        is_framed = cue > _PATIENT and right >= 1 and not is_term
+            against += 1.5 * is_adverb + 2 * bool(is_drug) + 9 * is_term
+        is_framed = cue > _PATIENT and right >= 1 and not (is_term and surname < 3)
         yield points + right - against / (1 + 2 * is_framed), end
 
 
@@ -121,12 +122,7 @@ def _least_points(note: Note, start: int, end: int) -> float:
     words = (note.word_at(at) for at in range(start, end))
     is_wordless = end - start < 4 and all(len(w.text) == 1 or w.tag[:2] == "nr" for w in words)
     surname = _SURNAMES.get(note.plain[start], 0.0)
-    if (
-        is_wordless
-        and surname > 1
-        and not note.at("h", end)
-        and not note.at("zh after name", end - 1)
-    ):
+    if is_wordless and surname > 1 and not note.at(".{h}|{zh after name}", end - 1):
         return surname + 1
     is_odd = is_wordless and note.is_all("(?:(?!{zh never characters}).)+", start, end)
     return _ODD if is_odd or note.is_all("given name", start, end) else -_FIELD
@@ -233,8 +229,7 @@ def _by_surname(note: Note, cues: dict[int, float]) -> Iterator[Span]:
 def names_in_label(label: str) -> Iterator[str]:
     """Those in the name of a file or a folder, as in 赵立勤_出院记录."""
     for found in pattern("label name").finditer(label):
-        note = Note(found[0])
-        points, end = max(_candidates(note, 0, _ROLE), default=(0.0, 0))
+        points, end = max(_candidates(Note(found[0]), 0, _ROLE), default=(0.0, 0))
         if points >= _ENOUGH:
             yield found[0][:end]
 

@@ -9,10 +9,8 @@ from spanwise.text.document import Span
 from spanwise.text.identifiers import ADDRESS, ORGANISATION
 
 _LONGEST = 24
-_NEIGHBOURS = {
-    **dict.fromkeys(("zh occupation", "trade", "visit"), ORGANISATION),
-    "zh after place": ADDRESS,
-}
+_NEIGHBOURS = dict.fromkeys(("zh occupation", "trade", "visit"), ORGANISATION)
+_NEIGHBOURS["zh after place"] = ADDRESS
 
 
 def chinese_places(note: Note) -> Iterator[Span]:
@@ -59,9 +57,7 @@ def _is_proper(note: Note, start: int, end: int) -> bool:
     """Whether it has a name from the dictionary, or two characters on end that make no word."""
     words = sorted({note.word_at(at) for at in range(start, end)})
     lengths = "".join(str(min(len(word.text), 2)) for word in words)
-    is_named = any(
-        len(word.text) > 1 and word.tag[:2] in ("nr", "ns", "nt", "nz") for word in words
-    )
+    is_named = any(len(w.text) > 1 and w.tag[:2] in ("nr", "ns", "nt", "nz") for w in words)
     return (is_named or "11" in lengths) and not note.at("zh medicine", start)
 
 
