@@ -57,6 +57,7 @@ def test_every_list_and_pattern_compiles():
     rows = [(prefix, line) for prefix, source in SOURCES.items() for line in source.splitlines()]
     names = {prefix + line.split("\t")[0] for prefix, line in rows if "\t" in line}
     assert not [name for name in names if pattern(name).fullmatch("\0")]
+    assert ".*" not in SOURCES["zh "]  # From each place in a long line, it would read to the end.
 
 
 @pytest.mark.parametrize(
