@@ -93,7 +93,7 @@ RULES = (
     ),
     Rule(
         (LONG,),
-        lambda c: {"lstm_units": 200, "dropout": 0.3},
+        lambda c: {"lstm_units": 200, "dropout": 0.4},
         "There is time for a larger model.",
     ),
     Rule(
