@@ -223,9 +223,12 @@ _PEER_EPOCHS, _PEER_BATCH_SIZE = 2, 16
 @main.command("time_to_model")
 @click.argument("corpus", type=EXISTING)
 @peer_option()
-@click.option("--config", help="A recipe to train afterwards, in a scratch folder.")
+@click.option("--config", help="A recipe to train afterwards.")
+@click.option("--output_dir", help="Where to keep that run. By default it is thrown away.")
 @click.option("--num_layers", type=POSITIVE, default=12, help="The peer's.")
-def time_to_model(corpus: Path, peer_python: str, config: str | None, num_layers: int) -> None:
+def time_to_model(
+    corpus: Path, peer_python: str, config: str | None, output_dir: str | None, num_layers: int
+) -> None:
     """Two whole epochs of transformers, grouped by length, in bfloat16 if the CPU has it.
 
     The peer's time is its steps alone, and its dev F1 is with Spanwise's decoder. A recipe's time
@@ -251,8 +254,8 @@ def time_to_model(corpus: Path, peer_python: str, config: str | None, num_layers
     precision = "bfloat16 autocast" if half else "float32"
     print(f"transformers in {precision}: {theirs:,.0f} s; dev F1 {100 * f1:.2f}", flush=True)
     if config:
-        with tempfile.TemporaryDirectory() as folder:
-            started = time.perf_counter()
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, started = output_dir or scratch, time.perf_counter()
             f1 = spanwise.train(folder, config, data_dir=corpus).dev_scores["f1"]
             tried = {config: {"f1": f1, "seconds": time.perf_counter() - started}}
             journal = Path(folder, "auto.json")

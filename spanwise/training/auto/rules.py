@@ -155,8 +155,8 @@ RULES = (
     Rule(
         TRANSFORMERS,
         lambda c: {
-            "learning_rate": (5e-5 if c.data.language != "Chinese" else 1e-4)
-            * (1 + (c.is_hurried or c.stage == SHALLOW) / 2),
+            "learning_rate": (15 if c.is_hurried or c.stage == SHALLOW else 10)
+            / (1e5 if c.data.language == "Chinese" else 2e5),
             "head_learning_rate": 2e-3 if c.data.language != "Chinese" else 4e-3,
         },
         "These rates suit the encoder, and how many of its layers are trained.",
