@@ -56,7 +56,7 @@ class Case(NamedTuple):
             QUICK: (900, 2, 12),
             LONG: (3000, 10, 20),
             STUDENT: (3000, 4, 12),
-            FULL: (550, 2, 10),
+            FULL: (550 if self.data.language == "Chinese" else 1100, 2, 10),  # At half the rate.
             SHALLOW: (1200, 2, 6),
         }[self.stage]
         if self.data.is_taught and self.stage not in TAUGHT:  # More would learn its mistakes.
