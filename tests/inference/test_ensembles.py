@@ -12,7 +12,9 @@ from support import random_model, read_json, run_command, run_script, toy_senten
 
 import spanwise
 from spanwise import Document, InputError, Tagger
+from spanwise.inference.ensembling import open_ensemble
 from spanwise.inference.model import Model
+from spanwise.store.model_folder import ModelFolder
 from spanwise.tasks.entities.span_scores import SpanScores
 from spanwise.tasks.entities.task import Entities
 from spanwise.text.labels import LabelSet
@@ -78,6 +80,33 @@ def test_a_spans_log_odds_are_the_mean_of_the_members(models, tmp_path):
         SpanScores(arrays_of(each)).log_odds(*spans) for each in [*members, tmp_path / "both"]
     )
     np.testing.assert_allclose(both, np.mean(alone, axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize("names", [("span", "span2"), ("bert", "word2vec")])
+def test_a_cascade_blends_only_what_it_doubts_whatever_the_batch(models, names):
+    chance, members = random.Random(0), [ModelFolder.open(models[name]) for name in names]
+    notes = [Document("".join(chance.sample(TEXT, chance.randint(1, 60)))) for _ in range(12)]
+    ensemble = open_ensemble(members, None, 32)
+    doubts = [[doubt for doubt, _ in ensemble.window_doubts([each])] for each in notes]
+
+    def arrays(least_doubt, documents):
+        ensemble.least_doubt = least_doubt
+        scored = itertools.chain(*ensemble.score_units(documents))
+        return [np.hstack(list(each.arrays.values())) for each in scored]
+
+    middle = np.mean(sorted(itertools.chain(*doubts))[9:11])
+    blended, alone, cascade = (arrays(least, notes) for least in (0, 2, middle))
+    kinds = set()
+    for at, note in enumerate(notes):
+        np.testing.assert_allclose(arrays(middle, [note])[0], cascade[at], atol=1e-4)
+        is_blended, is_alone = (
+            np.isclose(cascade[at], each[at], atol=1e-4).all(axis=1) for each in (blended, alone)
+        )
+        assert (is_blended != is_alone).all()
+        kind = is_blended.any(), is_alone.any()
+        assert kind == (max(doubts[at]) > middle, min(doubts[at]) < middle)
+        kinds.add(kind)
+    assert len(kinds) > 1
 
 
 def test_it_is_a_model_like_any_other(models, tmp_path):
