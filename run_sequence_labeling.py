@@ -9,6 +9,7 @@ docs/training.md explains training, and configs/ holds flag files.
 from __future__ import annotations
 
 import contextlib
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -26,7 +27,7 @@ from spanwise.compat import shape_of, tf
 from spanwise.devices import has_quick_bfloat16
 from spanwise.encoders.backbones import BACKBONE_SCOPES, lower_scopes
 from spanwise.encoders.families import FAMILIES
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.export import check_formats, export_model, export_unasked
 from spanwise.formats.flags import READING_FLAGS
 from spanwise.inference import evaluation
@@ -34,6 +35,7 @@ from spanwise.layers.dropout import Dropout
 from spanwise.layers.heads import HEADS
 from spanwise.layers.replicas import sum_over_replicas
 from spanwise.layers.signals import publish
+from spanwise.messages import worded
 from spanwise.settings import Settings
 from spanwise.store.model_folder import EMISSIONS, ModelFolder
 from spanwise.store.prediction_folder import require_replaceable
@@ -82,7 +84,7 @@ flags.DEFINE_float("time_budget", 60, "The minutes that --auto may take.")
 flags.DEFINE_list("auto_shares", None, "What an --auto run had time for, to repeat it.")
 
 # The data.
-flags.DEFINE_string("learn", "entities", f"The task: {', '.join(TASKS)}, or an installed one.")
+flags.DEFINE_string("learn", "entities", tr("The task: {}, or an installed one.", ", ".join(TASKS)))
 flags.DEFINE_string("task_name", "sequence_labeling", "The processor, from PROCESSORS.")
 flags.DEFINE_string("data_dir", None, "A folder that holds train, dev and test.")
 flags.DEFINE_string("train_file", None, "A file or folder, instead of DATA_DIR/train.")
@@ -172,8 +174,11 @@ flags.DEFINE_float("teacher_weight", 0.5, "The teacher's share of the target on 
 flags.DEFINE_integer(
     "max_batch_pieces",
     None,
-    "A larger step is run in parts, with the same update. By default a transformer takes what "
-    f"fits the GPU, or {CPU_PIECE_BUDGET} on a CPU; 0 is no limit.",
+    tr(
+        "A larger step is run in parts, with the same update. By default a transformer takes what "
+        "fits the GPU, or {} on a CPU; 0 is no limit.",
+        CPU_PIECE_BUDGET,
+    ),
 )
 flags.DEFINE_bool("recompute", False, "Run each encoder layer twice, and hold far less of it.")
 flags.DEFINE_bool("mixed_precision", False, "The encoder's products in float16, for a GPU.")
@@ -419,7 +424,7 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
     job = prepare_any(settings, splits) if actions.do_train else None
     makes_teacher = bool(settings.training.teacher_checkpoint)
     if job and makes_teacher and (cluster.jobs or not (isinstance(job, Job) and job.task.traits())):
-        advice = "Leave it out, or train a teacher apart and give --teacher."
+        advice = tr("Leave it out, or train a teacher apart and give --teacher.")
         raise InputError("--teacher_checkpoint is for entities, on one machine", advice)
     if job and not cluster.is_chief:
         train(job, cluster)
@@ -458,15 +463,20 @@ def main(argv: Sequence[str] = (), given: Mapping[str, Sequence[Document]] | Non
 
 def parse_flags(argv: Sequence[str]) -> list[str]:
     if {"-h", "--help", "--helpshort", "--helpfull"} & set(argv[1:]):
-        print(__doc__, FLAGS.module_help(sys.modules[__name__]), sep="\n")
+        for flag in FLAGS.get_flags_for_module(sys.modules[__name__]):
+            parts = re.split(r"(^<.*?>: |;\n)", worded(flag.help))  # absl adds words to ours.
+            flag.help = "".join(worded(tr(part)) for part in parts)
+        print(worded(tr(__doc__)), FLAGS.module_help(sys.modules[__name__]), sep="\n")
         sys.exit(0)
     try:
         rest: list[str] = FLAGS(with_shipped_configs(argv, _CONFIGS))
     except (flags.Error, UnicodeDecodeError) as error:
         raise InputError(str(error).rstrip(". "), "See --help.") from None
     if len(rest) > 1:
-        advice = "Write flags as --name=value, switches included: --do_train or --do_train=false."
-        raise InputError(f"unexpected argument {rest[1]!r}", advice)
+        advice = tr(
+            "Write flags as --name=value, switches included: --do_train or --do_train=false."
+        )
+        raise InputError(tr("unexpected argument {!r}", rest[1]), advice)
     return rest
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.text.document import Document
 from spanwise.text.schemes import TagStyle, decode_tags, encode_tags, infer_spelling
@@ -57,15 +57,15 @@ class InputExample:
         names = ["O"] * len(tokens) if self.token_label is None else _items(self.token_label)
         if len(names) != len(tokens):
             raise InputError(
-                f"example {self.guid} has {len(tokens)} tokens but {len(names)} labels",
+                tr("example {} has {} tokens but {} labels", self.guid, len(tokens), len(names)),
                 "Give each token one label.",
             )
         style, tags = infer_spelling(names), []
         for name in names:
             tag = style.parse(name)
             if tag is None:
-                advice = "Write tags as O, TYPE-B and TYPE-I, or as B-TYPE and I-TYPE."
-                raise InputError(f"example {self.guid} has the unknown tag {name!r}", advice)
+                advice = tr("Write tags as O, TYPE-B and TYPE-I, or as B-TYPE and I-TYPE.")
+                raise InputError(tr("example {} has the unknown tag {!r}", self.guid, name), advice)
             tags.append(tag)
         entities = tuple(to_characters(decode_tags(tags), offsets))
         return Document(text, entities, id=str(self.guid), tokens=offsets), unit_kind

@@ -7,6 +7,7 @@ from typing import Sequence
 
 from processors.examples import InputExample, InputFeatures
 from spanwise.console import say
+from spanwise.errors import tr
 from spanwise.tasks.entities.task import Entities
 from spanwise.tasks.task import Lesson, Task
 from spanwise.text.document import Document
@@ -39,9 +40,12 @@ def convert_example(
     windows = [_features(lesson, task.labels, max_seq_length) for lesson in task.lessons(split)]
     if ex_index < LOGGED_EXAMPLES:
         say(
-            f"Example {getattr(example, 'guid', f'train-{ex_index}')}: {len(split.units)} units, "
-            f"{split.piece_count} pieces, {len(split.document.entities)} entities, "
-            f"{len(windows)} window(s)"
+            "Example {}: {} units, {} pieces, {} entities, {} window(s)",
+            getattr(example, "guid", f"train-{ex_index}"),
+            len(split.units),
+            split.piece_count,
+            len(split.document.entities),
+            len(windows),
         )
         for features in windows if log_text else ():
             ids = tokenizer.piece_map.unmarked(features.input_ids[: sum(features.input_mask)])
@@ -67,7 +71,7 @@ def convert_single_example(
     split = _split(example, "", tokenizer, max_seq_length)
     if split.oversized_units or split.piece_count + 2 > max_seq_length:
         raise split.document.error(
-            f"example {example.guid} does not fit in max_seq_length {max_seq_length}",
+            tr("example {} does not fit in max_seq_length {}", example.guid, max_seq_length),
             "Call convert_example, which returns all of its windows.",
         )
     windows = convert_example(

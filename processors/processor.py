@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from processors.examples import InputExample, corpus_of
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, find_split, read_reporting
 from spanwise.text.labels import MARKERS
 
@@ -32,9 +32,14 @@ class MissingSplit(InputError):
 
     def __init__(self, split: str, data_dir: str | os.PathLike[str] | None) -> None:
         super().__init__(
-            f"there is no {split} set",
-            f"Give --{split}_file, or a --data_dir that holds {split}/token_data.txt or a file "
-            f"such as {split}.tsv.",
+            tr("there is no {} set", split),
+            tr(
+                "Give --{}_file, or a --data_dir that holds {}/token_data.txt or a file "
+                "such as {}.tsv.",
+                split,
+                split,
+                split,
+            ),
             data_dir,
         )
 

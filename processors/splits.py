@@ -8,7 +8,7 @@ from typing import Any, Mapping, Sequence
 
 from processors.processor import DataProcessor, MissingSplit
 from spanwise.corpus.loading import with_patient_ids
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, read_corpus
 from spanwise.settings import Settings
 from spanwise.text.document import Document
@@ -25,8 +25,8 @@ class Splits:
         """A split that is `given` is not read."""
         name = settings.data.task_name
         if name.lower() not in processors:
-            advice = f"Leave --task_name out, or choose from {', '.join(processors)}."
-            raise InputError(f"there is no task {name!r}", advice)
+            advice = tr("Leave --task_name out, or choose from {}.", ", ".join(processors))
+            raise InputError(tr("there is no task {!r}", name), advice)
         self.processor = processors[name.lower()]()
         self._settings, self._given = settings, given or {}
         self._dev: Corpus | None = None

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, Callable, Sequence
 
 from spanwise.console import say
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 
 def main() -> None:
-    sys.exit(_run(sys.argv[1:], {}, lambda error: say(f"error: {error}")))
+    sys.exit(_run(sys.argv[1:], {}, lambda error: say("error: {}", error)))
 
 
 def serve_parent(descriptor: int) -> None:
@@ -39,8 +39,8 @@ def _run(flags: Sequence[str], documents: Any, report: Callable[[Exception], obj
         importlib.import_module("spanwise.compat")  # The likeliest absence has the best message.
         recipe = importlib.import_module("run_sequence_labeling")
     except ModuleNotFoundError as error:
-        cause = f"this needs the package {error.name}, which is not installed"
-        advice = "Install Spanwise with its `tf1` or `tf2` extra, or start it with scripts/run."
+        cause = tr("this needs the package {}, which is not installed", error.name)
+        advice = tr("Install Spanwise with its `tf1` or `tf2` extra, or start it with scripts/run.")
         report(InputError(cause, advice))
     except InputError as error:
         report(error)

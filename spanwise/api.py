@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Iterable, Iterator, Union
 
 from spanwise.collector import few_full_collections
 from spanwise.diagnostics import report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions, read_reporting, write_corpus
 from spanwise.formats.catalogue import output_format
 from spanwise.formats.sinks.entity_table import entity_rows
@@ -156,7 +156,9 @@ def train(
             documents[split] = list(_checked(given))
     for name, value in flags.items():
         if isinstance(value, (list, tuple)) and any(isinstance(each, Document) for each in value):
-            raise InputError(f"{name} takes no documents", "Write them to a file, and name that.")
+            raise InputError(
+                tr("{} takes no documents", name), "Write them to a file, and name that."
+            )
     run_recipe(as_flags({**values, **flags, "output_dir": output_dir}), documents)
     run = RunFolder(Path(output_dir).expanduser().absolute())
     return Run(run.path, run.model, ModelFolder.open(run.model).info.dev_scores)
@@ -315,13 +317,15 @@ def _frame_class(function: str) -> Any:
     try:
         import pandas
     except ImportError:
-        raise InputError(f"{function} needs pandas", "Install Spanwise's `pandas` extra.") from None
+        raise InputError(
+            tr("{} needs pandas", function), "Install Spanwise's `pandas` extra."
+        ) from None
     return pandas.DataFrame
 
 
 def _checked(documents: Iterable[Document]) -> Iterator[Document]:
     for each in [documents] if isinstance(documents, Document) else documents:
         if not isinstance(each, Document):
-            cause = f"expected Documents, and found a {type(each).__name__}"
+            cause = tr("expected Documents, and found a {}", type(each).__name__)
             raise InputError(cause, "Get them from spanwise.read or Tagger.tag.")
         yield each

@@ -9,7 +9,7 @@ import warnings
 from typing import Any, Callable
 
 from spanwise.cpu import has_instructions
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 # Estimator narrates every step and warns of every 1.x name. TF_CPP_MIN_LOG_LEVEL=0 restores it.
 _QUIET = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0"
@@ -26,7 +26,7 @@ try:
     import tensorflow.compat.v1 as tf
 except ImportError as error:
     raise InputError(
-        f"this needs TensorFlow, which cannot be imported ({error})",
+        tr("this needs TensorFlow, which cannot be imported ({})", error),
         "Install Spanwise with its `tf1` or `tf2` extra, or start the command with scripts/run.",
     ) from error
 

@@ -11,7 +11,7 @@ from typing import Any
 from spanwise.compat import IS_TF1, tf
 from spanwise.console import warn
 from spanwise.cpu import has_instructions, usable_cpus
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 # TensorFlow 2.15 keeps back 1,536 MiB of an Ampere card, besides what is in use when it starts.
 CARD_OF_8_GB = 5400 * 2**20
@@ -38,8 +38,12 @@ def gpu_count() -> int:
 def describe_device(count: int = 1) -> str:
     """Names the first `count` devices."""
     if gpu_count():
-        return " and ".join(f"{name} with {size >> 20:,} MiB" for name, size in _gpus()[:count])
-    return f"CPU ({usable_cpus()} cores{f', as {count} virtual devices' if count > 1 else ''})"
+        return tr(" and ").join(
+            tr("{} with {:,} MiB", name, size >> 20) for name, size in _gpus()[:count]
+        )
+    return tr(
+        "CPU ({} cores{})", usable_cpus(), tr(", as {} virtual devices", count) if count > 1 else ""
+    )
 
 
 def offered_bytes(count: int = 1) -> int | None:
@@ -101,9 +105,13 @@ def _warn_of_missing_kernels(gpus: list[dict[str, Any]]) -> None:
     if major < _FIRST_CAPABILITY_WITHOUT_KERNELS:
         return
     warn(
-        f"TensorFlow {tf.__version__} has no kernels for the {newest.get('device_name', 'GPU')}, "
-        f"of compute capability {major}.{minor}, so the driver compiles them. The first start can "
-        "show nothing for 30 minutes. CUDA_CACHE_MAXSIZE=4294967296 leaves room to keep them."
+        "TensorFlow {} has no kernels for the {}, "
+        "of compute capability {}.{}, so the driver compiles them. The first start can "
+        "show nothing for 30 minutes. CUDA_CACHE_MAXSIZE=4294967296 leaves room to keep them.",
+        tf.__version__,
+        newest.get("device_name", "GPU"),
+        major,
+        minor,
     )
     if major >= _FIRST_CAPABILITY_BEYOND_CUDA_12_2:
         warn(
@@ -117,10 +125,10 @@ def check_gpu(description: str, is_tf1: bool) -> str:
     """`description` reads `device: 0, name: ..., pci bus id: ..., compute capability: 7.5`."""
     name = re.search(r"name: ([^,]+)", description)
     capability = re.search(r"compute capability: (\d+)\.\d+", description)
-    gpu = f"GPU ({name.group(1) if name else description})"
+    gpu = tr("GPU ({})", name.group(1) if name else description)
     if is_tf1 and capability and int(capability.group(1)) >= _FIRST_CAPABILITY_BEYOND_CUDA_10:
         raise InputError(
-            f"TensorFlow 1.15 cannot use this {gpu}, of {capability.group(0)}",
+            tr("TensorFlow 1.15 cannot use this {}, of {}", gpu, capability.group(0)),
             "Run with SPANWISE_ENV=tf2, or with CUDA_VISIBLE_DEVICES= for the CPU.",
         )
     return gpu

@@ -6,7 +6,6 @@ spelt as the command's flag. Another front end listens, and words it in its own 
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,10 +14,9 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 from spanwise.console import say
 from spanwise.errors import InputError
+from spanwise.messages import Control, tr, worded
 
 MAX_LISTED_PLACES = 1000  # For each diagnostic of a stream or a writer. The rest are counted.
-
-_FLAG = re.compile(r"(?<![\w-])--([a-z_]+)")
 
 
 class Place(NamedTuple):
@@ -34,7 +32,7 @@ class Diagnostic:
     """Something that a job did or doubts, and everywhere it did so. It quotes no note."""
 
     kind: str
-    message: str  # It and `advice` are templates of `str.format`, once there are arguments.
+    message: str  # It and `advice` are templates for `tr`, once there are arguments.
     advice: str = ""
     informative: bool = False  # Neither a guess nor a repair, so `--strict` allows it.
     arguments: tuple[tuple[str, Any], ...] = ()
@@ -53,20 +51,13 @@ class Diagnostic:
 
     @property
     def level(self) -> str:
-        return "note" if self.informative else "warning"
+        return tr("note") if self.informative else tr("warning")
 
-    def words(self, control: Callable[[str], str] | None = None) -> tuple[str, str]:
-        """The message and the advice. `control` names a flag as the front end does."""
-        message, advice = (with_controls(each, control) for each in (self.message, self.advice))
+    def words(self) -> tuple[str, str]:
+        """The message and the advice."""
         named = dict(self.arguments)
-        return (message.format(**named), advice.format(**named)) if named else (message, advice)
-
-    def worded(self, control: Callable[[str], str] | None = None) -> str:
-        message, advice = self.words(control)
-        if self.count:
-            message += " (1 time)" if self.count == 1 else f" ({self.count:,} times)"
-        place = str(self.places[0]) if self.places else ""
-        return f"{place and place + ': '}{message}. {advice}".rstrip()
+        message, advice = (tr(each).format(**named) for each in (self.message, self.advice))
+        return message, advice
 
     def to_record(self) -> dict[str, Any]:
         return {
@@ -75,11 +66,16 @@ class Diagnostic:
             "arguments": dict(self.arguments),
             "count": self.count,
             "places": [each._asdict() for each in self.places],
-            "message": self.worded(),
+            "message": str(self),
         }
 
     def __str__(self) -> str:
-        return self.worded()
+        message, advice = self.words()
+        if self.count:
+            message += tr(" (1 time)") if self.count == 1 else tr(" ({:,} times)", self.count)
+        if self.places and str(self.places[0]):
+            message = tr("{}: {}", self.places[0], message)
+        return tr("{}. {}", message, advice) if advice else tr("{}.", message)
 
 
 class DiagnosticLog:
@@ -94,7 +90,7 @@ class DiagnosticLog:
     def add(self, diagnostic: Diagnostic, path: str | None, line: int | None = None) -> None:
         if self._strict and not diagnostic.informative:
             message, advice = diagnostic.words()
-            raise InputError(f"refused by --strict: {message}", advice, path, line)
+            raise InputError(tr("refused by --strict: {}", message), advice, path, line)
         places = self._places.setdefault(diagnostic, [])
         if self._lists_all or len(places) < MAX_LISTED_PLACES:
             places.append(Place(path, line))
@@ -108,15 +104,11 @@ class DiagnosticLog:
         ]
 
 
-def with_controls(text: str, control: Callable[[str], str] | None) -> str:
-    return _FLAG.sub(lambda flag: control(flag[1]), text) if control else text
-
-
 def _print(diagnostic: Diagnostic) -> None:
-    say(f"{diagnostic.level}: {diagnostic.worded(_control.get())}")
+    say(worded(tr("{}: {}", diagnostic.level, diagnostic), control=_control.get()))
 
 
-_control: ContextVar[Callable[[str], str] | None] = ContextVar("control", default=None)
+_control: ContextVar[Control | None] = ContextVar("control", default=None)
 _listener: ContextVar[Callable[[Diagnostic], None]] = ContextVar("listener", default=_print)
 
 
@@ -143,7 +135,7 @@ def listening(listener: Callable[[Diagnostic], None], *, shared: bool = False) -
 
 
 @contextmanager
-def naming_controls(control: Callable[[str], str]) -> Iterator[None]:
+def naming_controls(control: Control) -> Iterator[None]:
     """What goes to standard error in the block names each flag as `control` does."""
     token = _control.set(control)
     try:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 
 from spanwise.console import LAYOUT, printable
+from spanwise.messages import changed, tr
+
+__all__ = ["InputError", "RunError", "from_os_error", "tr"]
 
 _WRONG_PATH = (
     FileExistsError,
@@ -27,19 +30,23 @@ class InputError(ValueError):
         path: str | os.PathLike[str] | None = None,
         line: int | None = None,
     ) -> None:
-        self.cause = cause
-        self.advice = advice
+        self.cause = tr(cause)
+        self.advice = tr(advice)
         self.path = None if path is None else os.fspath(path)
         self.line = line
         place = ":".join(str(part) for part in (self.path, line) if part)
-        message = f"{cause}. {advice}" if advice else cause
-        super().__init__(printable(f"{place}: {message}" if place else message, LAYOUT))
+        message = tr("{}. {}", self.cause, self.advice) if advice else self.cause
+        message = tr("{}: {}", place, message) if place else message
+        super().__init__(changed(message, lambda text: printable(text, LAYOUT)))
 
 
 class RunError(RuntimeError):
     """Work on valid input failed: a loss that diverged, no memory, an export that differs."""
 
     exit_code = 1
+
+    def __init__(self, message: str, *values: object) -> None:
+        super().__init__(tr(message, *values))
 
 
 def from_os_error(error: OSError, advice: str = "") -> InputError | RunError:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 PARTIAL_SUFFIX = ".spanwise-partial"
 _MOST_NAME_BYTES = 120  # Leaves room for a suffix, even on an encrypted file system.
@@ -111,7 +111,7 @@ def lock(descriptor: int, path: Path, flag: str) -> None:
 
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        advice = f"Wait for it to end, or choose another {flag}."
+        advice = tr("Wait for it to end, or choose another {}.", tr(flag))
         raise InputError("another process is writing to this", advice, path) from None
     except (ImportError, OSError):
         pass  # Windows, and some network file systems, cannot lock.

@@ -7,16 +7,17 @@ from dataclasses import fields
 from itertools import islice
 from typing import Iterator, TypeVar
 
-from spanwise.diagnostics import naming_controls, with_controls
-from spanwise.errors import InputError, from_os_error
+from spanwise.diagnostics import naming_controls
+from spanwise.errors import InputError, from_os_error, tr
 from spanwise.formats import ReadOptions
+from spanwise.messages import worded
 
 _Item = TypeVar("_Item")
 _SAME = (
     *(field.name for field in fields(ReadOptions)),
     *("backend", "batch_size", "line_breaks", "guess_codes", "then", "min_score", "min_precision"),
     *("output", "overwrite", "resume", "jobs", "by", "types", "min_count", "values", "mentions"),
-    *("to", "uncoded", "tag_position", "date", "study", "draft_study", "events"),
+    *("to", "uncoded", "tag_position", "date", "study", "draft_study", "events", "language"),
 )
 _KEYWORDS = {
     **{name: name for name in _SAME},
@@ -39,7 +40,7 @@ def in_keywords(**renamed: str) -> Iterator[None]:
     except OSError as error:
         raise from_os_error(error) from None
     except InputError as error:
-        cause, advice = (with_controls(each, keyword) for each in (error.cause, error.advice))
+        cause, advice = (tr("{}", worded(e, "en", keyword)) for e in (error.cause, error.advice))
         raise InputError(cause, advice, error.path, error.line) from None
 
 

@@ -15,14 +15,14 @@ from typing import Any, Iterable, Iterator, Mapping
 
 from spanwise import __version__
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import file_digest, hidden_beside, put_in_place, scratch_folder, write_json
 
 STANDARD = Path("-")
 # A shell may have pointed these at a file, which is then not ours to replace.
 STANDARD_OUTPUT = (Path("/dev/stdout"), Path("/dev/fd/1"), Path("/proc/self/fd/1"))
 
-_OR_OVERWRITE = "Name another destination, or replace it with --overwrite."
+_OR_OVERWRITE = tr("Name another destination, or replace it with --overwrite.")
 _UNRECORDED = Diagnostic(
     "provenance", "what made this result could not be noted beside it: {cause}", "It is whole."
 )
@@ -44,17 +44,19 @@ class Output:
         self.facts: Mapping[str, Any] = {}  # What made it.
         self._place, self._overwrite = path.resolve(), overwrite
         if path.is_file() if is_folder else path.is_dir():
-            found, needed = ("file", "folder") if is_folder else ("folder", "file")
-            raise InputError(f"this is a {found}", f"Name a {needed} as the destination.", path)
+            found, needed = map(tr, ("file", "folder") if is_folder else ("folder", "file"))
+            raise InputError(
+                tr("this is a {}", found), tr("Name a {} as the destination.", needed), path
+            )
         if self.is_stream:
             return
         mark = path.exists() and not overwrite and _mark(path)
         for source in filter(Path.exists, inputs):
             if self._would_harm(source):
-                cause = "the result would overwrite the input, or be mixed with it"
+                cause = tr("the result would overwrite the input, or be mixed with it")
                 raise InputError(cause, "Name another destination.", path)
             if mark and mark in _recorded(source).get("notes", ()):
-                cause = "the result would overwrite the notes that the input was made from"
+                cause = tr("the result would overwrite the notes that the input was made from")
                 raise InputError(cause, _OR_OVERWRITE, path)
         places = [self._place] if is_folder else []
         folder = next(filter(Path.exists, [*places, *self._place.parents]))

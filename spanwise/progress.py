@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Iterable, Iterator, TypeVar
 
+from spanwise.messages import tr, worded
+
 Record = TypeVar("Record")
 
 
@@ -20,7 +22,7 @@ def with_progress(
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=total)
+        task = bar.add_task(worded(tr(description)), total=total)
         for document in documents:
             yield document
             bar.advance(task)

@@ -10,7 +10,7 @@ from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions
 from spanwise.formats.flags import options_of
 from spanwise.text.windows import MIN_SEQ_LENGTH
@@ -26,41 +26,41 @@ class _Rule(NamedTuple):
 
 
 def _at_least(lowest: int) -> _Rule:
-    return _Rule(lambda value: lowest <= value < math.inf, f"a number, at least {lowest}")
+    return _Rule(lambda value: lowest <= value < math.inf, tr("a number, at least {}", lowest))
 
 
 # What a value must be.
 _COUNT, _SIZE = _at_least(0), _at_least(1)
-_POSITIVE = _Rule(lambda value: 0 < value < math.inf, "above 0")
-_SHARE = _Rule(lambda value: 0 <= value <= 1, "from 0 to 1")
-_RATE = _Rule(lambda value: 0 <= value < 1, "at least 0 and below 1")
-_SEED = _Rule(lambda value: 0 <= value < 2**31, "from 0 to 2147483647")
+_POSITIVE = _Rule(lambda value: 0 < value < math.inf, tr("above 0"))
+_SHARE = _Rule(lambda value: 0 <= value <= 1, tr("from 0 to 1"))
+_RATE = _Rule(lambda value: 0 <= value < 1, tr("at least 0 and below 1"))
+_SEED = _Rule(lambda value: 0 <= value < 2**31, tr("from 0 to 2147483647"))
 
 # What the other settings must be, for one to be switched on.
-_AUTO = _Rule(lambda run: run.actions.auto, "is for auto")
-_CODES = _Rule(lambda run: run.data.learn == "codes", "is for --learn=codes")
-_ENTITIES = _Rule(lambda run: run.data.learn == "entities", "is for --learn=entities")
+_AUTO = _Rule(lambda run: run.actions.auto, tr("is for auto"))
+_CODES = _Rule(lambda run: run.data.learn == "codes", tr("is for --learn=codes"))
+_ENTITIES = _Rule(lambda run: run.data.learn == "entities", tr("is for --learn=entities"))
 _NEW_WORD2VEC = _Rule(
     lambda run: run.encoder.backbone == "word2vec" and not run.encoder.init_checkpoint,
-    "is for --backbone=word2vec with no --init_checkpoint",
+    tr("is for --backbone=word2vec with no --init_checkpoint"),
 )
 _READER = _Rule(
     lambda run: _NEW_WORD2VEC.holds(run) or run.training.is_taught,
-    f"{_NEW_WORD2VEC.words}, or for a --teacher",
+    tr("{}, or for a --teacher", _NEW_WORD2VEC.words),
 )
 _TRANSFORMER = _Rule(
-    lambda run: run.encoder.backbone != "word2vec", "is for BERT and its kin, not word2vec"
+    lambda run: run.encoder.backbone != "word2vec", tr("is for BERT and its kin, not word2vec")
 )
-_BERT = _Rule(lambda run: run.encoder.backbone in (None, "bert"), "is for BERT alone")
+_BERT = _Rule(lambda run: run.encoder.backbone in (None, "bert"), tr("is for BERT alone"))
 _OWN_ENCODER = _Rule(
-    lambda run: not run.encoder.reference_encoder, "does not go with --reference_encoder"
+    lambda run: not run.encoder.reference_encoder, tr("does not go with --reference_encoder")
 )
-_ONE_HALF = _Rule(lambda run: not run.devices.mixed_precision, "contradicts --mixed_precision")
-_TEACHER = _Rule(lambda run: run.training.teacher, "is for a --teacher")
-_NO_TEACHER = _Rule(lambda run: not run.training.teacher, "and --teacher both give a teacher")
-_TPU = _Rule(lambda run: run.devices.use_tpu, "contradicts --use_tpu=false")
-_NO_TPU = _Rule(lambda run: not run.devices.use_tpu, "does not go with --use_tpu")
-_NO_TPU_NAME = _Rule(lambda run: not run.devices.tpu_name, "and --tpu_name both name a TPU")
+_ONE_HALF = _Rule(lambda run: not run.devices.mixed_precision, tr("contradicts --mixed_precision"))
+_TEACHER = _Rule(lambda run: run.training.teacher, tr("is for a --teacher"))
+_NO_TEACHER = _Rule(lambda run: not run.training.teacher, tr("and --teacher both give a teacher"))
+_TPU = _Rule(lambda run: run.devices.use_tpu, tr("contradicts --use_tpu=false"))
+_NO_TPU = _Rule(lambda run: not run.devices.use_tpu, tr("does not go with --use_tpu"))
+_NO_TPU_NAME = _Rule(lambda run: not run.devices.tpu_name, tr("and --tpu_name both name a TPU"))
 
 
 def _setting(
@@ -218,7 +218,7 @@ class Settings:
         if not any(values[name] for name in switches):
             choices = ", ".join(f"--{name}" for name in switches)
             raise InputError(
-                "there is nothing to do", f"Give one or more of {choices}, or see --help."
+                "there is nothing to do", tr("Give one or more of {}, or see --help.", choices)
             )
         if not values["output_dir"]:
             raise InputError("--output_dir is missing", "Name the folder of the run.")
@@ -260,7 +260,9 @@ class Settings:
         for each, value in self._values():
             for need in each.metadata["needs"] if value and value != each.metadata["off"] else ():
                 if not need.holds(self):
-                    raise InputError(f"--{flag_of(each)} {need.words}", "Leave one of the two out.")
+                    raise InputError(
+                        tr("--{} {}", flag_of(each), need.words), "Leave one of the two out."
+                    )
 
     def deciding(self, how: str) -> dict[str, Any]:
         """The value of each flag that decides the weights `BY_VALUE`, or `BY_OUTCOME`."""
@@ -294,13 +296,17 @@ def flag_of(setting: Field[Any]) -> str:
 def _checked(setting: Field[Any], value: Any) -> Any:
     valid = setting.metadata["valid"]
     if valid and value is not None and not valid.holds(value):
-        raise InputError(f"--{flag_of(setting)} is {value}", f"It must be {valid.words}.")
+        raise InputError(
+            tr("--{} is {}", flag_of(setting), value), tr("It must be {}.", valid.words)
+        )
     if setting.name == "teacher":
         return tuple(filter(None, value or ())) or None
     if not str(setting.type).startswith("Path"):
         return _frozen(value)
     if "://" in str(value):
-        raise InputError(f"--{setting.name} is a URL", "Give a local path, or mount the bucket.")
+        raise InputError(
+            tr("--{} is a URL", setting.name), "Give a local path, or mount the bucket."
+        )
     return Path(value).expanduser() if value else None  # No shell expands the ~ in --flag=~/x.
 
 

@@ -15,6 +15,7 @@ from _environments.targets import Target
 from _environments.tools import setting_up
 from _setup_env import prepare
 
+os.environ["LANGUAGE"] = "en"  # Whatever the developer's own.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import onnxruntime themselves.
 
 settings.register_profile(

@@ -33,6 +33,7 @@ ONCE_IN = {
     "scoring": "tf1",
     "test_environment_setup.py": "tf2",
     "test_manual.py": "tf2",
+    "test_translations.py": "tf2",
     "text": "tf1",
     "training/test_auto.py": "tf2",
     "training/test_configs.py": "tf2",
@@ -97,6 +98,7 @@ ALLOWED_SKIPS = (
     "no lock for this platform",
     "CUDA needs x86-64 Linux",
     "TensorFlow has no CUDA here",
+    "GNU gettext is not installed",
 )
 
 

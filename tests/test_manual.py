@@ -10,7 +10,7 @@ from spanwise.formats.catalogue import manual_table
 
 READMES = [ROOT / "README.md", ROOT / "README.zh.md"]
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
-PAGES = [*READMES, ROOT / "CHANGELOG.md", *MANUAL]
+PAGES = [*READMES, ROOT / "CHANGELOG.md", *MANUAL, ROOT / "docs/zh/walkthrough.md"]
 SOURCE_FOLDERS = ["benchmarks", "configs", "examples", "processors", "scripts", "spanwise", "tests"]
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 

@@ -14,7 +14,7 @@ from spanwise.bundle.steps import copy_steps
 from spanwise.bundle.target import Target
 from spanwise.bundle.wheels import add_needed_wheels, write_own_wheel
 from spanwise.console import say
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import atomic_path, file_digest, write_json
 from spanwise.inference.backends import how_to_export
 from spanwise.inference.chain import Chain
@@ -33,13 +33,19 @@ def write_bundle(output: Path, chain: Chain, target: Target, also: Sequence[str]
         if step.get("backend") == "onnx_cuda":
             raise InputError("a bundle's onnxruntime is for the CPU", "Leave --backend out.")
         if "tensorflow" in step.get("backend", ""):
-            cause = "a bundle has no TensorFlow, so this model needs an ONNX export and back end"
+            cause = tr(
+                "a bundle has no TensorFlow, so this model needs an ONNX export and back end"
+            )
             raise InputError(cause, how_to_export("onnx"), name)
     extra = "onnx" if any("onnx" in step.get("backend", "") for step in steps) else "serve"
     with atomic_path(output, private=False) as folder:
         (folder / WHEELS).mkdir(parents=True)
         first, *rest = copy_steps(chain, folder).steps
-        say(f"Fetching wheels for Python {target.python} on {target.platform or 'this platform'}.")
+        say(
+            "Fetching wheels for Python {} on {}.",
+            target.python,
+            target.platform or tr("this platform"),
+        )
         write_own_wheel(folder / WHEELS)
         # pip too, as Debian's Python comes without it.
         needed = [Requirement(f"spanwise[{extra}]"), Requirement("pip"), *further]
@@ -65,8 +71,8 @@ def _requirement(text: str) -> Requirement:
     try:
         return Requirement(text)
     except InvalidRequirement:
-        advice = "Write it as pyarrow, or as 'mine @ file:///path/to/mine-1-py3-none-any.whl'."
-        raise InputError(f"--also is {text!r}", advice) from None
+        advice = tr("Write it as pyarrow, or as 'mine @ file:///path/to/mine-1-py3-none-any.whl'.")
+        raise InputError(tr("--also is {!r}", text), advice) from None
 
 
 def _write_checksums(folder: Path) -> None:

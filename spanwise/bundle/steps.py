@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from spanwise.bundle.start import HERE
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.chain import Chain, StepName, rule_of
 from spanwise.store.model_folder import MANIFEST as MODEL_MANIFEST
 from spanwise.store.model_folder import ModelFolder
@@ -31,7 +31,7 @@ def _copy_step(name: StepName, folder: Path, place: str) -> str:
     for file in named:
         if file.parent != own.parent or not file.is_file():
             raise InputError(
-                f"{own} names this, and it is no file beside it", "Move it there.", file
+                tr("{} names this, and it is no file beside it", own), "Move it there.", file
             )
         _copy(file, folder / place / file.name)
     return f"{str(name)[: -len(rule.argument)]}{HERE}/{copy}{rule.argument[len(rule.file) :]}"

@@ -6,7 +6,7 @@ import re
 import sys
 from dataclasses import dataclass
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
 _OLDEST_MINOR, _OLDEST_GLIBC = 7, 5
@@ -22,13 +22,13 @@ class Target:
     def __post_init__(self) -> None:
         version = re.fullmatch(r"3\.(\d+)", self.python)
         if not version or int(version[1]) < _OLDEST_MINOR:
-            advice = (
-                f"Give the first two numbers of a Python from 3.{_OLDEST_MINOR} on, as in 3.11."
+            advice = tr(
+                "Give the first two numbers of a Python from 3.{} on, as in 3.11.", _OLDEST_MINOR
             )
-            raise InputError(f"--python is {self.python}", advice)
+            raise InputError(tr("--python is {}", self.python), advice)
         if self.platform is not None and not _PLATFORM.fullmatch(self.platform):
             raise InputError(
-                f"--platform is {self.platform}",
+                tr("--platform is {}", self.platform),
                 "Write it as manylinux_2_28_x86_64, with the glibc that `ldd --version` shows on "
                 "the other machine, and x86_64 or aarch64.",
             )

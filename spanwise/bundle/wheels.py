@@ -18,7 +18,7 @@ from packaging.utils import canonicalize_name
 
 from spanwise import __version__
 from spanwise.bundle.target import Target
-from spanwise.errors import RunError
+from spanwise.errors import RunError, tr
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _ADDED_BY_INSTALLING = re.compile(r"^\.\./|\.pyc$|-info/(INSTALLER|REQUESTED|direct_url\.json)$")
@@ -33,7 +33,13 @@ class _Wheel(NamedTuple):
 def write_own_wheel(folder: Path) -> None:
     """No index has Spanwise. A checkout is built, and an installed copy is packed up again."""
     if not (_PACKAGE / "_recipe").is_dir():
-        _pip("build Spanwise", "wheel", "--no-deps", f"--wheel-dir={folder}", str(_PACKAGE.parent))
+        _pip(
+            tr("build Spanwise"),
+            "wheel",
+            "--no-deps",
+            f"--wheel-dir={folder}",
+            str(_PACKAGE.parent),
+        )
         return
     site, release = _PACKAGE.parent, f"spanwise-{__version__}"
     record = f"{release}.dist-info/RECORD"
@@ -61,11 +67,11 @@ def add_needed_wheels(folder: Path, requirements: Sequence[Requirement], target:
             if not unmet:
                 break
             if unmet <= asked:
-                raise RunError(f"pip did not provide {', '.join(sorted(unmet))}.")
+                raise RunError("pip did not provide {}.", ", ".join(sorted(unmet)))
             asked |= unmet
             into = Path(scratch, str(len(asked)))
             options = ["--only-binary=:all:", f"--dest={into}", *target.pip_options()]
-            _pip("find every wheel for the target", "download", *options, *sorted(asked))
+            _pip(tr("find every wheel for the target"), "download", *options, *sorted(asked))
             wheels = {**_read_wheels(into), **own}
         for name in used - set(own):
             shutil.copyfile(wheels[name].path, folder / wheels[name].path.name)
@@ -106,6 +112,7 @@ def _pip(purpose: str, *arguments: str) -> None:
     command = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check", *arguments]
     if subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL).returncode:
         raise RunError(
-            f"pip could not {purpose}; see above. Check the network or PIP_INDEX_URL, and that "
-            "the package which it names has a wheel for this --python and --platform."
+            "pip could not {}; see above. Check the network or PIP_INDEX_URL, and that "
+            "the package which it names has a wheel for this --python and --platform.",
+            purpose,
         )

@@ -17,7 +17,7 @@ from spanwise.cli.options import reading_options
 from spanwise.corpus.agreement import by_annotator, measure_agreement
 from spanwise.corpus.findings import Place
 from spanwise.corpus.loading import read_labelled
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions
 from spanwise.scoring.terminal import Terminal, percent
 from spanwise.scoring.words import WORDS
@@ -43,14 +43,16 @@ def command(
     _print_scores(agreement, terminal)
     listed = agreement["disagreements"]
     terminal.line()
-    terminal.line(f"Disagreements: {len(listed):,}", "bold")
+    terminal.line(tr("Disagreements: {:,}", len(listed)), "bold")
     for each in listed[:examples]:
         place = Place(each["path"], each["line"])
-        terminal.line(f"{place}, record {each['id']}: {each['kind'].replace('_', ' ')}")
+        terminal.line(
+            tr("{}, record {}: {}", place, each["id"], tr(each["kind"].replace("_", " ")))
+        )
         for name, side in zip(each["annotators"], ("first", "second")):
-            terminal.line(f"  {name}: {_in_words(each[side])}")
+            terminal.line(f"  {name}: " + _in_words(each[side]))
     if listed:
-        terminal.line("--show_text quotes each mention, and --json lists them all.")
+        terminal.line(tr("--show_text quotes each mention, and --json lists them all."))
 
 
 def _read_work(paths: Sequence[Path], options: ReadOptions) -> dict[str, list[Document]]:
@@ -67,23 +69,26 @@ def _read_work(paths: Sequence[Path], options: ReadOptions) -> dict[str, list[Do
 
 
 def _print_scores(agreement: Mapping[str, Any], terminal: Terminal) -> None:
-    terminal.line("Agreement, as strict F1 in percent", "bold")
+    terminal.line(tr("Agreement, as strict F1 in percent"), "bold")
     pairs = []
     for pair in agreement["pairs"]:
         names = [f"{name} ({agreement['annotators'][name]:,})" for name in pair["annotators"]]
         pairs.append([*names, f"{pair['records']:,}", percent(pair["f1"])])
-    header = ["First (records)", "Second (records)", "Records in common", "Entity F1"]
-    terminal.table(header, pairs, left=(0, 1))
+    terminal.table(
+        ["First (records)", "Second (records)", "Records in common", "Entity F1"],
+        pairs,
+        left=(0, 1),
+    )
     for task, words in WORDS.items():
         scores = agreement if task == "entities" else agreement.get(task)
         if scores:
-            where = "" if task == "entities" else ", on the entities that both marked"
+            where = "" if task == "entities" else tr(", on the entities that both marked")
             terminal.line()
-            terminal.line(f"{task.title()}{where}", "bold")
+            terminal.line(tr(task.title()) + where, "bold")
             terminal.table(
                 [words.row, "F1", "First", "Second", "Both"],
                 [_row(*each) for each in scores["per_type"].items()],
-                [_row("all", scores)],
+                [_row(tr("all"), scores)],
             )
 
 
@@ -94,9 +99,11 @@ def _row(name: str, figures: Mapping[str, Any]) -> list[str]:
 
 def _in_words(fact: Mapping[str, Any] | None) -> str:
     if fact is None:
-        return "nothing"
+        return tr("nothing")
     if "head" in fact:
-        return f"{fact['type']} from {_in_words(fact['head'])} to {_in_words(fact['tail'])}"
+        return tr(
+            "{} from {} to {}", fact["type"], _in_words(fact["head"]), _in_words(fact["tail"])
+        )
     words = [f"{fact['type']} [{fact['start']}, {fact['end']})", fact.get("text")]
     words += [f"{name}={value}" for name, value in fact.get("attributes", {}).items()]
     return " ".join(filter(None, [*words, *fact.get("codes", ())]))

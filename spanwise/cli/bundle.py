@@ -54,5 +54,5 @@ def command(
     from spanwise.bundle.folder import write_bundle
 
     digest = write_bundle(output, chain, Target(python, platform), also)
-    say(f"Wrote {output}. The bundle's SHA-256 is {digest}.")
-    say(f"Copy it across, and run there: python{python} {output.name}/start.py")
+    say("Wrote {}. The bundle's SHA-256 is {}.", output, digest)
+    say("Copy it across, and run there: python{} {}/start.py", python, output.name)

@@ -19,6 +19,7 @@ from spanwise.corpus.full import audit_corpora
 from spanwise.corpus.loading import read_splits
 from spanwise.corpus.printing import print_audit
 from spanwise.corpus.vocabulary import load_piece_map
+from spanwise.errors import tr
 from spanwise.formats import ReadOptions
 
 
@@ -29,7 +30,7 @@ from spanwise.formats import ReadOptions
     type=PATH,
     help="A vocabulary file, or a checkpoint's or model's folder, for the [UNK] rate.",
 )
-@listing_options("cases of each finding", 3)
+@listing_options(tr("cases of each finding"), 3)
 @click.option(
     "--fail_on",
     type=click.Choice(SEVERITIES),

@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 
 from spanwise.cli.job_options import overwrite_option, style_options
+from spanwise.cli.language import FilledHelp
 from spanwise.cli.options import reading_options
 from spanwise.diagnostics import report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import WRITABLE_FORMATS, Corpus, ReadOptions, read_corpus, write_corpus
 from spanwise.formats.catalogue import output_format, output_help
 from spanwise.formats.json import label_studio_writing
@@ -26,6 +27,7 @@ from spanwise.text.units import UNIT_KINDS
     "--to",
     "target",
     type=click.Choice(WRITABLE_FORMATS, case_sensitive=False),
+    cls=FilledHelp,
     help=output_help(),
 )
 @style_options
@@ -68,7 +70,9 @@ def command(
     target = format.name
     written_style(format, None, scheme, tag_position)  # A wrong flag is refused before a long read.
     if view and target != "label_studio":
-        raise InputError(f"the {target} format has no view", "Use --view with --to label_studio.")
+        raise InputError(
+            tr("the {} format has no view", target), "Use --view with --to label_studio."
+        )
     corpus = read_corpus(source, replace(options, units=units, wanted="text" if terms else None))
     inputs = [*files_of(corpus), *filter(None, [terms])]
     output = dest and Output(dest, inputs, overwrite, format.is_folder)

@@ -8,6 +8,8 @@ from typing import Any, Callable
 
 import click
 
+from spanwise.cli.language import FilledHelp
+from spanwise.errors import tr
 from spanwise.scoring.words import WORDS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -38,7 +40,8 @@ def listing_options(cases: str, listed: int) -> Decorator:
             metavar="N",
             default=listed,
             show_default=True,
-            help=f"How many {cases} to list.",
+            cls=FilledHelp,
+            help=tr("How many {} to list.", cases),
         ),
         click.option("--show_text", is_flag=True, help="Quote each. It may be patients' text."),
         click.option("--json", "as_json", is_flag=True, help="Print JSON, with all of them."),

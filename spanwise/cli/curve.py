@@ -16,7 +16,7 @@ from spanwise.cli.options import reading_options
 from spanwise.console import say
 from spanwise.corpus import hold_out
 from spanwise.corpus.loading import find_splits, read_set
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions
 from spanwise.scoring.terminal import Terminal, between, percent
 
@@ -50,13 +50,13 @@ def command(
     splits = find_splits(data)
     train = read_set(splits.get("train", data), options).documents
     if len({each.text for each in train if each.entities}) < _FEWEST_RECORDS:
-        cause = f"there are fewer than {_FEWEST_RECORDS} different labelled records"
+        cause = tr("there are fewer than {} different labelled records", _FEWEST_RECORDS)
         raise InputError(cause, "Label more, or cut long documents into parts.", data)
     if "dev" in splits:
         dev = read_set(splits["dev"], options).documents
     else:
         train, dev = hold_out(train, _HELD_OUT_SHARE, seed=0)
-        say(f"There is no dev set, so {len(dev):,} records are held out as one.")
+        say("There is no dev set, so {:,} records are held out as one.", len(dev))
     flags = [f"--flagfile={config}", *train_flags]
     with work_folder(work_dir) as folder:
         curve = learning_curve(train, dev, flags, seeds, folder)
@@ -64,13 +64,17 @@ def command(
         print_json(curve)
         return
     terminal, sizes = Terminal(), [f"{count:,}" for count in curve["records"]]
-    terminal.line("Dev F1, by the number of training records")
-    header = ["Type", "Labels", *sizes, "Last doubling", "95% interval", "Verdict"]
+    terminal.line(tr("Dev F1, by the number of training records"))
+    header = ["Type", "Labels", *sizes, tr("Last doubling"), "95% interval", "Verdict"]
     rows = [_row(name, row) for name, row in curve["per_type"].items()]
-    terminal.table(header, rows, [_row("all", curve)], left=(0, len(header) - 1))
-    terminal.line("Doubling the labels again usually gains a little less than the last doubling.")
+    terminal.table(header, rows, [_row(tr("all"), curve)], left=(0, len(header) - 1))
+    terminal.line(
+        tr("Doubling the labels again usually gains a little less than the last doubling.")
+    )
     if seeds == 1:
-        terminal.line("With one seed, the intervals leave out seed noise. --seeds 3 includes it.")
+        terminal.line(
+            tr("With one seed, the intervals leave out seed noise. --seeds 3 includes it.")
+        )
 
 
 def _row(name: str, row: Mapping[str, Any]) -> list[str]:

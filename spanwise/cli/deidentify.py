@@ -9,8 +9,10 @@ from typing import Any
 import click
 
 from spanwise.cli.job_options import backend_options, overwrite_option
+from spanwise.cli.language import language_option
 from spanwise.cli.options import reading_options, skip_bad_option
 from spanwise.console import say
+from spanwise.errors import tr
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions
 
 _PATH = click.Path(path_type=Path, allow_dash=True)
@@ -48,6 +50,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
     type=click.Path(path_type=Path),
     help="A .csv or .xlsx file for a person to check: doubtful places, and then whole notes.",
 )
+@language_option
 @click.option("--shuffle", is_flag=True, help="Order the patients by pseudonym, not as they came.")
 @click.option(
     "--show_names", is_flag=True, help="Let messages name the input's files, sheets and columns."
@@ -72,6 +75,9 @@ def command(skip_bad: bool, options: ReadOptions, **job: Any) -> None:
 
     done = DeidentifyJob(options=replace(options, skip_bad=skip_bad), **job).run()
     replaced = ", ".join(f"{kind} {count:,}" for kind, count in done.replaced.items())
-    say(f"Notes: {done.notes:,}. Patients: {done.patients:,}. Dates moved: {done.moved:,}.")
-    say(f"Replaced: {replaced or 'nothing'}.")
-    say(f"Have a person check {'the sample' if job['sample'] else 'a --sample'} before release.")
+    say("Notes: {:,}. Patients: {:,}. Dates moved: {:,}.", done.notes, done.patients, done.moved)
+    say("Replaced: {}.", replaced or tr("nothing"))
+    say(
+        "Have a person check {} before release.",
+        tr("the sample") if job["sample"] else tr("a --sample"),
+    )

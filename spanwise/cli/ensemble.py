@@ -11,7 +11,7 @@ from spanwise.cli.corpus_options import PATH
 from spanwise.cli.job_options import backend_options
 from spanwise.cli.options import reading_options
 from spanwise.console import say, warn
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions, read_corpus, read_reporting
 from spanwise.scoring import print_scores
 from spanwise.scoring.agreement import f1_name
@@ -58,9 +58,9 @@ def command(
         print_scores(scores)
         for member in (each for each in members if each.info.dev_scores and not dev):
             own = member.info.dev_scores
-            say(f"Alone, {member.path} had a dev {f1_name(own)} of {own['f1']:.2%}.")
-    scored = f", whose dev {f1_name(scores.summary)} is {scores.f1:.2%}" if scores else ""
-    say(f"Wrote {output}{scored}.")
+            say("Alone, {} had a dev {} of {:.2%}.", member.path, f1_name(own), own["f1"])
+    scored = tr(", whose dev {} is {:.2%}", f1_name(scores.summary), scores.f1) if scores else ""
+    say("Wrote {}{}.", output, scored)
 
 
 def _own_dev(members: Sequence[ModelFolder]) -> Sequence[Document]:
@@ -75,7 +75,7 @@ def _own_dev(members: Sequence[ModelFolder]) -> Sequence[Document]:
     for file in sets:
         if first and texts[file] != texts[first]:
             raise InputError(
-                f"this dev set is not {first}, so one member may have trained on another's",
+                tr("this dev set is not {}, so one member may have trained on another's", first),
                 "Give --dev, with a set that none of them trained on.",
                 file,
             )

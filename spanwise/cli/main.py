@@ -12,6 +12,7 @@ from typing import Any, Iterator
 import click
 
 from spanwise import __version__
+from spanwise.cli.language import in_locale
 from spanwise.collector import few_full_collections, skip_last_collections
 from spanwise.console import say, use_utf8
 from spanwise.errors import InputError, RunError, from_os_error
@@ -50,10 +51,13 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"spanwise.cli.{cmd_name}").command
         command.name = cmd_name
-        return command
+        return in_locale(command)
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        use_utf8()
+        return click.Command.main(in_locale(self), *arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
-        use_utf8()
         try:
             with _exiting_on_sigterm():
                 result = super().invoke(ctx)
@@ -72,7 +76,7 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except OSError:
             _discard_output()
-        say(f"error: {failure}")
+        say("error: {}", failure)
         raise click.exceptions.Exit(failure.exit_code)
 
 

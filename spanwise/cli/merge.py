@@ -13,14 +13,17 @@ from spanwise.cli.corpus_options import (
     paths_argument,
 )
 from spanwise.cli.job_options import overwrite_option
+from spanwise.cli.language import FilledHelp
 from spanwise.cli.options import reading_options
 from spanwise.corpus.loading import find_splits, read_labelled, with_patient_ids
 from spanwise.corpus.merging import Changes, Merging, check_crossing
 from spanwise.corpus.saving import SPLIT_FORMATS, check_destination, default_format, write_splits
 from spanwise.corpus.types import is_training
 from spanwise.diagnostics import report
+from spanwise.errors import tr
 from spanwise.formats import Corpus, ReadOptions, read_corpus, write_corpus
 from spanwise.formats.catalogue import output_format, output_help
+from spanwise.messages import worded
 from spanwise.outputs import Output
 from spanwise.scoring.terminal import Terminal, listed
 from spanwise.text.document import Document
@@ -35,7 +38,8 @@ _LISTED_IDS = 20
     "--to",
     "target",
     type=click.Choice(SPLIT_FORMATS),
-    help=output_help("the first CORPUS's", SPLIT_FORMATS),
+    cls=FilledHelp,
+    help=output_help(tr("the first CORPUS's"), SPLIT_FORMATS),
 )
 @overwrite_option
 @reading_options
@@ -83,7 +87,8 @@ def command(
         crossing += check_crossing(corpus.path.name, changes.arrivals, held_out)
     report(*(doubt for changes in taken for doubt in changes.doubts), *crossing)
     _print_changes(later, taken)
-    click.echo(f"Wrote {sum(map(len, merged.values())):,} records to {output} ({target}).")
+    count = sum(map(len, merged.values()))
+    click.echo(worded(tr("Wrote {:,} records to {} ({}).", count, output, target)))
 
 
 def _held_out(
@@ -110,13 +115,20 @@ def _print_changes(corpora: Sequence[Corpus], taken: Sequence[Changes]) -> None:
     terminal = Terminal()
     for corpus, changes in zip(corpora, taken):
         terminal.line(
-            f"{corpus.path}: {len(changes.replaced):,} records changed, {len(changes.added):,} "
-            f"added, {changes.unchanged:,} unchanged."
+            tr(
+                "{}: {:,} records changed, {:,} added, {:,} unchanged.",
+                corpus.path,
+                len(changes.replaced),
+                len(changes.added),
+                changes.unchanged,
+            )
         )
         for task, counts in changes.labels().items():
             if counts:
-                told = ", ".join(f"{count:,} {how}" for how, count in sorted(counts.items()))
-                terminal.line(f"  {task.title()} in the changed records: {told}.")
+                told = tr(", ").join(
+                    tr("{:,} {}", count, tr(how)) for how, count in sorted(counts.items())
+                )
+                terminal.line(tr("  {} in the changed records: {}.", tr(task.title()), told))
         ids = [new.id for _, new in changes.replaced]
         if ids:
-            terminal.line(f"  Changed: {listed(ids, _LISTED_IDS)}")
+            terminal.line(tr("  Changed: {}", listed(ids, _LISTED_IDS)))

@@ -7,6 +7,8 @@ from typing import Any, Callable
 
 import click
 
+from spanwise.cli.language import FilledHelp
+from spanwise.errors import tr
 from spanwise.formats.flags import READING_FLAGS, options_of
 
 # Only for the commands that stream.
@@ -32,6 +34,7 @@ def reading_options(function: Callable[..., Any]) -> Callable[..., Any]:
             is_flag=flag.default is False,
             multiple=flag.is_repeatable,
             metavar=flag.metavar,
-            help=flag.help + (f" By default {flag.default}." if flag.default else ""),
+            cls=FilledHelp,
+            help=tr(flag.help) + (tr(" By default {}.", flag.default) if flag.default else ""),
         )(decorated)
     return decorated

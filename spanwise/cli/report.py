@@ -15,7 +15,7 @@ from spanwise.cli.corpus_options import (
 from spanwise.cli.job_options import overwrite_option
 from spanwise.cli.options import reading_options
 from spanwise.console import say
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions
 from spanwise.outputs import Output
 
@@ -48,7 +48,7 @@ def command(
     missing = [name for name in ("jinja2", "matplotlib") if find_spec(name) is None]
     if missing:
         raise InputError(
-            f"the report needs packages that are not installed: {', '.join(missing)}",
+            tr("the report needs packages that are not installed: {}", ", ".join(missing)),
             "Install Spanwise with its `report` extra, or start the command with scripts/run.",
         )
     to_file = output != Path("-")
@@ -67,5 +67,10 @@ def command(
             scratch.write_bytes(page)
     else:
         click.echo(page, nl=False)
-    privacy = "" if no_text else " It quotes the corpus; --no_text would leave that out."
-    say(f"Wrote the report on {len(runs)} run(s){f' to {output}' if to_file else ''}.{privacy}")
+    privacy = "" if no_text else tr(" It quotes the corpus; --no_text would leave that out.")
+    say(
+        "Wrote the report on {} run(s){}.{}",
+        len(runs),
+        tr(" to {}", output) if to_file else "",
+        privacy,
+    )

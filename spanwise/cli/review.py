@@ -12,11 +12,12 @@ import click
 from spanwise.cli.convert import files_of
 from spanwise.cli.corpus_options import PATH, PATH_OR_DASH, training_options
 from spanwise.cli.job_options import backend_options, overwrite_option
+from spanwise.cli.language import FilledHelp
 from spanwise.cli.options import reading_options
 from spanwise.console import say, warn
 from spanwise.corpus.loading import read_set
 from spanwise.diagnostics import report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, write_corpus
 from spanwise.formats.catalogue import output_format, output_help
 from spanwise.outputs import Output
@@ -40,6 +41,7 @@ _MOSTLY = 0.8  # A test set may share half of its sentences with training, as CC
     "--to",
     "target",
     type=click.Choice(_FORMATS, case_sensitive=False),
+    cls=FilledHelp,
     help=output_help("jsonl", _FORMATS),
 )
 @click.option("--output", type=PATH_OR_DASH, help="The file or folder to write.")
@@ -93,7 +95,7 @@ def command(
     folder = ModelFolder.open(model)
     kind = find_task(folder.info.task)
     if not (issubclass(kind, Task) and kind.reviews):
-        raise InputError(f"this model knows {kind.name}", "Give one of entities.", model)
+        raise InputError(tr("this model knows {}", tr(kind.name)), "Give one of entities.", model)
     task = task_of(folder)
     corpus = read_set(path, replace(options, units=folder.info.units, wanted="either"))
     done = [read_set(labelled, ReadOptions())] if labelled else []
@@ -127,12 +129,12 @@ def command(
 
     _write(ranked[:limit], destination, format.name)
     if has_labels:
-        which = "the model's proposals in place of the doubted" if propose else "the given"
-        found = f"have a doubt. They are written with {which} labels"
+        which = tr("the model's proposals in place of the doubted") if propose else tr("the given")
+        found = tr("have a doubt. They are written with {} labels", which)
     else:
-        found = "are worth labelling. The rest are blank, labelled already, or repeats"
-    cut = f"; --limit keeps the first {limit:,}" if limit and limit < len(ranked) else ""
-    say(f"{len(ranked):,} of {len(documents):,} records {found}{cut}.")
+        found = tr("are worth labelling. The rest are blank, labelled already, or repeats")
+    cut = tr("; --limit keeps the first {:,}", limit) if limit and limit < len(ranked) else ""
+    say("{:,} of {:,} records {}{}.", len(ranked), len(documents), found, cut)
 
 
 def _seen_sentences(folder: ModelFolder) -> set[str]:
@@ -151,7 +153,7 @@ def _check_flags(
     if folds and not has_labels:
         raise InputError("there are no labels to cross-validate", "Leave --folds out.", corpus.path)
     if labelled and has_labels:
-        cause = "--labelled is for ranking unlabelled text, and this has labels"
+        cause = tr("--labelled is for ranking unlabelled text, and this has labels")
         raise InputError(cause, "Leave the flag out.", corpus.path)
 
 
@@ -160,12 +162,16 @@ def _check_types(corpus: Corpus, known: Sequence[str]) -> None:
     lacking = sorted(set(counts) - set(known))
     if len(lacking) == len(counts):
         raise InputError(
-            f"the model knows none of these types ({', '.join(lacking)}), only {', '.join(known)}",
+            tr(
+                "the model knows none of these types ({}), only {}",
+                ", ".join(lacking),
+                ", ".join(known),
+            ),
             "Use a model of this corpus, or add --folds 5, which trains some.",
             corpus.path,
         )
     for name in lacking:
-        warn(f"the model lacks the type {name!r}: its {counts[name]:,} entities are not judged.")
+        warn("the model lacks the type {!r}: its {:,} entities are not judged.", name, counts[name])
 
 
 def _write(ranked: Sequence[Document], output: Output | None, target: str) -> None:

@@ -9,14 +9,16 @@ from typing import Any
 import click
 
 from spanwise.cli.options import reading_options
+from spanwise.errors import tr
 from spanwise.formats import READABLE_FORMATS, ReadOptions
 from spanwise.jobs.score import ScoreJob
+from spanwise.messages import worded
 from spanwise.scoring import print_scores
 
 _RULES = {
-    "conlleval": "a tag that continues no entity starts one",
-    "discard": "an entity with illegal tags is dropped, as in seqeval's strict mode",
-    "none": "illegal tags are an error",
+    "conlleval": tr("a tag that continues no entity starts one"),
+    "discard": tr("an entity with illegal tags is dropped, as in seqeval's strict mode"),
+    "none": tr("illegal tags are an error"),
 }
 _PATH = click.Path(path_type=Path, allow_dash=True)
 
@@ -50,5 +52,6 @@ def command(as_json: bool, options: ReadOptions, **job: Any) -> None:
         click.echo(json.dumps(result, ensure_ascii=False, indent=2))
     else:
         print_scores(scores)
-        click.echo(f"\nRecords: {scores.records:,}.", nl=False)
-        click.echo(f" Repair rule for tags: {options.repair} ({_RULES[options.repair]}).")
+        click.echo(worded(tr("\nRecords: {:,}.", scores.records)), nl=False)
+        rule = tr(" Repair rule for tags: {} ({}).", options.repair, _RULES[options.repair])
+        click.echo(worded(rule))

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Callable
 import click
 
 from spanwise.cli.job_options import chain_options, chain_reading_options
+from spanwise.cli.language import FilledHelp
 from spanwise.console import say, warn
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.server.access import TOKEN_VARIABLE, Access, is_loopback, read_token
 from spanwise.server.limits import Limits
 from spanwise.text.document import Document
@@ -43,7 +44,8 @@ def _limit(name: str, meaning: str, least: int = 1) -> Callable[[_Command], _Com
 @click.option(
     "--token_file",
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
-    help=f"Require the bearer token in this file. {TOKEN_VARIABLE} may hold it instead.",
+    cls=FilledHelp,
+    help=tr("Require the bearer token in this file. {} may hold it instead.", TOKEN_VARIABLE),
 )
 @click.option(
     "--allow_host",
@@ -79,7 +81,9 @@ def command(
     """
     for package in ("fastapi", "uvicorn"):
         if importlib.util.find_spec(package) is None:
-            raise InputError(f"serving needs {package}", "Install the extra `spanwise[serve]`.")
+            raise InputError(
+                tr("serving needs {}", package), "Install the extra `spanwise[serve]`."
+            )
     from spanwise.inference.tagger import Tagger
     from spanwise.server.app import create_app
     from spanwise.server.batching import Batcher
@@ -90,8 +94,10 @@ def command(
         is_local = is_loopback(listener.getsockname()[0])
         if not is_local and token is None:
             warn(
-                f"anyone who can reach {host} can use this server. "
-                f"Set {TOKEN_VARIABLE} or --token_file to require a token."
+                "anyone who can reach {} can use this server. "
+                "Set {} or --token_file to require a token.",
+                host,
+                TOKEN_VARIABLE,
             )
         # Beyond loopback, the names that clients know this machine by cannot be guessed.
         access = Access(token, (host, *hosts) if is_local or hosts else None)
@@ -101,8 +107,8 @@ def command(
         batcher = Batcher(tagger.apply)
         server = create_server(create_app(tagger, batcher, Limits(**limits), access))
         stop_on_signals(server)
-        engine = f"{tagger.backend or 'rules'}, on the {tagger.device}"
-        say(f"Serving on {url_of(listener)} with {engine}. Ctrl+C stops.")
+        engine = tr("{}, on the {}", tagger.backend or tr("rules"), tagger.device)
+        say("Serving on {} with {}. Ctrl+C stops.", url_of(listener), engine)
         server.run([listener])
     is_idle = batcher.close(_LAST_BATCH_SECONDS)
     say("Stopped.")

@@ -22,9 +22,10 @@ from spanwise.corpus.saving import SPLIT_FORMATS, check_destination, default_for
 from spanwise.corpus.splitting import DUPLICATE_RULES, split_documents
 from spanwise.corpus.types import check_missing
 from spanwise.diagnostics import report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions
 from spanwise.formats.catalogue import FORMATS
+from spanwise.messages import worded
 from spanwise.scoring.terminal import Terminal
 from spanwise.text.document import Document, PositionId
 
@@ -76,7 +77,7 @@ def command(
     """
     if not (dev >= 0 and test >= 0 and 0 < dev + test < 1):
         raise InputError(
-            f"--dev {dev:g} and --test {test:g} are not shares that leave some for training",
+            tr("--dev {:g} and --test {:g} are not shares that leave some for training", dev, test),
             "Give fractions such as 0.1, with a sum above 0 and below 1.",
         )
     shares = {"train": 1 - dev - test, "dev": dev, "test": test}
@@ -104,9 +105,9 @@ def command(
         warn(warning)
     _print_sizes(division.splits, kinds)
     if division.columns:
-        Terminal().line(f"Each patient is in one set, by {division.columns}.")
-    click.echo(f"Groups of records kept together: {division.groups:,}. Seed: {seed}.")
-    click.echo(f"Wrote {', '.join(map(str, written))} ({target}).")
+        Terminal().line(tr("Each patient is in one set, by {}.", division.columns))
+    Terminal().line(tr("Groups of records kept together: {:,}. Seed: {}.", division.groups, seed))
+    click.echo(worded(tr("Wrote {} ({}).", ", ".join(map(str, written)), target)))
 
 
 def _pool(corpora: Mapping[str, Corpus], target: str, options: ReadOptions) -> list[Document]:
@@ -125,8 +126,8 @@ def _pool(corpora: Mapping[str, Corpus], target: str, options: ReadOptions) -> l
     for name, corpus in corpora.items():
         documents = number_conll_documents(corpus, options)
         if documents is not corpus.documents:
-            remark = '-DOCSTART- lines became the meta key "document", to keep documents whole.'
-            say(f"note: {corpus.path}: {remark}")
+            remark = tr('-DOCSTART- lines became the meta key "document", to keep documents whole.')
+            say("note: {}: {}", corpus.path, remark)
         for document in documents:
             if FORMATS[target].has_tags and isinstance(document.id, PositionId):
                 document = replace(document, id="")  # It was never in the file, so is not lost.
@@ -138,9 +139,11 @@ def _pool(corpora: Mapping[str, Corpus], target: str, options: ReadOptions) -> l
 
 def _type_warnings(splits: Mapping[str, Sequence[Document]], kinds: Sequence[Labels]) -> list[str]:
     return [
-        f"{finding.split} has no entities."
+        tr("{} has no entities.", finding.split)
         if finding.kind == "no_entities"
-        else f"{finding.split}: {finding.message}. Too few groups have them to reach every set."
+        else tr(
+            "{}: {}. Too few groups have them to reach every set.", finding.split, finding.message
+        )
         for labels in kinds
         for finding in check_missing(splits, labels)
     ]
@@ -148,7 +151,7 @@ def _type_warnings(splits: Mapping[str, Sequence[Document]], kinds: Sequence[Lab
 
 def _print_sizes(splits: Mapping[str, Sequence[Document]], kinds: Sequence[Labels]) -> None:
     counts = {labels.task: list(map(labels.count, splits.values())) for labels in kinds}
-    totals = [["Records", *(f"{len(documents):,}" for documents in splits.values())]]
+    totals = [[tr("Records"), *(f"{len(documents):,}" for documents in splits.values())]]
     for task in ("entities", "relations"):
         if task in counts:
             totals.append([task.title(), *(f"{sum(each.values()):,}" for each in counts[task])])

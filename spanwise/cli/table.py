@@ -9,8 +9,10 @@ from typing import Any
 import click
 
 from spanwise.cli.job_options import overwrite_option
+from spanwise.cli.language import FilledHelp, language_option
 from spanwise.cli.options import reading_options, skip_bad_option
 from spanwise.console import say
+from spanwise.errors import tr
 from spanwise.formats import ReadOptions
 from spanwise.formats.catalogue import output_help
 from spanwise.jobs.table import TABLE_FORMATS, TableJob
@@ -51,6 +53,7 @@ from spanwise.table.options import KEPT, TableOptions
 @click.option(
     "--to",
     type=click.Choice(TABLE_FORMATS, case_sensitive=False),
+    cls=FilledHelp,
     help=output_help("csv", TABLE_FORMATS),
 )
 @click.option(
@@ -91,6 +94,7 @@ from spanwise.table.options import KEPT, TableOptions
     show_default=True,
     help="Which of a row's values of a finding go, by date, in its column value:TYPE:NAME.",
 )
+@language_option
 @click.option("--code_names", is_flag=True, help="In the header, put each code's name after it.")
 @click.option(
     "--mentions",
@@ -132,9 +136,9 @@ def command(
     )
     for path, sheet in job.run().value:
         names = sheet.header[len(table.by) :]
-        findings = sum(not name.startswith("value:") for name in names)
+        findings = sum(not name.startswith(table.word("value") + ":") for name in names)
         if sheet.title != "table":
-            say(f"{path}: {sheet.title} {sheet.length:,}")
+            say("{}: {} {:,}", path, tr(sheet.title), sheet.length)
         elif path != STANDARD:
-            columns = "" if table.study or table.draft_study else f", findings {findings:,}"
-            say(f"{path}: rows {sheet.length:,}{columns}")
+            columns = "" if table.study or table.draft_study else tr(", findings {:,}", findings)
+            say("{}: rows {:,}{}", path, sheet.length, columns)

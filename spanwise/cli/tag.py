@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, Sequence
 import click
 
 from spanwise.cli.job_options import chain_options, overwrite_option, style_options
+from spanwise.cli.language import FilledHelp
 from spanwise.cli.options import reading_options, skip_bad_option
 from spanwise.console import say
+from spanwise.errors import tr
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions
 from spanwise.formats.catalogue import output_help
 from spanwise.outputs import STANDARD
@@ -28,7 +30,8 @@ if TYPE_CHECKING:
 @click.option(
     "--to",
     type=click.Choice([*WRITABLE_FORMATS, "text"], case_sensitive=False),
-    help=f"{output_help('jsonl')} text is coloured, for reading.",
+    cls=FilledHelp,
+    help=tr("{} text is coloured, for reading.", output_help("jsonl")),
 )
 @click.option(
     "--output",
@@ -79,4 +82,4 @@ def command(paths: Sequence[Path], skip_bad: bool, options: ReadOptions, **job: 
 
 def _say_device(tagger: Tagger) -> None:
     if tagger.backend and (sys.stderr.isatty() or tagger.device != "CPU"):
-        say(f"Tagging with {tagger.backend}, on the {tagger.device}.")
+        say("Tagging with {}, on the {}.", tagger.backend, tagger.device)

@@ -7,7 +7,7 @@ from itertools import chain, combinations
 from typing import Any, Iterator, Mapping, Sequence
 
 from spanwise.corpus.findings import Place
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.formats.io.corpus import ANNOTATOR
 from spanwise.scoring import Counts
@@ -64,7 +64,7 @@ def measure_agreement(work: Mapping[str, Sequence[Document]], show_text: bool) -
             found = _disagreements(document, {t: s[index] for t, s in facts.items()}, show_text)
             disagreements += [{"annotators": list(names), **each} for each in found]
     if not pairs:
-        advice = "Give annotators some of the same records, and leave their text unchanged."
+        advice = tr("Give annotators some of the same records, and leave their text unchanged.")
         raise InputError("no two annotators labelled the same text of the same patient", advice)
     return {
         "annotators": {name: len(documents) for name, documents in work.items()},

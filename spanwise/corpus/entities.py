@@ -6,6 +6,7 @@ import re
 from typing import Iterator, Sequence
 
 from spanwise.corpus.findings import WARNING, Finding, Place, finding_if_any
+from spanwise.errors import tr
 from spanwise.text.document import Document, Span
 from spanwise.text.units import HAN_CHARACTER, find_units
 
@@ -32,18 +33,18 @@ def check_overlaps(split: str, documents: Sequence[Document]) -> Iterator[Findin
                 else:
                     shape, other = "nested" if span.end <= widest.end else "crossing", widest
                 shapes[shape] += 1
-                detail, partner = f"{span.type} and {other.type}", place_of(document, other)
+                detail, partner = tr("{} and {}", span.type, other.type), place_of(document, other)
                 overlapping.append(Place.of(document, span.start, span.end, detail, partner))
             previous = span
             if widest is None or span.end > widest.end:
                 widest = span
-    counts = ", ".join(f"{count:,} {shape}" for shape, count in shapes.items() if count)
+    counts = tr(", ").join(tr("{:,} {}", n, tr(shape)) for shape, n in shapes.items() if n)
     yield from finding_if_any(
         "overlap",
         WARNING,
         split,
         overlapping,
-        f"entities that overlap another ({counts})",
+        tr("entities that overlap another ({})", counts),
         "Train with --head=span to learn them all. The other heads give each unit one tag: "
         "training keeps the longest, and scores count them all.",
     )

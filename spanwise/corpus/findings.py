@@ -6,10 +6,11 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Callable, Iterable, Iterator, NamedTuple
+from typing import Any, Iterable, Iterator, NamedTuple
 
 from spanwise.console import printable
 from spanwise.diagnostics import Diagnostic
+from spanwise.messages import changed, tr
 from spanwise.text.document import Document
 
 ERROR = "error"  # The file contradicts itself.
@@ -47,8 +48,8 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         where = ":".join(str(part) for part in (self.path, self.line) if part)
-        where = where or f"record {self.id}".strip()
-        return where if self.start is None else f"{where} [{self.start}, {self.end})"
+        where = where or (tr("record {}", self.id) if self.id else tr("record"))
+        return where if self.start is None else where + f" [{self.start}, {self.end})"
 
     def __repr__(self) -> str:
         return f"Place({self})"
@@ -83,12 +84,12 @@ class Finding(Diagnostic):
 
     @property
     def level(self) -> str:
-        return self.severity
+        return tr(self.severity)
 
-    def worded(self, control: Callable[[str], str] | None = None) -> str:
-        message, advice = self.words(control)
-        first = f" (first at {self.places[0]})" if self.places else ""
-        return printable(f"{self.split}: {message}{first}. {advice}")
+    def __str__(self) -> str:
+        message, advice = self.words()
+        message += tr(" (first at {})", self.places[0]) if self.places else ""
+        return changed(tr("{}: {}. {}", self.split, message, advice), printable)
 
     def to_record(self) -> dict[str, Any]:
         return self.to_dict()
@@ -122,9 +123,14 @@ def finding_if_any(
     if cases:
         amount = f"{len(cases):,}"
         if total:
-            amount += f" of {total:,}, {len(cases) / total:.1%}"
+            amount += tr(" of {:,}, {:.1%}", total, len(cases) / total)
         yield Finding(
-            kind, f"{subject}: {amount}", advice, places=cases, split=split, severity=severity
+            kind,
+            tr("{}: {}", tr(subject), amount),
+            tr(advice),
+            places=cases,
+            split=split,
+            severity=severity,
         )
 
 

@@ -18,6 +18,7 @@ from spanwise.corpus.sizes import Sizes, measure_sizes
 from spanwise.corpus.types import check_rare, is_training
 from spanwise.corpus.vocabulary import Coverage, check_coverage, measure_coverage
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats import Corpus
 from spanwise.text.pieces import PieceMap
 
@@ -81,11 +82,11 @@ def audit_corpora(corpora: Mapping[str, Corpus], pieces: PieceMap | None = None)
 
 def _from_reader(split: str, diagnostic: Diagnostic) -> Finding:
     message, advice = diagnostic.words()
-    message += f": {diagnostic.count:,} {'time' if diagnostic.count == 1 else 'times'}"
+    message += tr(": 1 time") if diagnostic.count == 1 else tr(": {:,} times", diagnostic.count)
     return Finding(
         diagnostic.kind,
         message,
-        advice or "Nothing needs to be done.",
+        advice or tr("Nothing needs to be done."),
         places=tuple(Place(*place) for place in diagnostic.places),
         unlisted=diagnostic.unlisted,
         split=split,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Iterable, Iterator, Sequence, Tuple
 
+from spanwise.errors import tr
 from spanwise.scoring.passages import squeeze
 from spanwise.text.document import Document, PositionId
 from spanwise.text.patients import patient_ids, plain_id
@@ -86,8 +87,8 @@ def link_by_meta(documents: Sequence[Document], key: str) -> Iterator[Link]:
         if value is None or not str(value).strip():
             keys = ", ".join(sorted({str(name) for other in documents for name in other.meta}))
             raise document.error(
-                f"this record has no {key!r} in its meta",
-                f"Give every record one, or choose among the keys in this corpus: {keys}."
+                tr("this record has no {!r} in its meta", key),
+                tr("Give every record one, or choose among the keys in this corpus: {}.", keys)
                 if keys
                 else 'No record has a meta. JSON Lines holds one as "meta": {"patient": "17"}.',
             )

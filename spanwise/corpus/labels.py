@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Callable, Iterable, Sequence
 
+from spanwise.errors import tr
 from spanwise.scoring.attributes import attribute_names, attribute_rows
 from spanwise.scoring.facts import has_answers
 from spanwise.text.document import Document, Span
@@ -30,7 +31,7 @@ TYPES = Labels(
 RELATION_TYPES = Labels(
     "relations",
     "relation_type",
-    "relation types",
+    tr("relation types"),
     "relations",
     lambda each: ((link.type, link.head) for link in each.relations),
 )
@@ -52,7 +53,7 @@ def _attribute_labels(documents: Sequence[Document]) -> Labels:
         for span in document.entities:
             yield from ((rows[name](value), span) for name, value in span.attributes.items())
 
-    return Labels("attributes", "value", "attribute values", "entities", of)
+    return Labels("attributes", "value", tr("attribute values"), "entities", of)
 
 
 def labels_in(splits: Iterable[Sequence[Document]], task: str | None = None) -> list[Labels]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, find_split, read_corpus, read_reporting
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.source import Source
@@ -26,7 +26,7 @@ def find_splits(path: Path) -> dict[str, Path]:
     try:
         found = {name: find_split(path, name) for name in SPLITS}
     except InputError as error:
-        advice = "Keep one, or name the files themselves."
+        advice = tr("Keep one, or name the files themselves.")
         raise InputError(error.cause, advice, error.path) from None
     return {name: member for name, member in found.items() if member}
 
@@ -52,7 +52,7 @@ def read_set(path: Path, options: ReadOptions) -> Corpus:
     """One set, with its guesses and repairs reported."""
     splits = find_splits(path)
     if splits:
-        advice = f"Name one set, such as {list(splits.values())[-1]}."
+        advice = tr("Name one set, such as {}.", list(splits.values())[-1])
         raise InputError("this is a data folder", advice, path)
     return with_patient_ids(read_reporting(path, options), options)
 
@@ -79,7 +79,7 @@ def with_patient_ids(corpus: Corpus, options: ReadOptions) -> Corpus:
 def require_labels(corpus: Corpus) -> Corpus:
     if not corpus.labelled:
         raise InputError(
-            f"there are no labels: it was read in the {corpus.format} format",
+            tr("there are no labels: it was read in the {} format", corpus.format),
             "Check that this is the right file, or name its format with --from.",
             corpus.path,
         )

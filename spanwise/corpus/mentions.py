@@ -10,6 +10,7 @@ from typing import Callable, Iterable, Iterator, Mapping, Sequence
 
 from spanwise.corpus.entities import place_of
 from spanwise.corpus.findings import NOTE, WARNING, Finding, Place, finding_if_any
+from spanwise.errors import tr
 from spanwise.scoring.passages import squeeze
 from spanwise.text.document import Document, Span
 
@@ -23,14 +24,14 @@ _INSIDE_WORD = re.compile(r"[0-9A-Za-z\u00c0-\u052f]{2}")  # Latin, Greek and Cy
 
 def check_mention_labels(splits: Mapping[str, Sequence[Document]]) -> Iterator[Finding]:
     """Reports each entity whose type or codes are not the commonest for its text, in any split."""
-    advice = "Context may justify some. The likeliest slips come first: correct those."
+    advice = tr("Context may justify some. The likeliest slips come first: correct those.")
     kinds: dict[tuple[str, str], Callable[[Span], str]] = {
-        ("conflicting_mention", "another type"): lambda span: span.type,
-        ("conflicting_codes", "other codes"): lambda span: "+".join(sorted({*span.codes})),
+        ("conflicting_mention", tr("another type")): lambda span: span.type,
+        ("conflicting_codes", tr("other codes")): lambda span: "+".join(sorted({*span.codes})),
     }
     for (kind, other), label_of in kinds.items():
         for split, places in _unusual(splits, label_of):
-            subject = f"entities whose text usually has {other}"
+            subject = tr("entities whose text usually has {}", other)
             yield from finding_if_any(kind, WARNING, split, places, subject, advice)
 
 
@@ -56,7 +57,7 @@ def _unusual(
             usual_label, count = usual.get(mention, (label, 0))
             if usual_label != label:
                 own = votes[mention][label]
-                detail = f"{own:,} as {label}, {count:,} as {usual_label}"
+                detail = tr("{:,} as {}, {:,} as {}", own, label, count, usual_label)
                 other = place_of(*first[mention, usual_label])
                 cases.append((own / count, Place.of(document, span.start, span.end, detail, other)))
         yield split, _likeliest_first(cases)
@@ -91,7 +92,7 @@ def check_bare_mentions(splits: Mapping[str, Sequence[Document]]) -> Iterator[Fi
         cases = []
         for document, start, term in occurrences:
             if labelled[term] >= _LABELLED_PER_BARE * bare[term]:
-                detail = f"{bare[term]:,} unlabelled, {labelled[term]:,} labelled"
+                detail = tr("{:,} unlabelled, {:,} labelled", bare[term], labelled[term])
                 place = Place.of(document, start, start + len(term), detail)
                 cases.append((bare[term] / labelled[term], place))
         yield from finding_if_any(

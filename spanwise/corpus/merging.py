@@ -9,6 +9,7 @@ from typing import Hashable, Iterator, Mapping, Sequence
 from spanwise.corpus.findings import WARNING, Finding, Place, finding_if_any
 from spanwise.corpus.grouping import same_patient
 from spanwise.corpus.restoring import restored, unheld_facts
+from spanwise.errors import tr
 from spanwise.formats import Corpus
 from spanwise.formats.catalogue import FACTS
 from spanwise.scoring.facts import has_answers, paired_facts
@@ -169,7 +170,9 @@ def _find_places(
         if note in placed:
             places[index] = placed[note]
         elif len(namesakes) > 1:
-            cause = f"{len(namesakes)} records have the id {note.id!r}, and none has this text"
+            cause = tr(
+                "{} records have the id {!r}, and none has this text", len(namesakes), note.id
+            )
             raise later[index].error(cause, "Give each record an id of its own.")
         elif taken.isdisjoint(namesakes):
             places[index] = namesakes
@@ -195,8 +198,12 @@ def check_crossing(
             WARNING,
             name,
             map(Place.whole, crossing),
-            f"records that cross from {split} into train",
-            f"They flatter every score on {split}. Take them out, and merge them into {split}.",
+            tr("records that cross from {} into train", split),
+            tr(
+                "They flatter every score on {}. Take them out, and merge them into {}.",
+                split,
+                split,
+            ),
         )
 
 
@@ -205,28 +212,28 @@ def _doubts(
 ) -> Iterator[Finding]:
     kept = [(old, new) for old, new in changes.replaced if new.entities]
     cases = {
-        "records that replace another text with their id": (
+        tr("records that replace another text with their id"): (
             [new for old, new in changes.replaced if not _same_text(old, new)],
-            "Unless the text was corrected, the two corpora use one id for different records.",
+            tr("Unless the text was corrected, the two corpora use one id for different records."),
         ),
-        "records that lose all their entities": (
+        tr("records that lose all their entities"): (
             [new for old, new in changes.replaced if old.entities and not new.entities],
-            "Check that they were annotated.",
+            tr("Check that they were annotated."),
         ),
         **{
-            f"records that lose all their {kind}": (
+            tr("records that lose all their {}", tr(kind)): (
                 [b for a, b in kept if has_answers(kind, [a]) and not has_answers(kind, [b])],
-                "If a tool dropped them, merge its own export, which gets them back.",
+                tr("If a tool dropped them, merge its own export, which gets them back."),
             )
             for kind in FACTS
         },
-        "new records with the text of one that has another id or other meta": (
+        tr("new records with the text of one that has another id or other meta"): (
             copies,
-            "Both are kept. To replace a record, give it the same id.",
+            tr("Both are kept. To replace a record, give it the same id."),
         ),
-        "new records whose id or number is taken by another note": (
+        tr("new records whose id or number is taken by another note"): (
             renamed,
-            "Each was added with the file's name before its id.",
+            tr("Each was added with the file's name before its id."),
         ),
     }
     for subject, (documents, advice) in cases.items():

@@ -8,6 +8,7 @@ from spanwise.corpus.findings import NOTE, WARNING, Finding, Place, finding_if_a
 from spanwise.corpus.repeats import kind_for
 from spanwise.corpus.sentences import Sentence
 from spanwise.corpus.similarity import SimilarityIndex
+from spanwise.errors import tr
 
 
 def check_near_repeats(splits: Mapping[str, Sequence[Sentence]], noun: str) -> Iterator[Finding]:
@@ -22,7 +23,7 @@ def check_near_repeats(splits: Mapping[str, Sequence[Sentence]], noun: str) -> I
 
     def place(sentence: Sentence, other: Sentence) -> Place:
         similarity = index.similarity(numbers[sentence.key], numbers[other.key])
-        return sentence.place(f"{similarity:.0%} alike", other)
+        return sentence.place(tr("{:.0%} alike", similarity), other)
 
     for position, (split, sentences) in enumerate(splits.items()):
         ours = first[split]
@@ -32,7 +33,7 @@ def check_near_repeats(splits: Mapping[str, Sequence[Sentence]], noun: str) -> I
             NOTE,
             split,
             (place(ours[one], ours[other]) for one, other in similar.items()),
-            f"{noun} that nearly repeat an earlier one",
+            tr("{} that nearly repeat an earlier one", tr(noun)),
             "Templates and copied notes add little. Keep them in one set, with "
             "`spanwise split --duplicates near`.",
             len(sentences),
@@ -50,7 +51,7 @@ def check_near_repeats(splits: Mapping[str, Sequence[Sentence]], noun: str) -> I
                     for sentence in sentences
                     if numbers[sentence.key] in similar
                 ),
-                f"{noun} that nearly repeat one in {source}",
+                tr("{} that nearly repeat one in {}", tr(noun), source),
                 "They flatter the score, even on unseen sentences. Split by patient or source, "
                 "or with `spanwise split --duplicates near`.",
                 len(sentences),

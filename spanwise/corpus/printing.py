@@ -10,6 +10,7 @@ from typing import Mapping, Sequence
 from spanwise.corpus.findings import ERROR, SEVERITIES, WARNING, Finding, Place
 from spanwise.corpus.full import Audit
 from spanwise.corpus.sizes import Lengths, RelationSizes
+from spanwise.errors import tr
 from spanwise.scoring.terminal import Terminal
 
 _STYLES = {ERROR: "bold red", WARNING: "bold yellow"}
@@ -21,8 +22,10 @@ def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
     """Prints `examples` places for each finding, and their text only if `show_text`."""
     terminal = Terminal()
     for name, corpus in audit.corpora.items():
-        tags = f", {corpus.style.scheme.upper()} tags" if corpus.style else ""
-        terminal.line(f"{name}: {corpus.path} ({corpus.format}{tags}, {corpus.units} units)")
+        tags = tr(", {} tags", corpus.style.scheme.upper()) if corpus.style else ""
+        terminal.line(
+            tr("{}: {} ({}{}, {} units)", name, corpus.path, corpus.format, tags, tr(corpus.units))
+        )
     terminal.line()
     columns = [_column(audit, name) for name in audit.corpora]
     terminal.table(
@@ -33,7 +36,7 @@ def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
         "Type": [sizes.types for sizes in audit.sizes.values()],
         "Attribute": [sizes.attributes or {} for sizes in audit.sizes.values()],
         "Relation": [each.types for each in relations],
-        "Relation: head -> tail": _commonest_pairs(relations),
+        tr("Relation: head -> tail"): _commonest_pairs(relations),
     }
     for title, by_split in tables.items():
         if any(by_split):
@@ -48,17 +51,17 @@ def print_audit(audit: Audit, examples: int, show_text: bool) -> None:
         findings, lambda finding: (finding.severity, finding.kind, finding.advice)
     ):
         terminal.line()
-        terminal.line(f"{severity}: {kind}", _STYLES.get(severity, "bold"))
+        terminal.line(tr("{}: {}", tr(severity), kind), _STYLES.get(severity, "bold"))
         for finding in alike:
             _print_finding(finding, examples, show_text, terminal)
-        terminal.line(f"  {advice}")
+        terminal.line("  " + tr(advice))
 
     counts = Counter(finding.severity for finding in findings)
-    tally = ", ".join(f"{counts[name]} {name}{'s' * (counts[name] != 1)}" for name in SEVERITIES)
+    tally = tr(", ").join(tr("{} " + n + "s" * (counts[n] != 1), counts[n]) for n in SEVERITIES)
     terminal.line()
-    terminal.line(f"{tally}." if findings else "No problems found.", "bold")
+    terminal.line(tr("{}.", tally) if findings else tr("No problems found."), "bold")
     if findings and not show_text:
-        terminal.line("--show_text quotes each case, and --json lists them all.")
+        terminal.line(tr("--show_text quotes each case, and --json lists them all."))
 
 
 def type_rows(counts: Sequence[Mapping[str, int]]) -> list[list[str]]:
@@ -77,33 +80,35 @@ def _commonest_pairs(splits: Sequence[RelationSizes]) -> list[Counter[str]]:
         listed = dict(counts.most_common(_LISTED_PAIRS))
         for row, sizes in zip(rows, splits):
             for pair, count in sizes.type_pairs.get(name, {}).items():
-                row[f"{name}: {pair if pair in listed else 'others (see --json)'}"] += count
+                row[f"{name}: " + (pair if pair in listed else tr("others (see --json)"))] += count
     return rows
 
 
 def _column(audit: Audit, name: str) -> dict[str, str]:
     sizes = audit.sizes[name]
     column = {
-        "Records": f"{sizes.records:,}",
-        "Records with no entity": f"{sizes.records_without_entities:,}",
-        "Sentences": f"{sizes.sentences:,}",
-        "Units": f"{sizes.units:,}",
-        "Entities": f"{sizes.entities:,}",
-        "Units per record: median / 95% / most": _lengths(sizes.record_units),
-        "Characters per entity: median / 95% / most": _lengths(sizes.entity_characters),
+        tr("Records"): f"{sizes.records:,}",
+        tr("Records with no entity"): f"{sizes.records_without_entities:,}",
+        tr("Sentences"): f"{sizes.sentences:,}",
+        tr("Units"): f"{sizes.units:,}",
+        tr("Entities"): f"{sizes.entities:,}",
+        tr("Units per record: median / 95% / most"): _lengths(sizes.record_units),
+        tr("Characters per entity: median / 95% / most"): _lengths(sizes.entity_characters),
     }
     if sizes.relations:
-        column["Relations"] = f"{sizes.relations.count:,}"
-        column["Relations across a sentence's end"] = f"{sizes.relations.across_sentences:,}"
-        column["Characters between ends: median / 95% / most"] = _lengths(sizes.relations.distance)
+        column[tr("Relations")] = f"{sizes.relations.count:,}"
+        column[tr("Relations across a sentence's end")] = f"{sizes.relations.across_sentences:,}"
+        column[tr("Characters between ends: median / 95% / most")] = _lengths(
+            sizes.relations.distance
+        )
     if sizes.codes:
-        column["Entities with a code"] = f"{sizes.codes.entities:,}"
-        column["Entities with several codes"] = f"{sizes.codes.with_several:,}"
-        column["Distinct codes"] = f"{sizes.codes.distinct:,}"
+        column[tr("Entities with a code")] = f"{sizes.codes.entities:,}"
+        column[tr("Entities with several codes")] = f"{sizes.codes.with_several:,}"
+        column[tr("Distinct codes")] = f"{sizes.codes.distinct:,}"
     if audit.coverage:
         coverage = audit.coverage[name]
-        column["Pieces per unit"] = f"{coverage.pieces / max(coverage.units, 1):.2f}"
-        column["[UNK] rate of units"] = f"{coverage.rate:.2%}"
+        column[tr("Pieces per unit")] = f"{coverage.pieces / max(coverage.units, 1):.2f}"
+        column[tr("[UNK] rate of units")] = f"{coverage.rate:.2%}"
     return column
 
 
@@ -112,11 +117,11 @@ def _lengths(lengths: Lengths) -> str:
 
 
 def _print_finding(finding: Finding, examples: int, show_text: bool, terminal: Terminal) -> None:
-    terminal.line(f"  {finding.split}: {finding.message}")
+    terminal.line("  " + tr("{}: {}", finding.split, tr(finding.message)))
     for place in finding.places[:examples]:
-        detail = f": {place.detail}" if place.detail else ""
-        other = f"; see {place.other}" if place.other else ""
-        terminal.line(f"    {place}{detail}{other}")
+        detail = tr(": {}", place.detail) if place.detail else ""
+        other = tr("; see {}", place.other) if place.other else ""
+        terminal.line("    " + str(place) + detail + other)
         if show_text:
             quotes = (_quote(each) for each in (place, place.other) if each and each.text)
             for quote in dict.fromkeys(quotes):

@@ -8,6 +8,7 @@ from typing import Iterable, Iterator, Mapping, Sequence
 
 from spanwise.corpus.entities import place_of
 from spanwise.corpus.findings import NOTE, WARNING, Finding, Place, finding_if_any
+from spanwise.errors import tr
 from spanwise.text.document import Document, Relation
 
 _USUAL_PER_ODD = 20  # Two types are an odd pair for a relation whose commonest has this many more.
@@ -34,10 +35,13 @@ def check_relations(split: str, documents: Sequence[Document]) -> Iterator[Findi
                 repeats.append(_place(document, relation, relation.type))
             elif relation.head == relation.tail:
                 loops.append(_place(document, relation, relation.type))
-    subject, advice = "relations from an entity to itself", "Correct an end, or remove them."
+    subject, advice = (
+        tr("relations from an entity to itself"),
+        tr("Correct an end, or remove them."),
+    )
     yield from finding_if_any("self_relation", WARNING, split, loops, subject, advice)
-    subject = "relations listed again with the same ends and type"
-    advice = "Each counts once. Remove the copies."
+    subject = tr("relations listed again with the same ends and type")
+    advice = tr("Each counts once. Remove the copies.")
     yield from finding_if_any("repeated_relation", WARNING, split, repeats, subject, advice)
 
 
@@ -52,7 +56,7 @@ def check_relation_ends(splits: Mapping[str, Sequence[Document]]) -> Iterator[Fi
                 own, (pair, most) = type_pair(relation), usual[relation.type]
                 count = pairs[relation.type][own]
                 if count * _USUAL_PER_ODD <= most:
-                    detail = f"{relation.type}: {count:,} as {own}, {most:,} as {pair}"
+                    detail = tr("{}: {:,} as {}, {:,} as {}", relation.type, count, own, most, pair)
                     places.append(_place(document, relation, detail))
         yield from finding_if_any(
             "unusual_relation_ends",

@@ -9,6 +9,7 @@ from typing import Iterator, Mapping, Sequence
 from spanwise.corpus.findings import NOTE, WARNING, Finding, Place, finding_if_any
 from spanwise.corpus.grouping import same_patient
 from spanwise.corpus.sentences import Sentence
+from spanwise.errors import tr
 from spanwise.text.document import Document, Span
 
 _NAMED_ENTITIES = 3
@@ -33,7 +34,7 @@ def check_duplicates(
         NOTE,
         split,
         places,
-        f"{noun} that repeat an earlier one",
+        tr("{} that repeat an earlier one", tr(noun)),
         "Each copy counts in training and in scores. Remove those that are accidents.",
         len(sentences),
     )
@@ -51,7 +52,7 @@ def check_leakage(
                 WARNING,
                 split,
                 (s.place(other=first[s.key]) for s in sentences if s.key in first),
-                f"{noun} that are also in {source}",
+                tr("{} that are also in {}", tr(noun), source),
                 "They flatter the score: report F1 on unseen sentences too. `spanwise split` "
                 "keeps repeated records in one set.",
                 len(sentences),
@@ -69,7 +70,7 @@ def check_patients(splits: Mapping[str, Sequence[Document]]) -> Iterator[Finding
             WARNING,
             split,
             (Place.whole(own[index], earlier[twin]) for index, twin in twins.items()),
-            f"records of a patient who is also in {source}",
+            tr("records of a patient who is also in {}", source),
             "They flatter the score. `spanwise split` keeps each patient in one set.",
             len(own),
         )
@@ -91,7 +92,9 @@ def check_conflicting_sentences(splits: Mapping[str, Sequence[Sentence]]) -> Ite
         for (split, sentence), labels in zip(group, labellings):
             if labels != usual:
                 ours, theirs = _differences(sentence, usual), _differences(model, labels)
-                detail = f"{ours.detail}, where {votes:,} of {len(group):,} have {theirs.detail}"
+                detail = tr(
+                    "{}, where {:,} of {:,} have {}", ours.detail, votes, len(group), theirs.detail
+                )
                 places[split].append(ours._replace(detail=detail, other=theirs))
     for split, cases in places.items():
         yield from finding_if_any(
@@ -108,7 +111,7 @@ def _differences(sentence: Sentence, other_labels: frozenset[Span]) -> Place:
     """The sentence, with the entities that another copy lacks in its detail and its text."""
     own = [span for label, span in sentence.labels().items() if label not in other_labels]
     named = [f"{span.type} [{span.start}, {span.end})" for span in own[:_NAMED_ENTITIES]]
-    more = f" and {len(own) - len(named)} more" if len(own) > len(named) else ""
-    place = sentence.place(" + ".join(named) + more if own else "no entity")
+    more = tr(" and {} more", len(own) - len(named)) if len(own) > len(named) else ""
+    place = sentence.place(" + ".join(named) + more if own else tr("no entity"))
     quoted = "".join(f" <{span.type}: {span.text}>" for span in own[:_NAMED_ENTITIES])
     return place._replace(text=place.text + quoted)

@@ -8,7 +8,7 @@ from typing import Mapping, Sequence
 
 from spanwise.corpus.loading import SPLITS
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import scratch_folder
 from spanwise.formats import Corpus, find_split, write_corpus
 from spanwise.formats.catalogue import FORMATS, WRITABLE_FORMATS
@@ -30,7 +30,7 @@ def check_destination(folder: Path, sources: Sequence[Path]) -> None:
     """Refuses a folder with any set in it: one left from another split would leak."""
     if not folder.exists():
         return
-    advice = "Name a new folder. Nothing is ever overwritten."
+    advice = tr("Name a new folder. Nothing is ever overwritten.")
     if not folder.is_dir():
         raise InputError("this is a file, not a folder", advice, folder)
     if folder.resolve() in [source.resolve() for source in sources]:
@@ -41,7 +41,7 @@ def check_destination(folder: Path, sources: Sequence[Path]) -> None:
         except InputError:  # There are several.
             is_taken = True
         if is_taken:
-            raise InputError(f"this folder already has a {name} set", advice, folder)
+            raise InputError(tr("this folder already has a {} set", name), advice, folder)
 
 
 def write_splits(

@@ -17,7 +17,7 @@ from spanwise.corpus.grouping import (
 )
 from spanwise.corpus.labels import Labels, labels_in
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.scoring.passages import squeeze
 from spanwise.text.document import Document
 from spanwise.text.patients import patient_ids, patient_keys
@@ -61,7 +61,7 @@ def hold_out(
 ) -> tuple[list[Document], list[Document]]:
     """Divides `documents` into train and dev, with about `share` of `task`'s labels in dev."""
     if not 0 < share < 1:
-        raise InputError(f"the share to hold out is {share}", "Give one between 0 and 1.")
+        raise InputError(tr("the share to hold out is {}", share), "Give one between 0 and 1.")
     splits = divide(documents, {"train": 1 - share, "dev": share}, seed, task)
     return splits["train"], splits["dev"]
 
@@ -106,9 +106,14 @@ def split_documents(
     groups = _gather(len(records), bonds, copies, list(shares.values()), duplicates)
     if len(groups) < len(shares):
         raise InputError(
-            f"there is too little data for {len(shares)} sets (records with text: "
-            f"{len(records):,}; groups of them that must stay together: {len(groups):,})",
-            f"Add other patients' notes, or part those in {columns} with --mix_patients."
+            tr(
+                "there is too little data for {} sets (records with text: "
+                "{:,}; groups of them that must stay together: {:,})",
+                len(shares),
+                len(records),
+                len(groups),
+            ),
+            tr("Add other patients' notes, or part those in {} with --mix_patients.", columns)
             if columns
             else "Add data, ask for fewer sets, or give a dev set of your own.",
         )
@@ -143,7 +148,7 @@ def split_documents(
 def _patient_columns(records: Sequence[Document]) -> str:
     """Each is some record's best."""
     best = {key: None for record in records for key in list(patient_ids(record.meta))[:1]}
-    return " or ".join(map(repr, patient_keys(best))) or (_BY_ID if link_ids(records) else "")
+    return tr(" or ").join(map(repr, patient_keys(best))) or (_BY_ID if link_ids(records) else "")
 
 
 def _load(group: Sequence[Document], kinds: Sequence[Labels]) -> Load:
@@ -178,8 +183,12 @@ def _gather(
             groups = loose
         elif is_divisible(loose):
             raise InputError(
-                f"duplicates chain {max(map(len, groups)):,} of the {count:,} records into one "
-                "group, which leaves too few for the other sets",
+                tr(
+                    "duplicates chain {:,} of the {:,} records into one "
+                    "group, which leaves too few for the other sets",
+                    max(map(len, groups)),
+                    count,
+                ),
                 "Use --duplicates loose, which keeps patients, documents and --group_by keys "
                 "whole, and parts only the duplicates that it must.",
             )

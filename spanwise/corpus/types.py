@@ -9,6 +9,7 @@ from typing import Iterator, Mapping, Sequence
 
 from spanwise.corpus.findings import NOTE, WARNING, Finding, Place, finding_if_any
 from spanwise.corpus.labels import TYPES, Labels
+from spanwise.errors import tr
 from spanwise.scoring.terminal import listed
 from spanwise.text.document import Document
 
@@ -46,16 +47,19 @@ def check_missing(splits: Mapping[str, Sequence[Document]], labels: Labels) -> I
             continue
         missing = [name for name in first if name not in present]
         if is_training(split):
-            severity, advice = WARNING, "A model cannot learn them, so they will count as missed."
+            severity, advice = (
+                WARNING,
+                tr("A model cannot learn them, so they will count as missed."),
+            )
         else:
-            severity, advice = NOTE, "Its scores say nothing about them."
+            severity, advice = NOTE, tr("Its scores say nothing about them.")
         yield from finding_if_any(
             f"missing_{labels.key}",
             severity,
             split,
             (first[name] for name in missing),
-            f"{labels.noun} that it lacks and another split has ({listed(missing)})",
-            f"{advice} Check their spelling, add examples, or balance with `spanwise split`.",
+            tr("{} that it lacks and another split has ({})", tr(labels.noun), listed(missing)),
+            tr("{} Check their spelling, add examples, or balance with `spanwise split`.", advice),
         )
 
 
@@ -71,7 +75,13 @@ def check_rare(split: str, documents: Sequence[Document], labels: Labels) -> Ite
         NOTE,
         split,
         rare.values(),
-        f"{labels.noun} with fewer than {_ENOUGH_TO_LEARN} {labels.holders} ({listed(list(rare))})",
+        tr(
+            "{} with fewer than {} {} ({})",
+            tr(labels.noun),
+            _ENOUGH_TO_LEARN,
+            tr(labels.holders),
+            listed(list(rare)),
+        ),
         "A model will rarely find them. Add examples, or merge them into another.",
     )
 
@@ -84,7 +94,7 @@ def check_spelling(splits: Mapping[str, Sequence[Document]], labels: Labels) -> 
         usual.setdefault(_plain(name), name)
     for split, documents in splits.items():
         odd = {
-            f"{name!r} for {usual[_plain(name)]!r}": place
+            tr("{!r} for {!r}", name, usual[_plain(name)]): place
             for name, place in _first_places({split: documents}, labels).items()
             if name != usual[_plain(name)]
         }
@@ -93,9 +103,12 @@ def check_spelling(splits: Mapping[str, Sequence[Document]], labels: Labels) -> 
             WARNING,
             split,
             odd.values(),
-            f"{labels.noun} that look like another spelling of a commoner one "
-            f"({listed(list(odd))})",
-            f"They are learnt and scored as different {labels.noun}. Use one spelling.",
+            tr(
+                "{} that look like another spelling of a commoner one ({})",
+                tr(labels.noun),
+                listed(list(odd)),
+            ),
+            tr("They are learnt and scored as different {}. Use one spelling.", tr(labels.noun)),
         )
 
 

@@ -16,13 +16,13 @@ from spanwise.encoders.families import VOCAB_FILES
 from spanwise.encoders.reading import read_json_object
 from spanwise.encoders.tokenizer import build_tokenizer
 from spanwise.encoders.vocabulary import read_vocabulary
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.document import Document
 from spanwise.text.pieces import PieceMap
 from spanwise.text.units import find_units
 
 _FILES_IN_A_FOLDER = (*VOCAB_FILES, "model/tokenizer.json")
-_ADVICE = "Give a vocab.txt, spiece.model or tokenizer.json, or a model folder that holds one."
+_ADVICE = tr("Give a vocab.txt, spiece.model or tokenizer.json, or a model folder that holds one.")
 _HARMFUL_RATE = 0.02
 _LISTED_UNITS = 100
 
@@ -42,7 +42,9 @@ def load_piece_map(path: Path) -> PieceMap:
     try:
         tokenizer = Tokenizer.from_str(json.dumps({**saved, "padding": None, "truncation": None}))
     except Exception as error:  # The library raises nothing more specific.
-        raise InputError(f"this tokenizer cannot be loaded ({error})", _ADVICE, path) from error
+        raise InputError(
+            tr("this tokenizer cannot be loaded ({})", error), _ADVICE, path
+        ) from error
     return PieceMap(tokenizer)
 
 
@@ -99,18 +101,24 @@ def check_coverage(split: str, coverage: Coverage) -> Iterator[Finding]:
         return
     is_harmful = coverage.rate >= _HARMFUL_RATE
     places = tuple(
-        coverage.first[text]._replace(detail=f"occurrences: {times:,}")
+        coverage.first[text]._replace(detail=tr("occurrences: {:,}", times))
         for text, times in coverage.unknown.most_common(_LISTED_UNITS)
     )
     yield Finding(
         "unknown_unit",
-        f"units that the vocabulary spells with [UNK]: {count:,} of {coverage.units:,}, "
-        f"{coverage.rate:.2%}, touching {coverage.unknown_entities:,} of the entities",
-        "They keep their tags, but look alike to the model. "
+        tr(
+            "units that the vocabulary spells with [UNK]: {:,} of {:,}, "
+            "{:.2%}, touching {:,} of the entities",
+            count,
+            coverage.units,
+            coverage.rate,
+            coverage.unknown_entities,
+        ),
+        tr("They keep their tags, but look alike to the model. ")
         + (
-            "See them with --show_text: the encoding may be wrong, or the backbone a poor fit."
+            tr("See them with --show_text: the encoding may be wrong, or the backbone a poor fit.")
             if is_harmful
-            else "So few rarely matter, unless they are in entities."
+            else tr("So few rarely matter, unless they are in entities.")
         ),
         places=places,
         unlisted=count - len(places),

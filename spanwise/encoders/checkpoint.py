@@ -16,7 +16,7 @@ from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.reading import read_bytes
 from spanwise.encoders.torch_file import TorchFile
 from spanwise.encoders.weights import SafetensorsFile, Shape, TensorFlowFile, WeightFile
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 TOKENIZER_SETTINGS = "tokenizer_config.json"
 _MOST_LISTED = 8
@@ -68,11 +68,11 @@ class Checkpoint:
         wanted = {"weight": (labels, self.config["hidden_size"]), "bias": (labels,)}
         names = [f"classifier.{part}" for part in wanted]
         if [name in files and files[name].shapes[name] for name in names] != [*wanted.values()]:
-            cause = f"these weights have no plain classifier of {labels} labels on the encoder"
-            advice = "Give a model that transformers' AutoModelForTokenClassification saved."
+            cause = tr("these weights have no plain classifier of {} labels on the encoder", labels)
+            advice = tr("Give a model that transformers' AutoModelForTokenClassification saved.")
             raise InputError(cause, advice, self.weight_files[0])
         if any(re.match(r"(crf|(bi)?lstm)\b", name) for name in files):
-            cause = "this model has a CRF or an LSTM, which only its own code can run"
+            cause = tr("this model has a CRF or an LSTM, which only its own code can run")
             raise InputError(cause, "Give a plain token classifier.", self.weight_files[0])
         return [_read_float32(_Source(files[name], name, False)) for name in names]
 
@@ -100,12 +100,12 @@ class Checkpoint:
                 factor = _Source(files[index[_WIDENING]], index[_WIDENING], False)
             source = sources[name] = _Source(files[stored], stored, transpose, factor)
             if source.shape != tuple(shape):
-                misshapen.append(f"{name} is {list(source.shape)}, not {list(shape)}")
+                misshapen.append(tr("{} is {}, not {}", name, list(source.shape), list(shape)))
         if missing or misshapen:
-            faults = [_listed("missing", missing), _listed("of another shape", misshapen)]
+            faults = [_listed(tr("missing"), missing), _listed(tr("of another shape"), misshapen)]
             raise InputError(
-                f"the weights do not fit the model; {'; '.join(filter(None, faults))}",
-                f"Check that {self.config_file} is the config of these weights.",
+                tr("the weights do not fit the model; {}", tr("; ").join(filter(None, faults))),
+                tr("Check that {} is the config of these weights.", self.config_file),
                 self.weight_files[0],
             )
         return sources
@@ -144,8 +144,11 @@ def find_checkpoint(
     ):
         # transformers always projects, Google only to change width. To skip it would be wrong.
         raise InputError(
-            f"the weights project their embeddings as ALBERT does, but {config_path} gives "
-            "embeddings as wide as the hidden layers, which Spanwise does not project",
+            tr(
+                "the weights project their embeddings as ALBERT does, but {} gives "
+                "embeddings as wide as the hidden layers, which Spanwise does not project",
+                config_path,
+            ),
             "Check that it is the config of these weights.",
             weights,
         )
@@ -157,14 +160,16 @@ def find_checkpoint(
 def _find_weights(name: str, config: Path | None, with_vocab: bool) -> Path:
     if not name or "://" in name:
         raise InputError(
-            f"{name!r} is not a local path or a hub name",
+            tr("{!r} is not a local path or a hub name", name),
             "Copy the checkpoint to this machine, or give a name such as "
             "google-bert/bert-base-chinese.",
         )
     try:
         weights = local.find_weights(_expanded(name))
     except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", "Check the path.", name) from error
+        raise InputError(
+            tr("cannot be read ({})", tr(error.strerror)), "Check the path.", name
+        ) from error
     if weights is not None:
         return weights
     if hub.is_hub_name(name):
@@ -198,9 +203,9 @@ def _architectures(stored: Iterable[str]) -> list[str]:
 def _refuse_other_layouts(stored: Mapping[str, Shape], origin: str, weights: Path) -> None:
     for name in _architectures(stored):
         if name not in FAMILIES:
-            raise InputError(f"the {name} architecture is not supported", SUPPORTED, weights)
+            raise InputError(tr("the {} architecture is not supported", name), SUPPORTED, weights)
         if origin == GOOGLE and name != "bert":
-            cause = f"the {name} architecture is not read from a TensorFlow checkpoint"
+            cause = tr("the {} architecture is not read from a TensorFlow checkpoint", name)
             raise InputError(cause, "Use the model's Hugging Face release.", weights)
     for name, shape in stored.items():
         if origin != GOOGLE and "word_embeddings_2" in name:
@@ -226,7 +231,12 @@ def _refuse_other_family(
         # Converters leave BERT's name on other families' tensors.
         if name != family.prefix and (name != "bert" or family.counts_after_padding):
             raise InputError(
-                f"the weights are of the {name} architecture, but {config} describes {model_type}",
+                tr(
+                    "the weights are of the {} architecture, but {} describes {}",
+                    name,
+                    config,
+                    model_type,
+                ),
                 "Check that it is the config of these weights, and its model_type.",
                 weights,
             )
@@ -236,7 +246,7 @@ def _read_float32(source: _Source) -> np.ndarray:
     tensor = source.file.read(source.name)
     if tensor.dtype.kind != "f":
         raise InputError(
-            f"{source.name} holds {tensor.dtype.name} values, not floating-point weights",
+            tr("{} holds {} values, not floating-point weights", source.name, tensor.dtype.name),
             "Use a checkpoint that is not quantised.",
             source.file.path,
         )
@@ -244,7 +254,7 @@ def _read_float32(source: _Source) -> np.ndarray:
         tensor = np.ascontiguousarray(tensor.T if source.transpose else tensor, np.float32)
     if not np.isfinite(tensor).all():
         raise InputError(
-            f"{source.name} holds NaN or infinite values",
+            tr("{} holds NaN or infinite values", source.name),
             "The file is damaged or its training diverged: use another copy or checkpoint.",
             source.file.path,
         )
@@ -255,5 +265,6 @@ def _listed(fault: str, tensors: Sequence[str]) -> str:
     if not tensors:
         return ""
     rest = len(tensors) - _MOST_LISTED
-    shown = ", ".join(tensors[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
-    return f"{len(tensors)} {'tensor is' if len(tensors) == 1 else 'tensors are'} {fault}: {shown}"
+    shown = ", ".join(tensors[:_MOST_LISTED]) + (tr(" and {} more", rest) if rest > 0 else "")
+    subject = tr("1 tensor is") if len(tensors) == 1 else tr("{} tensors are", len(tensors))
+    return tr("{} {}: {}", subject, fault, shown)

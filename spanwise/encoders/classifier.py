@@ -9,13 +9,13 @@ import numpy as np
 
 from spanwise.encoders.checkpoint import TOKENIZER_SETTINGS, Checkpoint
 from spanwise.encoders.reading import read_json_object
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.labels import LabelSet
 from spanwise.text.schemes import OUTSIDE, Tag, TagStyle, infer_spelling
 
 # What older recipes give to a word's further pieces, and to padding.
 _NO_TAGS = re.compile(r"X|PAD|\[\w+\]|</?\w+>")
-_NAME_THEM = 'Name each in its "id2label", as O, B-TYPE and I-TYPE.'
+_NAME_THEM = tr('Name each in its "id2label", as O, B-TYPE and I-TYPE.')
 
 
 def read_classifier(checkpoint: Checkpoint) -> tuple[LabelSet, list[int | None], list[np.ndarray]]:
@@ -30,7 +30,7 @@ def read_classifier(checkpoint: Checkpoint) -> tuple[LabelSet, list[int | None],
             continue
         # A bare type marks every word of an entity alike.
         if rows.setdefault(tag or Tag("I", name), row) != row:
-            raise InputError(f"the label {name!r} is listed twice", _NAME_THEM, path)
+            raise InputError(tr("the label {!r} is listed twice", name), _NAME_THEM, path)
     if OUTSIDE not in rows or len(rows) < 2:
         raise InputError("its labels are not those of entities, with an O", _NAME_THEM, path)
     labels = LabelSet(map(TagStyle("bioes").spell, rows))
@@ -46,7 +46,7 @@ def _label_names(path: Path) -> list[str]:
     classes, named = str(config.get("architectures") or ""), config.get("id2label")
     if classes and "ForTokenClassification" not in classes:
         raise InputError(
-            f"this is not a token classifier, but {classes.strip('[]')}",
+            tr("this is not a token classifier, but {}", classes.strip("[]")),
             "Give a model that was fine-tuned to find entities, or train this one with "
             "--init_checkpoint.",
             path,

@@ -9,15 +9,16 @@ from typing import Any, Mapping
 
 from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.reading import read_json_object
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 # Whose code made a checkpoint. It decides which function the word "gelu" names.
 GOOGLE = "google"
 TRANSFORMERS = "transformers"
 
-SUPPORTED = (
-    f"Use a checkpoint whose model_type is one of {', '.join(FAMILIES)}. "
-    "Chinese RoBERTa-wwm and MacBERT are BERT-shaped and load."
+SUPPORTED = tr(
+    "Use a checkpoint whose model_type is one of {}. "
+    "Chinese RoBERTa-wwm and MacBERT are BERT-shaped and load.",
+    ", ".join(FAMILIES),
 )
 
 _PLAIN_GELU = {GOOGLE: "gelu_tanh", TRANSFORMERS: "gelu_erf"}
@@ -76,7 +77,7 @@ def read_config(path: str | os.PathLike[str], origin: str | None = None) -> dict
     values.update(family.fixed, embedding_size=values["embedding_size"] or values["hidden_size"])
     if values["hidden_size"] % values["num_attention_heads"]:
         heads = values["num_attention_heads"]
-        expected = f"a multiple of num_attention_heads ({heads})"
+        expected = tr("a multiple of num_attention_heads ({})", heads)
         raise _wrong("hidden_size", values["hidden_size"], expected, path)
     return {"model_type": model_type, **values}
 
@@ -106,23 +107,23 @@ def _model_type(given: Mapping[str, Any], path: Path) -> str:
     if not declared:  # Google's files name nothing, so only the keys can tell.
         return "albert" if given.keys() & _ALBERT_KEYS else "bert"
     if str(declared) not in FAMILIES:
-        raise InputError(f"the {declared} architecture is not supported", SUPPORTED, path)
+        raise InputError(tr("the {} architecture is not supported", declared), SUPPORTED, path)
     return str(declared)
 
 
 def _refuse_variants(given: Mapping[str, Any], path: Path) -> None:
     """These have BERT's tensors but compute something else, so they would load in silence."""
     variants = [
-        ("position_embedding_type", "absolute", "relative or rotary positions are"),
-        ("use_relative_position", False, "relative positions are"),
-        ("is_decoder", False, "a decoder is"),
-        ("ln_type", "postln", "normalising before the residual is"),
-        ("pre_layer_norm", False, "normalising before the residual is"),
+        ("position_embedding_type", "absolute", tr("relative or rotary positions are")),
+        ("use_relative_position", False, tr("relative positions are")),
+        ("is_decoder", False, tr("a decoder is")),
+        ("ln_type", "postln", tr("normalising before the residual is")),
+        ("pre_layer_norm", False, tr("normalising before the residual is")),
     ]
     for key, ordinary, feature in variants:
         if given.get(key) not in (None, ordinary):
             raise InputError(
-                f"{key} is {given[key]!r}, and {feature} not supported", SUPPORTED, path
+                tr("{} is {!r}, and {} not supported", key, given[key], feature), SUPPORTED, path
             )
 
 
@@ -131,8 +132,8 @@ def _activation(name: object, origin: str, path: Path) -> str:
     key = str(name or "linear").lower()
     if key not in known:
         raise InputError(
-            f"hidden_act is {name!r}, which is not supported",
-            f"The choices are {', '.join(sorted(known))}.",
+            tr("hidden_act is {!r}, which is not supported", name),
+            tr("The choices are {}.", ", ".join(sorted(known))),
             path,
         )
     return known[key]
@@ -142,19 +143,22 @@ def _checked(key: str, value: Any, default: object, path: Path) -> Any:
     """The value, if it is of its default's kind and in range."""
     is_number = type(value) in (int, float)
     if isinstance(default, bool):
-        is_valid, expected = isinstance(value, bool), "true or false"
+        is_valid, expected = isinstance(value, bool), tr("true or false")
     elif not isinstance(default, float):
         least = 0 if key.endswith("_id") else 1
-        is_valid, expected = type(value) is int and value >= least, f"a whole number from {least}"
+        is_valid, expected = (
+            type(value) is int and value >= least,
+            tr("a whole number from {}", least),
+        )
     elif "dropout" in key:
         is_valid = is_number and 0 <= value < 1
-        expected = "a number from 0 up to, but not including, 1"
+        expected = tr("a number from 0 up to, but not including, 1")
     else:
-        is_valid, expected = is_number and 0 < value < math.inf, "a number above 0"
+        is_valid, expected = is_number and 0 < value < math.inf, tr("a number above 0")
     if not is_valid:
         raise _wrong(key, value, expected, path)
     return float(value) if isinstance(default, float) else value
 
 
 def _wrong(key: str, value: object, expected: str, path: Path) -> InputError:
-    return InputError(f"{key} is {value!r}", f"It must be {expected}.", path)
+    return InputError(tr("{} is {!r}", key, value), tr("It must be {}.", expected), path)

@@ -16,11 +16,11 @@ from spanwise.encoders.config import TRANSFORMERS, read_config
 from spanwise.encoders.download import download
 from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.vocabulary import companion_names
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_NOT_LOCAL = "no such file or folder"
-_BY_HAND = "download the model on another machine and give its folder (see docs/models.md)."
+_NOT_LOCAL = tr("no such file or folder")
+_BY_HAND = tr("download the model on another machine and give its folder (see docs/models.md).")
 
 
 def is_hub_name(name: str) -> bool:
@@ -61,8 +61,8 @@ def _fetch(name: str, config: Path | None, with_vocab: bool, cached_only: bool) 
                 raise InputError(*_explain(error, file), name) from error
             commit = path.parent.name  # The other files must come from the same one.
             return path
-        advice = f"Choose another, or {_BY_HAND}"
-        raise InputError(f"the hub's model has no {' or '.join(files)}", advice, name)
+        advice = tr("Choose another, or {}", _BY_HAND)
+        raise InputError(tr("the hub's model has no {}", tr(" or ").join(files)), advice, name)
 
     # Small files first, so that a model we cannot use is refused before its weights download.
     family = FAMILIES[read_config(config or first(["config.json"]), TRANSFORMERS)["model_type"]]
@@ -86,23 +86,34 @@ def _explain(error: Exception, file: str) -> tuple[str, str]:
     from huggingface_hub import constants, utils
 
     if isinstance(error, utils.HFValidationError):  # type: ignore[attr-defined]
-        return f"{_NOT_LOCAL}, and not a valid hub name", "Check the spelling."
+        return tr("{}, and not a valid hub name", _NOT_LOCAL), tr("Check the spelling.")
     if constants.HF_HUB_OFFLINE:
         return (
-            f"{_NOT_LOCAL}; HF_HUB_OFFLINE is set, and the cache has no complete copy",
-            f"If you meant a path, check it. Otherwise unset it for one run, or {_BY_HAND}",
+            tr("{}; HF_HUB_OFFLINE is set, and the cache has no complete copy", _NOT_LOCAL),
+            tr("If you meant a path, check it. Otherwise unset it for one run, or {}", _BY_HAND),
         )
     status, reason = _status(error), error.__cause__ or error
     if status in (401, 403, 404):
         return (
-            f"{_NOT_LOCAL}, and the hub has no such model or will not serve its {file} "
-            f"(HTTP {status})",
-            "Check the spelling. For a private or gated model, set HF_TOKEN.",
+            tr(
+                "{}, and the hub has no such model or will not serve its {} (HTTP {})",
+                _NOT_LOCAL,
+                file,
+                status,
+            ),
+            tr("Check the spelling. For a private or gated model, set HF_TOKEN."),
         )
-    detail = f"HTTP {status}" if status else getattr(reason, "strerror", None)
+    detail = tr("HTTP {}", status) if status else getattr(reason, "strerror", None)
     return (
-        f"{_NOT_LOCAL}, and {file} could not be fetched from the hub "
-        f"({detail or type(reason).__name__})",
-        "If you meant a path, check it. Otherwise run this again, and the download goes on where "
-        f"it broke; or set HF_ENDPOINT to a mirror, or {_BY_HAND}",
+        tr(
+            "{}, and {} could not be fetched from the hub ({})",
+            _NOT_LOCAL,
+            file,
+            detail or type(reason).__name__,
+        ),
+        tr(
+            "If you meant a path, check it. Otherwise run this again, and the download goes on "
+            "where it broke; or set HF_ENDPOINT to a mirror, or {}",
+            _BY_HAND,
+        ),
     )

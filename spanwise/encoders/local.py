@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 from spanwise.encoders.reading import FETCH_AGAIN, read_json_object
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 # Each in order of preference.
 WEIGHT_NAMES = (
@@ -29,7 +29,7 @@ FILE_SUFFIXES = (
     *_ARCHIVES,
     *_OTHER_FORMATS,
 )
-_WHAT_LOADS = (
+_WHAT_LOADS = tr(
     "Give a TensorFlow checkpoint (such as bert_model.ckpt), or a folder with model.safetensors "
     "or pytorch_model.bin."
 )
@@ -99,21 +99,23 @@ def _find_beside(weights: Path, patterns: Sequence[str], what: str, flag: str) -
     folder = weights.parent
     if folder.name == "variables":  # A TF-Hub module keeps its checkpoint one level down.
         folder = folder.parent
-    found = _sole_match(folder, patterns, f"files could be the {what}", f"Choose one with {flag}.")
+    found = _sole_match(
+        folder, patterns, tr("files could be the {}", tr(what)), tr("Choose one with {}.", tr(flag))
+    )
     if found is None:
-        cause = f"no {what} beside the weights (such as {patterns[0]})"
-        raise InputError(cause, f"Name it with {flag}.", folder)
+        cause = tr("no {} beside the weights (such as {})", tr(what), patterns[0])
+        raise InputError(cause, tr("Name it with {}.", tr(flag)), folder)
     return found
 
 
 def _weights_in(folder: Path) -> Path:
     patterns = (*WEIGHT_NAMES, "[!.]*.index", "variables/variables.index", "[!.]*.safetensors")
-    found = _sole_match(folder, patterns, "checkpoints are here", "Give the path of one.")
+    found = _sole_match(folder, patterns, tr("checkpoints are here"), tr("Give the path of one."))
     if found:
         return find_weights(found) or found
     held = sorted(folder.iterdir())
-    contents = f"it holds {_listed(held)}" if held else "it is empty"
-    raise InputError(f"no weights in this folder ({contents})", _WHAT_LOADS, folder)
+    contents = tr("it holds {}", _listed(held)) if held else tr("it is empty")
+    raise InputError(tr("no weights in this folder ({})", contents), _WHAT_LOADS, folder)
 
 
 def _sole_match(folder: Path, patterns: Sequence[str], several: str, advice: str) -> Path | None:
@@ -121,7 +123,7 @@ def _sole_match(folder: Path, patterns: Sequence[str], several: str, advice: str
     for pattern in patterns:
         found = sorted(file for file in folder.glob(pattern) if file.is_file())
         if len(found) > 1:
-            raise InputError(f"several {several} ({_listed(found)})", advice, folder)
+            raise InputError(tr("several {} ({})", several, _listed(found)), advice, folder)
         if found:
             return found[0]
     return None

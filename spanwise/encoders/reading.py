@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
-FETCH_AGAIN = "Download or copy the file again."
+FETCH_AGAIN = tr("Download or copy the file again.")
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -18,7 +18,9 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
         with path.open("rb") as stream:
             content = stream.read(limit)
     except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", "Check the path.", path) from error
+        raise InputError(
+            tr("cannot be read ({})", tr(error.strerror)), "Check the path.", path
+        ) from error
     if content.startswith(_LFS_POINTER):
         raise InputError(
             "this is a Git LFS pointer, not the file it stands for",
@@ -42,11 +44,13 @@ def read_text(path: Path) -> str:
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
-    advice = "Check that it is the right file, and complete."
+    advice = tr("Check that it is the right file, and complete.")
     try:
         value = json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON ({error.msg})", advice, path, error.lineno) from error
+        raise InputError(
+            tr("not valid JSON ({})", error.msg), advice, path, error.lineno
+        ) from error
     if not isinstance(value, dict):
         raise InputError("expected a JSON object", advice, path)
     return value

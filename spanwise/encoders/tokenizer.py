@@ -9,7 +9,7 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_toke
 
 from spanwise.encoders.reading import FETCH_AGAIN
 from spanwise.encoders.vocabulary import Vocabulary
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.pieces import special_piece
 
 WORD_START = "\u2581"
@@ -30,7 +30,7 @@ def build_tokenizer(vocabulary: Vocabulary, lower: bool) -> Tokenizer:
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the library's Rust is not an Exception.
-        cause = f"no tokenizer can be built from this file ({error})"
+        cause = tr("no tokenizer can be built from this file ({})", error)
         raise InputError(cause, FETCH_AGAIN, vocabulary.path) from error
     frame = (special_piece(role, ids.get) for role in ("sep_token", "cls_token"))
     tokenizer.post_processor = processors.BertProcessing(*frame)

@@ -17,7 +17,7 @@ import numpy as np
 
 from spanwise.encoders.reading import read_bytes
 from spanwise.encoders.weights import Shape, WeightFile, widen_bfloat16
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
 _BFLOAT16 = "u2"
@@ -90,7 +90,7 @@ class _Unpickler(pickle.Unpickler):
         }
         if f"{module}.{name}" not in stand_ins:
             raise InputError(
-                f"the file holds more than weights: loading it would run {module}.{name}",
+                tr("the file holds more than weights: loading it would run {}.{}", module, name),
                 "If you trust it, load it in PyTorch and save only the model's state_dict().",
                 self.path,
             )
@@ -104,7 +104,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 class TorchFile(WeightFile):
-    kind = "PyTorch weights file"
+    kind = tr("PyTorch weights file")
 
     def _read_shapes(self) -> dict[str, Shape]:
         self._zipped = read_bytes(self.path, limit=2) == b"PK"

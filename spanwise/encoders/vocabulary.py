@@ -11,7 +11,7 @@ from typing import Any, Sequence
 from google.protobuf.message import DecodeError
 
 from spanwise.encoders.reading import FETCH_AGAIN, read_bytes, read_json_object, read_text
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.protobufs import message_class
 from spanwise.text.pieces import SPECIAL_PIECES
 
@@ -19,7 +19,9 @@ _MARKER = re.compile(r"\[\w+\]|</?\w+>")
 # Of the pieces with letters, about a third have a capital in a cased vocabulary.
 _CASED_SHARE = 0.05
 _UNSEEN_PENALTY = 100
-_SUPPORTED = "Give the checkpoint's vocab.txt, SentencePiece model, vocab.json or tokenizer.json."
+_SUPPORTED = tr(
+    "Give the checkpoint's vocab.txt, SentencePiece model, vocab.json or tokenizer.json."
+)
 _BPE_PIECES, _BPE_MERGES = "vocab.json", "merges.txt"
 
 # From sentencepiece_model.proto. In both of its enumerations, 0 (not set) means the same as 1.
@@ -78,8 +80,8 @@ def read_vocabulary(path: Path) -> Vocabulary:
     if lacking:
         advice = _SUPPORTED
         if path.suffix == ".vocab":
-            advice = f"For SentencePiece, give {path.with_suffix('.model').name} instead."
-        raise InputError(f"the vocabulary lacks {', '.join(lacking)}", advice, path)
+            advice = tr("For SentencePiece, give {} instead.", path.with_suffix(".model").name)
+        raise InputError(tr("the vocabulary lacks {}", ", ".join(lacking)), advice, path)
     return vocabulary
 
 
@@ -95,7 +97,7 @@ def _read_bpe(path: Path) -> Vocabulary:
     try:
         return _bpe_vocabulary(path, ids, pairs)
     except (TypeError, ValueError) as error:
-        raise InputError(f"it or {merges.name} is damaged", FETCH_AGAIN, path) from error
+        raise InputError(tr("it or {} is damaged", merges.name), FETCH_AGAIN, path) from error
 
 
 def _bpe_vocabulary(path: Path, ids: dict[str, int], merges: Sequence[Any]) -> Vocabulary:
@@ -120,7 +122,9 @@ def _read_sentencepiece(path: Path) -> Vocabulary:
         raise InputError("damaged, or not a SentencePiece model", FETCH_AGAIN, path) from error
     if model.trainer.algorithm in _OTHER_ALGORITHMS:
         algorithm = _OTHER_ALGORITHMS[model.trainer.algorithm]
-        raise InputError(f"a {algorithm} SentencePiece model is not supported", _SUPPORTED, path)
+        raise InputError(
+            tr("a {} SentencePiece model is not supported", algorithm), _SUPPORTED, path
+        )
     markers = _markers(pieces, [p.text.decode() for p in model.pieces if p.kind not in _SPELLING])
     scores = [piece.score for piece in model.pieces]
     if "[CLS]" in pieces:
@@ -157,8 +161,8 @@ def _read_tokenizer_json(path: Path) -> Vocabulary:
             return _bpe_vocabulary(path, model["vocab"], model["merges"])
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError("damaged, or not a tokenizer.json", _SUPPORTED, path) from error
-    kind = "character-level BPE" if kind == "BPE" else kind
-    raise InputError(f"a {kind} tokenizer is not supported", _SUPPORTED, path)
+    kind = tr("character-level BPE") if kind == "BPE" else kind
+    raise InputError(tr("a {} tokenizer is not supported", kind), _SUPPORTED, path)
 
 
 def _untyped_kind(model: dict[str, Any]) -> str:

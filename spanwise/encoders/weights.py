@@ -11,7 +11,7 @@ import numpy as np
 import safetensors
 
 from spanwise.encoders.reading import FETCH_AGAIN, read_bytes
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 Shape = Tuple[int, ...]
 
@@ -47,12 +47,12 @@ class WeightFile(ABC):
         except Exception as error:  # No parser here bounds what damaged bytes make it raise.
             detail = " ".join(str(error).split())[:200] or type(error).__name__
             raise InputError(
-                f"damaged, or not a {self.kind} ({detail})", FETCH_AGAIN, self.path
+                tr("damaged, or not a {} ({})", self.kind, detail), FETCH_AGAIN, self.path
             ) from error
 
 
 class SafetensorsFile(WeightFile):
-    kind = "safetensors file"
+    kind = tr("safetensors file")
 
     _raw: dict[str, Any] | None = None
 
@@ -78,7 +78,7 @@ class SafetensorsFile(WeightFile):
 class TensorFlowFile(WeightFile):
     """`path` is the checkpoint's .index file."""
 
-    kind = "TensorFlow checkpoint"
+    kind = tr("TensorFlow checkpoint")
 
     def _read_shapes(self) -> dict[str, Shape]:
         shapes = self._open().get_variable_to_shape_map()

@@ -19,7 +19,7 @@ from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from spanwise.console import say
 from spanwise.encoders.backbones import Backbone, Shapes, digest_files
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.lists.vectors import import_gensim, read_vectors
 from spanwise.text.document import Document
 from spanwise.text.rules import TextRules
@@ -67,7 +67,11 @@ class Word2VecBackbone(Backbone):
             file_size = len(next(iter(self._vectors.values())))
             if size not in (None, file_size):
                 raise InputError(
-                    f"these vectors have {file_size} dimensions, but --embedding_size is {size}",
+                    tr(
+                        "these vectors have {} dimensions, but --embedding_size is {}",
+                        file_size,
+                        size,
+                    ),
                     "Leave the flag out, or give a file of that size.",
                     vector_file,
                 )
@@ -125,15 +129,17 @@ class Word2VecBackbone(Backbone):
             covered = sum(count for word, count in counts.items() if self._has(word))
             if not covered:
                 raise InputError(
-                    f"none of the text's {unit_kind}s has a vector here",
+                    tr("none of the text's {}s has a vector here", tr(unit_kind)),
                     "Check the file's language and encoding, and --units.",
                     self._vector_file,
                 )
             usable = [word for word in self._vectors if unit_kind == "word" or len(word) == 1]
             pieces += [word for word in usable[:_MOST_EXTRA_WORDS] if word.split() == [word]]
             say(
-                f"The vectors cover {covered / sum(counts.values()):.1%} of the text. For other "
-                f"text, the file's first {min(len(usable), _MOST_EXTRA_WORDS):,} are kept too."
+                "The vectors cover {:.1%} of the text. For other "
+                "text, the file's first {:,} are kept too.",
+                covered / sum(counts.values()),
+                min(len(usable), _MOST_EXTRA_WORDS),
             )
         if unit_kind == "word":
             pieces += _affixes(counts)
@@ -143,7 +149,7 @@ class Word2VecBackbone(Backbone):
         return word in self._vectors or word.lower() in self._vectors
 
     def _train_vectors(self) -> dict[str, np.ndarray]:
-        say(f"Training word2vec on {sum(map(len, self._sentences)):,} units.")
+        say("Training word2vec on {:,} units.", sum(map(len, self._sentences)))
         model = import_gensim().models.Word2Vec(
             self._sentences,
             vector_size=self.config["hidden_size"],

@@ -6,6 +6,7 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
+from spanwise.errors import tr
 from spanwise.export.samples import document_batches, generated_batches
 from spanwise.inference.arrays import Backend
 from spanwise.scoring.calibration import sigmoid
@@ -28,7 +29,7 @@ class Comparison:
         self, folder: ModelFolder, documents: Sequence[Document], trained: Backend
     ) -> None:
         batches = document_batches(folder, documents, seed=0, most_pieces=2000)
-        self.source = "dev text" if batches else "generated text"
+        self.source = tr("dev text") if batches else tr("generated text")
         self._batches = batches or generated_batches(folder, seed=0)
         self._is_tag = [name not in MARKERS for name in folder.info.labels]
         self._names = [EMISSIONS, *folder.info.further_arrays]

@@ -7,7 +7,7 @@ from typing import Sequence
 
 from spanwise.console import say
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError, RunError
+from spanwise.errors import InputError, RunError, tr
 from spanwise.export import transformers_folder
 from spanwise.export.placing import refuse_to_overwrite
 from spanwise.files import remove_partial_writes
@@ -52,25 +52,34 @@ def export_unasked(
 
 def check_formats(formats: Sequence[str], backbone: str, head: str, task: str = "entities") -> None:
     """Raises InputError if these exports cannot be made, so that it shows before training."""
-    choose = f"Set --export_formats to any of {', '.join(EXPORT_FORMATS)}."
+    choose = tr("Set --export_formats to any of {}.", ", ".join(EXPORT_FORMATS))
     if not formats:
         raise InputError("no export format is given", choose)
     for name in formats:
         if name not in EXPORT_FORMATS:
-            raise InputError(f"there is no export format {name!r}", choose)
+            raise InputError(tr("there is no export format {!r}", name), choose)
         kind = find_task(task)
         if not issubclass(kind, Task):
             continue
         is_usual = backbone != "word2vec" and head == "softmax"
         if name == "transformers" and not (is_usual and kind.fits_transformers):
             raise InputError(
-                f"transformers has no model like {backbone} with the {head} head, for {task}",
+                tr(
+                    "transformers has no model like {} with the {} head, for {}",
+                    backbone,
+                    head,
+                    tr(task),
+                ),
                 "Export to onnx, or train from a pretrained checkpoint with --head=softmax.",
             )
         missing = [package for package in _PACKAGES[name] if find_spec(package) is None]
         if missing:
             raise InputError(
-                f"the {name} export needs packages that are not installed: {', '.join(missing)}",
+                tr(
+                    "the {} export needs packages that are not installed: {}",
+                    name,
+                    ", ".join(missing),
+                ),
                 "Install Spanwise with its `tf1` or `tf2` extra, or start it with scripts/run.",
             )
 
@@ -93,7 +102,9 @@ def export_model(
     wanted = _USUAL_FORMATS if formats is None else formats
     check_formats(wanted, info.backbone["model_type"], info.head["name"], info.task)
     if not issubclass(find_task(info.task), Task):
-        say(f"A model of {info.task} needs no export: {folder.path} runs without TensorFlow.")
+        say(
+            "A model of {} needs no export: {} runs without TensorFlow.", tr(info.task), folder.path
+        )
         return
     run = RunFolder.around(folder.path)
     stored_dev = run and run.stored_dev()
@@ -117,5 +128,5 @@ def export_model(
         if "transformers" in chosen:
             transformers_folder.export_transformers(folder)
     except OSError as error:
-        cause = error.strerror or error
-        raise RunError(f"{folder.path}: the export cannot be written ({cause})") from error
+        cause = tr(error.strerror or error)
+        raise RunError("{}: the export cannot be written ({})", folder.path, cause) from error

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Iterable, Sequence
 
 from spanwise.console import say
+from spanwise.errors import tr
 from spanwise.inference.backends import BACKENDS, MOST_INT8_LOSS
 from spanwise.inference.model import Model
 from spanwise.inference.tagger import Tagger
@@ -33,11 +34,11 @@ def choose_int8(folder: ModelFolder, dev: Sequence[Document], written: Iterable[
         int8 = _merit(folder, "onnx_int8", dev)
         loss = round(100 * (floats - int8), 4)
         folder.with_files([], int8_dev_loss=loss)
-        say(f"Dev F1 is {int8:.2%} in int8, and {floats:.2%} in float.")
+        say("Dev F1 is {:.2%} in int8, and {:.2%} in float.", int8, floats)
         if not MOST_INT8_LOSS < loss <= _MOST_BY_CHANCE:
             break
-    verdict = "is" if loss <= MOST_INT8_LOSS else "is not"
-    say(f"It may lose {MOST_INT8_LOSS} in int8, so onnx_int8 {verdict} the default back end.")
+    verdict = tr("is") if loss <= MOST_INT8_LOSS else tr("is not")
+    say("It may lose {} in int8, so onnx_int8 {} the default back end.", MOST_INT8_LOSS, verdict)
 
 
 def _merit_in_training(folder: ModelFolder, dev: Sequence[Document]) -> float | None:

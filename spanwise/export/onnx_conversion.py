@@ -101,7 +101,7 @@ def _run_tf2onnx(
         )
         result: onnx.GraphProto = optimizer.optimize_graph(converted).make_graph("")
     except Exception as error:  # The library raises nothing narrower.
-        raise RunError(f"tf2onnx cannot convert this model's graph ({error})") from error
+        raise RunError("tf2onnx cannot convert this model's graph ({})", error) from error
     return result
 
 

@@ -8,7 +8,7 @@ from typing import Sequence
 import onnx
 
 from spanwise.console import say
-from spanwise.errors import InputError, RunError
+from spanwise.errors import InputError, RunError, tr
 from spanwise.export.comparison import Comparison
 from spanwise.export.int8_choice import choose_int8
 from spanwise.export.onnx_conversion import convert_to_onnx
@@ -30,7 +30,7 @@ _LARGEST_FILE = 2**31 - 2**24  # Protobuf's limit, less room for the graph.
 
 def export_onnx(folder: ModelFolder, formats: Sequence[str], documents: Sequence[Document]) -> None:
     if 4 * folder.info.parameters > _LARGEST_FILE:
-        advice = "Tag with the tensorflow back end, or train a smaller model."
+        advice = tr("Tag with the tensorflow back end, or train a smaller model.")
         raise InputError("this model is too large for an ONNX file's 2 GB", advice, folder.path)
     # A GPU from Ampere on multiplies in TF32, which is itself further off than the tolerance.
     comparison = Comparison(folder, documents, load_saved_model(folder, on_cpu=True))
@@ -59,12 +59,19 @@ def _publish(
             difference = getattr(comparison.difference(load_onnx(scratch)), measure)
         except Exception as error:  # ONNX Runtime's errors share no narrower class.
             cause = error.cause if isinstance(error, InputError) else error
-            raise RunError(f"the {name} export does not run, and was not kept: {cause}") from error
-        finding = (
-            f"The {measure} difference from the trained model in a tag's probability is "
-            f"{difference:.2g} (tolerance {tolerance:g}), over {comparison.unit_count:,} units of "
-            f"{comparison.source}."
+            raise RunError(
+                "the {} export does not run, and was not kept: {}", name, cause
+            ) from error
+        finding = tr(
+            "The {} difference from the trained model in a tag's probability is "
+            "{:.2g} (tolerance {:g}), over {:,} units of "
+            "{}.",
+            tr(measure),
+            difference,
+            tolerance,
+            comparison.unit_count,
+            comparison.source,
         )
         if not difference <= tolerance:  # Also true of NaN.
-            raise RunError(f"the {name} export was not kept. {finding}")
-    say(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB). {finding}")
+            raise RunError("the {} export was not kept. {}", name, finding)
+    say("Wrote {} ({:.1f} MB). {}", path, path.stat().st_size / 1000000.0, finding)

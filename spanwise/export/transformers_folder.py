@@ -15,7 +15,7 @@ from spanwise.encoders import Checkpoint, read_config, to_transformers_name
 from spanwise.encoders.config import config_keys
 from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.weights import SafetensorsFile
-from spanwise.errors import InputError, RunError
+from spanwise.errors import InputError, RunError, tr
 from spanwise.export.placing import placing
 from spanwise.export.transformers_tokenizer import describe_tokenizer, tokenizer_config
 from spanwise.files import write_json
@@ -58,13 +58,16 @@ def export_transformers(folder: ModelFolder) -> None:
         differing = _read_back(scratch, backbone, encoder, classifier)
         if differing:
             raise RunError(
-                f"the transformers export was not kept. Read back, it differs from the trained "
-                f"model in {', '.join(differing[:5])}."
+                "the transformers export was not kept. Read back, it differs from the trained "
+                "model in {}.",
+                tr(", ").join(differing[:5]),
             )
     say(
-        f"Wrote {folder.path / FOLDER}. Read back, its settings and its "
-        f"{len(encoder) + len(classifier)} tensors differ from the trained model's by 0 "
-        "(tolerance 0)."
+        "Wrote {}. Read back, its settings and its "
+        "{} tensors differ from the trained model's by 0 "
+        "(tolerance 0).",
+        folder.path / FOLDER,
+        len(encoder) + len(classifier),
     )
 
 
@@ -129,7 +132,7 @@ def _read_back(
     try:
         Tokenizer.from_file(str(path / TOKENIZER))
     except Exception as error:  # The library raises nothing narrower.
-        return [f"its tokenizer ({error})"]
+        return [tr("its tokenizer ({})", error)]
     try:
         config = read_config(path / _CONFIG)
         checkpoint = Checkpoint(
@@ -142,4 +145,4 @@ def _read_back(
             name for name, read in chain(loaded, head) if not np.array_equal(read, trained[name])
         ]
     except InputError as error:
-        return [f"that it cannot be read ({error.cause})"]
+        return [tr("that it cannot be read ({})", error.cause)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import plain
 from spanwise.formats.io.corpus import Reading, ReadOptions, Record
 from spanwise.formats.io.output import Writing
@@ -163,7 +163,7 @@ FORMATS = {each.name: each for each in _FORMATS}
 READABLE_FORMATS = tuple(each.name for each in _FORMATS if each.is_readable)
 WRITABLE_FORMATS = tuple(each.name for each in _FORMATS if each.write)
 
-_NAME = "Name a {} as --output, or as the DEST of a conversion."
+_NAME = tr("Name a {} as --output, or as the DEST of a conversion.")
 # Each promises a kind of file, so no other kind may have it. Any other suffix says nothing.
 _TELLING_SUFFIXES = {
     *(suffix for each in _FORMATS for suffix in each.suffixes),
@@ -186,29 +186,33 @@ def output_format(
     fitting = (name for name in among if suffix in FORMATS[name].suffixes and name != "sheet")
     name = named or next(fitting, default)
     if name is None or name not in among:
-        cause = f"{name!r} cannot be written" if name else "nothing says which format to write"
-        raise InputError(cause, f"Give --to one of {', '.join(among)}.", path)
+        cause = (
+            tr("{!r} cannot be written", name) if name else tr("nothing says which format to write")
+        )
+        raise InputError(cause, tr("Give --to one of {}.", ", ".join(among)), path)
     format = FORMATS[name]
     if format.is_folder and (path is None or path.is_file()):
-        raise InputError(f"the {name} format is a folder of files", _NAME.format("folder"), path)
+        raise InputError(
+            tr("the {} format is a folder of files", name), _NAME.format(tr("folder")), path
+        )
     if not format.is_folder and (path.is_dir() if path else name == "xlsx"):
-        raise InputError(f"the {name} format is a file", _NAME.format("file"), path)
+        raise InputError(tr("the {} format is a file", name), _NAME.format(tr("file")), path)
     if not format.is_folder and suffix in _TELLING_SUFFIXES.difference(format.suffixes):
         meant = [format] if named else [FORMATS[each] for each in among]
         *others, last = {each.suffixes[0]: None for each in meant if each.suffixes} or [".txt"]
-        endings = f"{', '.join(others)} or {last}" if others else last
-        cause = f"the name ends in {suffix}, and the file would be {name}"
-        raise InputError(cause, f"End the name in {endings}.", path)
+        endings = tr("{} or {}", ", ".join(others), last) if others else last
+        cause = tr("the name ends in {}, and the file would be {}", suffix, name)
+        raise InputError(cause, tr("End the name in {}.", endings), path)
     return format
 
 
 def output_help(default: str = "", among: Sequence[str] = WRITABLE_FORMATS) -> str:
     """The help of a `--to` flag."""
-    folders = " and ".join(name for name in among if FORMATS[name].is_folder)
+    folders = tr(" and ").join(name for name in among if FORMATS[name].is_folder)
     return (
-        "The format to write. By default the output's suffix says"
-        + (f", or else it is {default}." if default else ".")
-        + (f" {folders} are folders." if folders else "")
+        tr("The format to write. By default the output's suffix says")
+        + (tr(", or else it is {}.", default) if default else ".")
+        + (tr(" {} are folders.", folders) if folders else "")
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Mapping, NamedTuple, Sequence
 
+from spanwise.errors import tr
 from spanwise.formats.catalogue import READABLE_FORMATS
 from spanwise.formats.io.corpus import ReadOptions
 from spanwise.text.dates import ORDERS
@@ -34,7 +35,7 @@ class ReadingFlag(NamedTuple):
 READING_FLAGS = (
     ReadingFlag(
         "format",
-        f"The input's format, instead of detecting it: {', '.join(READABLE_FORMATS)}.",
+        tr("The input's format, instead of detecting it: {}.", ", ".join(READABLE_FORMATS)),
         READABLE_FORMATS,
         "FORMAT",
     ),

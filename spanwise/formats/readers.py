@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Iterator
 
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import plain
 from spanwise.formats.catalogue import FORMATS, READABLE_FORMATS, FilePairs
 from spanwise.formats.detection import detect
@@ -41,10 +41,12 @@ def open_records(origin: Path | BinaryIO, reading: Reading, streamed: bool) -> I
     """Settles the format, and gives the records as they are asked for."""
     given = reading.options.format
     if given and given not in READABLE_FORMATS:
-        raise InputError(f"unknown format {given!r}", f"Use one of {', '.join(READABLE_FORMATS)}.")
+        raise InputError(
+            tr("unknown format {!r}", given), tr("Use one of {}.", ", ".join(READABLE_FORMATS))
+        )
     if not isinstance(origin, Path):
         if given and FORMATS[given].is_folder:
-            raise InputError(f"the {given} format is a folder of files", "Name the folder.")
+            raise InputError(tr("the {} format is a folder of files", given), "Name the folder.")
         return _read_file(Source(origin, reading, streamed=streamed), reading)
     folder, listed = (origin, _files_of(origin)) if origin.is_dir() else (origin.parent, [origin])
     files = [path for path in listed if path == origin or not is_clutter(path)]
@@ -66,7 +68,7 @@ def _files_of(folder: Path) -> list[Path]:
     own = [path for path in folder.iterdir() if paired.claims_file(path)]
     splits = splits_named(folder)
     if not own and len(splits) > 1:
-        advice = f"Name one of them, such as {splits[0]}."
+        advice = tr("Name one of them, such as {}.", splits[0])
         raise InputError("the folder holds several splits, not one corpus", advice, folder)
     return own or list(list_files(folder))
 
@@ -115,8 +117,10 @@ def _read_files(
             if not first:
                 first = reading.format = format
             if format != first:
-                advice = "Keep one format in the folder, or name it with --from."
-                raise source.error(f"the file is {format}, and those before it are {first}", advice)
+                advice = tr("Keep one format in the folder, or name it with --from.")
+                raise source.error(
+                    tr("the file is {}, and those before it are {}", format, first), advice
+                )
             yield from _read_empty(empty, first, reading)
             columns = partition_of(path, folder)
             for record in _read(first, source, reading, name):
@@ -141,7 +145,9 @@ def _read(format: str, source: Source, reading: Reading, name: str = "") -> Iter
         format = holder if holder in _TEXT_HOLDERS else "text"
         format = "text_files" if format == "text" and name else format
     if len(reading.options.text_columns) > 1 and format != "notes":
-        cause = f"the file is {format}, and only a table of notes has several texts in a record"
+        cause = tr(
+            "the file is {}, and only a table of notes has several texts in a record", format
+        )
         raise source.error(cause, "Give --text_column once.")
     is_table = source.has_rows or source.suffix == ".csv"
     if format == "text_files":

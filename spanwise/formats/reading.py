@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO, Iterable, Iterator, Union, cast
 
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.ids import with_ids
 from spanwise.formats.io.corpus import Corpus, Reading, ReadOptions, Record, Sentence
 from spanwise.formats.io.source import Source, path_of
@@ -89,7 +89,7 @@ def read_conlleval(path: Origin, options: ReadOptions = _DETECT) -> tuple[Corpus
     """The gold and the predicted corpus of one file whose last two columns hold their tags."""
     origin, options = _open(path), replace(options, format="columns")
     if isinstance(origin, Path) and origin.is_dir():
-        advice = "Give a file with gold and predicted tags, or two corpora."
+        advice = tr("Give a file with gold and predicted tags, or two corpora.")
         raise InputError("a folder has only one set of labels", advice, origin)
     reading = Reading(options)
     gold_sentences, predicted_sentences = columns.read_both(Source(origin, reading), reading)
@@ -110,7 +110,7 @@ def require_source(path: Path) -> None:
         return
     # `split` writes data/dev as a folder or as data/dev.jsonl, by the format.
     with_suffix = sorted(path.parent.glob(f"{glob.escape(path.name)}.*"))
-    advice = f"Did you mean {with_suffix[0]}?" if with_suffix else "Check the path."
+    advice = tr("Did you mean {}?", with_suffix[0]) if with_suffix else tr("Check the path.")
     raise InputError("no such file or folder", advice, path)
 
 
@@ -143,9 +143,8 @@ def _documents(
         yield document
     if document is None:
         passed = (each for each in reading.log.gathered() if each.informative)
-        cause = "; ".join(
-            ["there are no records", *(f"{each.words()[0]} ({each.count:,})" for each in passed)]
-        )
+        counted = (each.words()[0] + f" ({each.count:,})" for each in passed)
+        cause = tr("; ").join([tr("there are no records"), *counted])
         raise NoRecordsError(cause, "Check that this is the right input.", path_of(origin))
 
 

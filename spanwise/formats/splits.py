@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.folders import is_clutter
 
 _NAMES = {
@@ -25,8 +25,12 @@ def find_split(data_dir: Path, split: str) -> Path | None:
     found = [path for path in found if _is_named(path, split)] or found
     if len(found) > 1:
         raise InputError(
-            f"more than one could be the {split} set: {', '.join(path.name for path in found)}",
-            f"Keep one, or name it with --{split}_file.",
+            tr(
+                "more than one could be the {} set: {}",
+                split,
+                ", ".join(path.name for path in found),
+            ),
+            tr("Keep one, or name it with {}.", tr(f"--{split}_file")),
             data_dir,
         )
     return found[0] if found else None

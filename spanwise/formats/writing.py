@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.catalogue import FORMATS, WRITABLE_FORMATS, Format
 from spanwise.formats.io.output import Writing
 from spanwise.formats.sinks import omop
@@ -39,8 +39,8 @@ def write_corpus(
     """
     write = FORMATS[format].write if format in FORMATS else None
     if write is None:
-        advice = f"Use one of {', '.join(WRITABLE_FORMATS)}."
-        raise InputError(f"the format {format!r} cannot be written", advice)
+        advice = tr("Use one of {}.", ", ".join(WRITABLE_FORMATS))
+        raise InputError(tr("the format {!r} cannot be written", format), advice)
     with ExitStack() as pending:
         if strict:
             documents = list(documents)
@@ -58,8 +58,8 @@ def written_style(
 ) -> TagStyle:
     """How to spell tags: as the flags say, or else as the input or the model (`own`) does."""
     if (scheme or tag_position) and not format.has_tags:
-        advice = "Use --scheme and --tag_position with --to paired or --to columns."
-        raise InputError(f"the {format.name} format has no tags", advice)
+        advice = tr("Use --scheme and --tag_position with --to paired or --to columns.")
+        raise InputError(tr("the {} format has no tags", format.name), advice)
     style = own or TagStyle(suffix=format.name == "paired")
     suffix = tag_position == "suffix" if tag_position else style.suffix
     return replace(style, scheme=scheme or style.scheme, suffix=suffix)
@@ -76,5 +76,5 @@ def checked_for(format: str, documents: Iterable[Document]) -> Iterator[Document
 def _refuse_losses(diagnostics: list[Diagnostic]) -> None:
     losses = [each for each in diagnostics if not each.informative and each.kind not in _NO_LABELS]
     if losses:
-        cause = "refused by --strict: " + "; ".join(each.words()[0] for each in losses)
+        cause = tr("refused by --strict: {}", tr("; ").join(each.words()[0] for each in losses))
         raise InputError(cause, losses[0].words()[1], *losses[0].places[0])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.arrays import Backend
 from spanwise.store.model_folder import SAVED_MODEL, ModelFolder
 
@@ -24,15 +24,17 @@ def load_backend(folder: ModelFolder, name: str | None) -> tuple[str, Backend]:
     name = _default(folder, _MOST_HASTY_LOSS) if name == HASTY else name
     known, on_gpu = (*BACKENDS, _ONNX_ON_GPU), name == _ONNX_ON_GPU
     if name not in (None, *known):
-        raise InputError(f"there is no back end {name!r}", f"Choose from {', '.join(known)}.")
+        raise InputError(
+            tr("there is no back end {!r}", name), tr("Choose from {}.", ", ".join(known))
+        )
     name = "onnx" if on_gpu else name or _default(folder)
     if name != "tensorflow" and not folder.has(BACKENDS[name]):
-        raise InputError(f"this model has no {name} export", how_to_export(name), folder.path)
+        raise InputError(tr("this model has no {} export", name), how_to_export(name), folder.path)
     if not _can_run(name):
-        advice = f"Install Spanwise with its {_EXTRAS[_RUNTIMES[name]]} extra."
+        advice = tr("Install Spanwise with its {} extra.", _EXTRAS[_RUNTIMES[name]])
         if name == "tensorflow":
-            advice += f" Or tag with an ONNX export. {how_to_export('onnx')}"
-        cause = f"the {name} back end needs {_RUNTIMES[name]}, which is not installed"
+            advice += tr(" Or tag with an ONNX export. {}", how_to_export("onnx"))
+        cause = tr("the {} back end needs {}, which is not installed", name, _RUNTIMES[name])
         raise InputError(cause, advice, folder.path)
     if name == "tensorflow":
         from spanwise.inference.tensorflow_backend import load_saved_model
@@ -67,7 +69,8 @@ def _can_run(name: str) -> bool:
 
 
 def how_to_export(name: str) -> str:
-    return (
+    return tr(
         "Where TensorFlow is installed, run: "
-        f"run-sequence-labeling --do_export --export_formats={name} --output_dir=RUN"
+        "run-sequence-labeling --do_export --export_formats={} --output_dir=RUN",
+        name,
     )

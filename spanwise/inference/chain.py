@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Iterable, NamedTuple, Union
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions
 from spanwise.inference.model import load_model
 from spanwise.steps import Step
@@ -75,7 +75,7 @@ class Chain:
 
     def load_steps(self) -> list[Step]:
         if self.line_breaks not in (None, *LINE_BREAK_RULES):
-            raise InputError(f"line_breaks is {self.line_breaks!r}", "Give `end` or `ignore`.")
+            raise InputError(tr("line_breaks is {!r}", self.line_breaks), "Give `end` or `ignore`.")
         steps = list(map(self._load, self.steps))
         if any(getattr(step, "is_sheet", False) for step in steps):
             from spanwise.rules.codes.step import hold_sheets_to_lists
@@ -116,4 +116,6 @@ def rule_of(name: StepName) -> Rule | None:
         found = re.fullmatch(re.sub("FILE|KEY", "(.+)", pattern), name)
         if found:
             return Rule(kind, "".join(found.groups("")))
-    raise InputError(f"there is no step {name!r}", f"Give a model folder, or {', '.join(RULES)}.")
+    raise InputError(
+        tr("there is no step {!r}", name), tr("Give a model folder, or {}.", ", ".join(RULES))
+    )

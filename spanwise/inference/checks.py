@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.steps import Step, chunks
 from spanwise.text.document import Document
 from spanwise.text.scripts import is_foreign
@@ -61,12 +61,14 @@ def check_order(steps: Sequence[Step], names: Sequence[str]) -> list[Needs]:
         ]
         is_served = step.types or _serves(found, step.works_on)
         if not is_served and steps[0].types:  # So the input's entities are replaced.
-            cause = (
-                f"{name} works on {_listed(step.works_on)}, but the steps before it "
-                f"find only {_listed(found)}"
+            cause = tr(
+                "{} works on {}, but the steps before it find only {}",
+                name,
+                _listed(step.works_on),
+                _listed(found),
             )
-            other = "Put before it a step that finds those types, spelt the same."
-            raise InputError(cause, f"Put it after {too_late[-1]}." if too_late else other)
+            other = tr("Put before it a step that finds those types, spelt the same.")
+            raise InputError(cause, tr("Put it after {}.", too_late[-1]) if too_late else other)
         if too_late and not step.types:
             report(_TOO_LATE.about(step=name, later=too_late[-1]))
         unmet = sorted({kind for later in steps[at + 1 :] for kind in later.types} - found)
@@ -91,7 +93,7 @@ def watched(
             foreign = _FOREIGN.about(step=reader.step, scripts=_listed(reader.scripts))
             for number, document in enumerate(chunk, done):
                 if is_foreign(document.text, reader.scripts):
-                    log.add(foreign, document.path or f"input {number}", document.line)
+                    log.add(foreign, document.path or tr("input {}", number), document.line)
         done += len(chunk)
         yield chunk
     report(*log.gathered())
@@ -119,5 +121,5 @@ def _serves(types: Collection[str], works_on: Sequence[str]) -> bool:
 
 
 def _listed(types: Collection[str]) -> str:
-    more = f" and {len(types) - _MOST_LISTED} more" if len(types) > _MOST_LISTED else ""
+    more = tr(" and {} more", len(types) - _MOST_LISTED) if len(types) > _MOST_LISTED else ""
     return ", ".join(sorted(types)[:_MOST_LISTED]) + more

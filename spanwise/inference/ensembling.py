@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 from spanwise.console import say
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import file_digest
 from spanwise.inference.cascade import LEAST_DOUBT
 from spanwise.inference.model import Ensemble
@@ -32,11 +32,12 @@ def check_members(members: Sequence[ModelFolder], output: Path) -> None:
         if member.info.members:
             raise InputError("this is an ensemble", "Name its members instead.", path)
         if seen.setdefault(member.digest(), member) is not member:
-            cause = f"this is the same model as {seen[member.digest()].path}"
+            cause = tr("this is the same model as {}", seen[member.digest()].path)
             raise InputError(cause, "Name each once. Another --seed gives another model.", path)
         for verb, trait in traits.items():
             if trait != wanted.get(verb):
-                cause = f"this model {verb} {trait}, but {first.path} {verb} {wanted.get(verb)}"
+                own, other = (tr("{} {}", tr(verb), each) for each in (trait, wanted.get(verb)))
+                cause = tr("this model {}, but {} {}", own, first.path, other)
                 raise InputError(cause, "Leave one of them out, or train it like the other.", path)
         if target in (path.resolve(), *path.resolve().parents) or path.resolve() in target.parents:
             raise InputError(
@@ -49,8 +50,8 @@ def _traits(member: ModelFolder) -> dict[str, str]:
     task = member.info.task
     own = task_of(member).traits() if issubclass(find_task(task), Task) else {}
     if not own:
-        raise InputError(f"this model knows {task}", "Give ones of entities.", member.path)
-    return {"knows": task, "reads by": member.info.units, **own}
+        raise InputError(tr("this model knows {}", tr(task)), "Give ones of entities.", member.path)
+    return {"knows": task, tr("reads by"): member.info.units, **own}
 
 
 def require_replaceable(output: Path, is_ours: Callable[[ModelInfo], object]) -> None:
@@ -95,7 +96,7 @@ def open_ensemble(members: Sequence[ModelFolder], backend: str | None, batch_siz
         state=task.state,
     )
     if len({each.text_rules().line_breaks for each in members}) > 1:
-        say(f"The members differ over line breaks. All will read them as {members[0].path} does.")
+        say("The members differ over line breaks. All will read them as {} does.", members[0].path)
     return Ensemble(info, task, members, backend, batch_size, {})
 
 

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.arrays import Backend, document_arrays
 from spanwise.inference.backends import load_backend
 from spanwise.inference.cascade import LEAST_DOUBT, doubts
@@ -90,7 +90,7 @@ class Model(TrainedStep):
         backend: str = "tensorflow",
     ) -> None:
         if batch_size < 1:
-            raise InputError(f"the batch size is {batch_size}", "It must be at least 1.")
+            raise InputError(tr("the batch size is {}", batch_size), "It must be at least 1.")
         super().__init__(info, task, backend)
         self._piece_map, self._run, self._batch_size = piece_map, run, batch_size
         size = piece_map.tokenizer.get_vocab_size()
@@ -248,6 +248,6 @@ def _load_once(
 ) -> TrainedStep:
     """A pool pickles with every job. A forked process cannot use its parent's sessions."""
     if ModelFolder.open(path).digest() != digest:
-        cause = "this model has changed since it was loaded and pickled"
+        cause = tr("this model has changed since it was loaded and pickled")
         raise InputError(cause, "Load it again.", path)
     return load_model(path, backend, batch, **dict(rules))

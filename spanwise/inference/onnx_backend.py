@@ -11,7 +11,7 @@ from typing import Any, Mapping
 import numpy as np
 
 from spanwise.cpu import core_count, thread_count
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.arrays import Backend
 from spanwise.inference.onnx_checking import refuse_more_than_arithmetic, return_freed_memory
 from spanwise.store.model_folder import INPUTS
@@ -55,12 +55,14 @@ def open_session(source: Path | bytes, on_gpu: bool = False) -> Any:
     try:
         import onnxruntime
     except ImportError as error:
-        cause = f"onnxruntime cannot be imported ({error})"
+        cause = tr("onnxruntime cannot be imported ({})", error)
         raise InputError(cause, "Install Spanwise again with its `onnx` extra.") from None
 
     if on_gpu and _CUDA not in onnxruntime.get_available_providers():
-        advice = "In an environment of its own, install onnxruntime-gpu: see docs/install.md."
-        raise InputError(f"this onnxruntime {onnxruntime.__version__} has no CUDA provider", advice)
+        advice = tr("In an environment of its own, install onnxruntime-gpu: see docs/install.md.")
+        raise InputError(
+            tr("this onnxruntime {} has no CUDA provider", onnxruntime.__version__), advice
+        )
     providers = [(_CUDA, _CUDA_OPTIONS), _CPU] if on_gpu else [_CPU]
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
@@ -77,12 +79,12 @@ def open_session(source: Path | bytes, on_gpu: bool = False) -> Any:
     except Exception as error:  # The library's errors share no narrower class.
         detail = " ".join(str(error).split())[:300]
         raise InputError(
-            f"onnxruntime {onnxruntime.__version__} cannot load this file ({detail})",
+            tr("onnxruntime {} cannot load this file ({})", onnxruntime.__version__, detail),
             "Use onnxruntime 1.10 or later, or export the model again.",
             path,
         ) from None
     session.disable_fallback()  # A run that failed on the GPU would move to the CPU for good.
     if on_gpu and _CUDA not in session.get_providers():
-        advice = "It takes 1.18 or later, with its own CUDA and cuDNN: see docs/install.md."
-        raise InputError(f"onnxruntime {onnxruntime.__version__} could not start CUDA", advice)
+        advice = tr("It takes 1.18 or later, with its own CUDA and cuDNN: see docs/install.md.")
+        raise InputError(tr("onnxruntime {} could not start CUDA", onnxruntime.__version__), advice)
     return session

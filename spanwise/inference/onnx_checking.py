@@ -9,7 +9,7 @@ from typing import Any, Iterator
 
 from google.protobuf.message import DecodeError
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.protobufs import message_class
 
 # The only operators outside the standard that exports use, or once used. ONNX Runtime has them.
@@ -46,8 +46,8 @@ def refuse_more_than_arithmetic(path: Path) -> None:
     if not model.HasField("graph"):
         raise InputError("this is not an ONNX file", "Export the model again.", path)
     for fault in _faults(model):
-        advice = "Spanwise does not write such models, and does not run them."
-        raise InputError(f"the graph holds {fault}", advice, path)
+        advice = tr("Spanwise does not write such models, and does not run them.")
+        raise InputError(tr("the graph holds {}", fault), advice, path)
 
 
 def return_freed_memory() -> None:
@@ -62,13 +62,13 @@ def _faults(model: Any) -> Iterator[str]:
     options = [node.options for node in graph.nodes]
     tensors = [graph.tensors, *(each for one in options for each in (one.tensor, one.tensors))]
     held = {
-        "a training graph": model.training,
-        "a function": model.defs,
-        "a subgraph": any(each.graph or each.graphs for each in options),
-        "a sparse tensor": graph.sparse or any(each.sparse or each.sparses for each in options),
-        "a reference to another file": any(tensor.external_data for tensor in tensors),
+        tr("a training graph"): model.training,
+        tr("a function"): model.defs,
+        tr("a subgraph"): any(each.graph or each.graphs for each in options),
+        tr("a sparse tensor"): graph.sparse or any(each.sparse or each.sparses for each in options),
+        tr("a reference to another file"): any(tensor.external_data for tensor in tensors),
     }
     yield from filter(held.get, held)
     for node in graph.nodes:
         if node.domain and (node.domain != RUNTIME_DOMAIN or node.op not in _RUNTIME_OPERATORS):
-            yield f"the custom operator {f'{node.domain}.{node.op}'[:80]!r}"
+            yield tr("the custom operator {!r}", f"{node.domain}.{node.op}"[:80])

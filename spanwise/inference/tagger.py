@@ -17,7 +17,7 @@ import numpy as np
 from spanwise import __version__
 from spanwise.collector import few_full_collections, no_collections
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import hidden_beside
 from spanwise.formats import ReadOptions
 from spanwise.inference.backends import runs_on_gpu
@@ -52,7 +52,7 @@ class Tagger:
         self.steps = tuple(sorted(steps, key=lambda step: step.is_last))
         self.keeps_entities = steps[0].is_last or not steps[0].types  # Those of the input.
         self._guess_codes = guess_codes
-        called = list(map(str, names)) or [f"step {at + 1}" for at in range(len(steps))]
+        called = list(map(str, names)) or [tr("step {}", at + 1) for at in range(len(steps))]
         free = [name for name, step in zip(called, steps) if not step.is_last]
         self.needs = check_order(self.steps[: len(free)], free)
         self.model = next((step for step in steps if isinstance(step, TrainedStep)), None)
@@ -254,7 +254,7 @@ class Tagger:
     def _thresholds(self, min_score: float, min_precision: float | None) -> list[dict[str, float]]:
         for name, value in (("min_score", min_score), ("min_precision", min_precision)):
             if value is not None and not 0 <= value <= 1:
-                raise InputError(f"{name} is {value}", "Give a number from 0 to 1.")
+                raise InputError(tr("{} is {}", name, value), "Give a number from 0 to 1.")
         return [step.thresholds(min_score, min_precision) for step in self.steps]
 
     def _as_document(self, item: Any, index: int, header: str) -> Document:
@@ -267,7 +267,7 @@ class Tagger:
         is_list = isinstance(item, (list, tuple, np.ndarray))
         if not is_list or not all(isinstance(token, str) and token for token in item):
             raise InputError(
-                f"input {index} is neither a string nor a list of tokens",
+                tr("input {} is neither a string nor a list of tokens", index),
                 "Give a string, a list of non-empty strings, or a Document.",
             )
         units = self.model.info.units if self.model else infer_units_of_tokens(item)

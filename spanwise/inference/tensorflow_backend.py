@@ -8,7 +8,7 @@ from typing import Iterable
 
 from spanwise.compat import tf
 from spanwise.devices import gpu_count, session_config
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.arrays import Backend
 from spanwise.store.model_folder import INPUTS, SAVED_MODEL, WEIGHTS, ModelFolder
 
@@ -34,7 +34,7 @@ def uses_gpu() -> bool:
 def require_plain_path(path: Path) -> None:
     """TensorFlow takes a checkpoint's path for a pattern, and then does not find the checkpoint."""
     if re.search(r"[][*?\\]", str(path.absolute())):
-        advice = "Rename or move the folder."
+        advice = tr("Rename or move the folder.")
         raise InputError("TensorFlow cannot use a path with [ ] * ? or \\", advice, path.absolute())
 
 
@@ -85,7 +85,11 @@ def read_serving_graph(folder: ModelFolder) -> tf.GraphDef:
             tf.import_graph_def(graph_def, name="")
     except (AssertionError, DecodeError, LookupError, ValueError, tf.errors.OpError) as error:
         raise InputError(
-            f"TensorFlow {tf.__version__} cannot load this graph ({str(error).splitlines()[0]})",
+            tr(
+                "TensorFlow {} cannot load this graph ({})",
+                tf.__version__,
+                str(error).splitlines()[0],
+            ),
             "Use the environment that trained it, or its ONNX export.",
             path,
         ) from None
@@ -101,7 +105,7 @@ def _refuse_side_effects(operation: tf.Operation, path: Path) -> None:
     has_text = any(tensor.dtype == tf.string for tensor in [*operation.inputs, *operation.outputs])
     if has_state or has_text or _REACHES_OUT.search(operation.type):
         raise InputError(
-            f"the graph holds the operation {operation.type}, which is more than arithmetic",
+            tr("the graph holds the operation {}, which is more than arithmetic", operation.type),
             "Spanwise does not write such models, and does not run them.",
             path,
         )

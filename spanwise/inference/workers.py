@@ -19,13 +19,13 @@ from typing import Any, Iterable, Iterator, Mapping
 
 from spanwise.console import use_utf8
 from spanwise.cpu import core_count, limited_to
-from spanwise.errors import RunError
+from spanwise.errors import RunError, tr
 from spanwise.inference.tagger import Tagger
 from spanwise.processes import command_for
 from spanwise.text.document import Document
 
 _CHUNKS_AHEAD = 2  # For each worker: so that none waits for a slower one, and memory stays level.
-_LOST = (
+_LOST = tr(
     "a tagging process was ended, most likely for lack of memory. Lower --jobs. With --resume, a "
     "job goes on where it stopped."
 )

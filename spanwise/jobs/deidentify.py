@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from typing import Iterable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, Place, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions, write_corpus
 from spanwise.formats.catalogue import Format, output_format
 from spanwise.formats.io.output import Writing
@@ -22,6 +22,7 @@ from spanwise.inference.tagger import Tagger
 from spanwise.jobs.notes import own_style, read_chunks
 from spanwise.jobs.result import Result, result_of
 from spanwise.jobs.table import TABLE_FORMATS, write_sheets
+from spanwise.messages import LANGUAGES
 from spanwise.outputs import STANDARD, Output
 from spanwise.progress import with_progress
 from spanwise.replacing.key import Key, default_path
@@ -52,8 +53,8 @@ def identifying(then: Iterable[StepName], **settings: object) -> Chain:
     steps = Chain.of("rules:identifiers", then, **settings)
     for name in steps.steps[1:]:
         if str(name).startswith(("rules:", "codes:")) and name != steps.steps[0]:
-            advice = "Give --then a list, patterns or a model. Run other steps on the result."
-            raise InputError(f"{name} finds no identifiers", advice)
+            advice = tr("Give --then a list, patterns or a model. Run other steps on the result.")
+            raise InputError(tr("{} finds no identifiers", name), advice)
     return steps
 
 
@@ -70,6 +71,7 @@ class DeidentifyJob:
     then: Sequence[StepName] = ()
     date: str | None = None
     sample: Path | None = None
+    language: str = "en"  # Of the sample.
     shuffle: bool = False
     show_names: bool = False
     to: str | None = None
@@ -79,6 +81,9 @@ class DeidentifyJob:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     def run(self) -> Deidentified:
+        if self.language not in LANGUAGES:
+            advice = tr("Give one of {}.", ", ".join(LANGUAGES))
+            raise InputError(tr("{} is {!r}", "language", self.language), advice)
         result = result_of(self._run)
         documents, passes = result.value
         counts, patients = passes.counts, len(passes.patients.all) + passes.patients.nobodies
@@ -123,7 +128,8 @@ class DeidentifyJob:
         if sample and checked:
             with ExitStack() as pending:
                 kind = output_format(checked.path, None, "csv", TABLE_FORMATS).name
-                write_sheets([sample.sheet()], Writing(checked, kind, None, None, pending))
+                writing = Writing(checked, kind, None, None, pending)
+                write_sheets([sample.sheet(self.language)], writing, self.language)
         for each in (output, checked):
             if each and not each.is_stream and each.path.is_file():
                 each.path.chmod(0o600)  # Or it would keep the mode of a file that it replaced.
@@ -138,7 +144,7 @@ class DeidentifyJob:
             require_source(file)
         for place in filter(None, (*files, path, self.sample)):
             if place.resolve() in (key_place, *key_place.parents):
-                cause = "the key would be read as a note, or go out with the result"
+                cause = tr("the key would be read as a note, or go out with the result")
                 raise InputError(cause, "Give --key a file in another folder.", key_path)
         if path and path.resolve().parent == key_place.parent:
             report(_BESIDE)

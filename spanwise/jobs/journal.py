@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any, Iterable, Iterator, Mapping
 
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import file_digest, hidden_beside, lock
 from spanwise.formats.io.folders import list_files
 from spanwise.formats.io.json_values import to_json
@@ -120,5 +120,5 @@ def _changed(earlier: bytes, current: bytes, path: Path) -> InputError:
     ours = json.loads(current)
     with suppress(ValueError):
         ours = {key: value for key, value in ours.items() if json.loads(earlier).get(key) != value}
-    cause = f"the {' and the '.join(ours)} changed since this job was stopped"
+    cause = tr("the {} changed since this job was stopped", tr(" and the ").join(map(tr, ours)))
     return InputError(cause, "Undo that, or delete this file to start again.", path)

@@ -8,7 +8,7 @@ from typing import Iterator, Sequence, Union
 
 from spanwise.corpus.loading import find_splits, read_labelled, require_labels
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, read_conlleval
 from spanwise.jobs.result import Result, result_of
 from spanwise.scoring import Scores, score_documents
@@ -24,8 +24,8 @@ from spanwise.text.verdicts import DECIDED
 
 Side = Union[Path, Sequence[Document]]
 
-_ALIKE = "Check that both sides spell them alike."
-_KEPT = "A step keeps those that its input has, so check that the gold's were removed first."
+_ALIKE = tr("Check that both sides spell them alike.")
+_KEPT = tr("A step keeps those that its input has, so check that the gold's were removed first.")
 _NO_GOLD = Diagnostic("score_no_gold", "The gold has no entities, so every score is 0")
 _NONE_FOUND = Diagnostic("score_none_found", "No entity was predicted, so every score is 0")
 _DATES_LEFT_OUT = Diagnostic(
@@ -172,7 +172,7 @@ def _link_doubts(scores: Scores, pairing: Pairing) -> Iterator[Diagnostic]:
         if views and not views.matched.micro.correct:
             yield none_right
         if views and views.end_to_end.f1 == 1 and not is_predicted(pairing):
-            yield _SAME_LINKS.about(facts=views.task)
+            yield _SAME_LINKS.about(facts=tr(views.task))
 
 
 def _has_evidence(pairing: Pairing) -> bool:

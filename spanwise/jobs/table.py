@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Container, Iterable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, Place, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions, stream_corpus
 from spanwise.formats.catalogue import output_format
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.spreadsheets import MAX_COLUMNS, Sheet, csv_rows, write_workbook
 from spanwise.formats.lists.study import read_study
 from spanwise.jobs.result import Result, result_of
+from spanwise.messages import table_word
 from spanwise.outputs import STANDARD, Output, remove_if_ours
 from spanwise.progress import with_progress
 from spanwise.rules.codes.uncoded import Uncoded
@@ -67,7 +68,9 @@ class TableJob:
         table, has_events = self.table, "events" in titles
         study = None
         if table.study is not None:
-            study = Study(read_study(table.study, table.by, self.options), has_events)
+            study = Study(
+                read_study(table.study, table.by, self.options, table.language), has_events
+            )
         uncoded, documents = Uncoded(), self._documents()
         if table.date is not None:  # A tagger's documents may have the dates of another column.
             documents = (replace(d, date="", time="") if d.date else d for d in documents)
@@ -86,7 +89,7 @@ class TableJob:
             else:
                 sheets = (study.sheets if study else wide_sheets)(findings)
             sheets += [events_sheet(findings)] if has_events else []
-            sheets += [uncoded.sheet()] if "uncoded" in titles else []
+            sheets += [uncoded.sheet(table.word)] if "uncoded" in titles else []
             yield [each for each in sheets if each.title in titles]
 
     def run(self) -> Result[list[tuple[Path, Sheet]]]:
@@ -103,7 +106,7 @@ class TableJob:
         places = {"table": self.output, **({"mentions": listing} if listing else {})}
         for title, own in (("uncoded", self.uncoded), ("events", self.events)):
             if own and own.resolve() in (e.resolve() for e in (*places.values(), beside) if e):
-                cause = f"--{title} would overwrite the table or another of its files"
+                cause = tr("{} would overwrite the table or another of its files", tr(f"--{title}"))
                 raise InputError(cause, "Rename it.", own)
             places.update({title: own} if own else {})
         if format == "xlsx":
@@ -117,7 +120,7 @@ class TableJob:
             written = [(places[sheet.title], sheet) for sheet in sheets]
             for place, (file, kind) in files.items():
                 share = [sheet for own, sheet in written if own == place]
-                write_sheets(share, Writing(file, kind, None, None, pending))
+                write_sheets(share, Writing(file, kind, None, None, pending), self.table.language)
         is_rewritten = listing and beside and listing.resolve() == beside.resolve()
         if beside and format == "csv" and not is_rewritten and not remove_if_ours(beside):
             report(_STALE.at(beside))
@@ -126,10 +129,10 @@ class TableJob:
     def _listing(self, default: Path | None) -> Path | None:
         """Where the mentions go, if anywhere."""
         if self.mentions and self.no_mentions:
-            cause = "--mentions and --no_mentions contradict each other"
+            cause = tr("--mentions and --no_mentions contradict each other")
             raise InputError(cause, "Give one of them.")
         if self.mentions and self.mentions.resolve() == self.output.resolve():
-            cause = "the mentions would overwrite the table"
+            cause = tr("the mentions would overwrite the table")
             raise InputError(cause, "Rename --mentions.", self.mentions)
         return None if self.no_mentions or self.table.draft_study else self.mentions or default
 
@@ -145,18 +148,19 @@ class TableJob:
         stream = stream_corpus(self.tagged, replace(self.options, keep_blank=True, wanted="either"))
         yield from with_progress(stream, "Reading")
         if not stream.labelled:
-            cause = "these notes have not been tagged"
+            cause = tr("these notes have not been tagged")
             raise InputError(cause, "Run `spanwise tag` on them, and give its output.", self.tagged)
         report(*stream.diagnostics)
 
 
-def write_sheets(sheets: Sequence[Sheet], writing: Writing) -> None:
+def write_sheets(sheets: Sequence[Sheet], writing: Writing, language: str) -> None:
     """A CSV file takes only one."""
     for sheet in filter(Sheet.excess, sheets):
         _judge_size(sheet, writing.format)
     if writing.format == "xlsx":
         if all(sheet.title != "mentions" for sheet in sheets):
             sheets = [sheet._replace(links={}) for sheet in sheets]
+        sheets = [_named(sheet, language) for sheet in sheets]
         with writing.open_binary() as stream:
             write_workbook(sheets, stream, writing.scratch_folder())
     else:
@@ -168,13 +172,18 @@ def write_sheets(sheets: Sequence[Sheet], writing: Writing) -> None:
     report(*writing.log.gathered())
 
 
+def _named(sheet: Sheet, language: str) -> Sheet:
+    links = {cell: (table_word(to, language), row) for cell, (to, row) in sheet.links.items()}
+    return sheet._replace(title=table_word(sheet.title, language), links=links)
+
+
 def _judge_size(sheet: Sheet, format: str) -> None:
-    doubt = _TOO_LARGE.about(sheet=sheet.title, excess=sheet.excess())
-    cause, fewer = doubt.words()[0], "keep fewer findings with --min_count or --types"
+    doubt = _TOO_LARGE.about(sheet=tr(sheet.title), excess=sheet.excess())
+    cause, fewer = doubt.words()[0], tr("keep fewer findings with --min_count or --types")
     if format == "csv":
         report(doubt)
     elif sheet.title == "mentions":
-        raise InputError(cause, f"Add --mentions FILE.csv or --no_mentions, or {fewer}.")
+        raise InputError(cause, tr("Add --mentions FILE.csv or --no_mentions, or {}.", fewer))
     else:
-        other = fewer if len(sheet.header) > MAX_COLUMNS else "split the notes"
-        raise InputError(cause, f"Write --to csv, or {other}.")
+        other = fewer if len(sheet.header) > MAX_COLUMNS else tr("split the notes")
+        raise InputError(cause, tr("Write --to csv, or {}.", other))

@@ -11,7 +11,7 @@ from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from spanwise.cpu import core_count, usable_cpus
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import WRITABLE_FORMATS, ReadOptions, write_corpus
 from spanwise.formats.catalogue import Format, output_format
 from spanwise.formats.reading import require_source
@@ -79,8 +79,8 @@ class TagJob:
     def _checked(self, path: Path | None, format: Format) -> Output | None:
         """Refuses before the steps are loaded, and before any of a long job is done."""
         if not 0 <= self.jobs <= max(usable_cpus(), _ALWAYS_ALLOWED_JOBS):
-            cause = f"--jobs is {self.jobs}, and this machine has {usable_cpus()} cores"
-            advice = "Each job holds the steps in memory. Give 0, for one on each core."
+            cause = tr("--jobs is {}, and this machine has {} cores", self.jobs, usable_cpus())
+            advice = tr("Each job holds the steps in memory. Give 0, for one on each core.")
             raise InputError(cause, advice)
         written_style(format, None, self.scheme, self.tag_position)
         files = [each for each in self.paths if each != STANDARD]
@@ -90,7 +90,7 @@ class TagJob:
         output = Output(path, inputs, self.overwrite, format.is_folder) if path else None
         can_repeat = self.paths and not any(map(is_pipe, self.paths))
         if self.resume and not (can_repeat and output and not output.is_stream):
-            cause = "--resume needs files, as a pipe cannot be read again or taken back"
+            cause = tr("--resume needs files, as a pipe cannot be read again or taken back")
             raise InputError(cause, "Name the input's files, and a file or folder as --output.")
         return output
 

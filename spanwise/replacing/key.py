@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 # Whole weeks keep each weekday true. With fewer or more, a month could stay the same.
 _WEEKS: list[int] = [*range(-47, -4), *range(5, 48)]
@@ -48,7 +48,9 @@ class Key:
             content = file.read(_MOST_BYTES + 1)
         secret = content.replace(codecs.BOM_UTF8, b"", 1).strip()  # As an editor may save it.
         if len(secret) < _FEWEST_BYTES or len(content) > _MOST_BYTES:
-            cause = f"this is no key, which has {_FEWEST_BYTES} to {_MOST_BYTES:,} random bytes"
+            cause = tr(
+                "this is no key, which has {} to {:,} random bytes", _FEWEST_BYTES, _MOST_BYTES
+            )
             raise InputError(cause, "Give --key an earlier key, or a new name to make one.", path)
         if os.name != "nt" and path.stat().st_mode & 0o044:
             report(_SHARED.about(file=str(path)))

@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Iterable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, Place, listening, report
-from spanwise.errors import InputError, from_os_error
+from spanwise.errors import InputError, from_os_error, tr
 from spanwise.formats.io.folders import list_files
 from spanwise.formats.io.tables import TEXT_NAMES
+from spanwise.messages import changed
 from spanwise.outputs import STANDARD
 from spanwise.text.dates import date_keys
 from spanwise.text.patients import patient_keys
@@ -28,7 +29,7 @@ _COUNT = re.compile(r"[0-9]{1,4}")
 # A file of many notes is seldom named after a patient.
 _PLAIN_NAME = re.compile(r"[a-z]+[0-9]?\.(csv|tsv|jsonl?|xlsx|parquet)(\.gz)?")
 _HIDDEN = "…"
-_HOW_TO_SEE = "Names from the input are hidden, and --show_names shows them."
+_HOW_TO_SEE = tr("Names from the input are hidden, and --show_names shows them.")
 
 
 @contextmanager
@@ -43,15 +44,18 @@ def discreet(paths: Sequence[Path], typed: Iterable[object]) -> Iterator[None]:
         is_plain = _COUNT.fullmatch(text) or patient_keys([text]) or date_keys([text])
         return text if is_plain or text in allowed or text in _own_words() else _HIDDEN
 
+    def hidden(text: str) -> str:
+        return changed(text, lambda part: _WORD.sub(word, part))
+
     def file(path: str | None) -> str | None:
         for number, given in enumerate(paths, 1):
-            name = f"input {number}" if len(paths) > 1 else "input"
+            name = tr("input {}", number) if len(paths) > 1 else "input"
             if path is None or given == STANDARD:
                 continue
             if given in Path(path).parents:
                 if given not in numbers:
                     numbers[given] = {str(each): at for at, each in enumerate(list_files(given), 1)}
-                return f"{name}, file {numbers[given].get(path, _HIDDEN)}"
+                return tr("{}, file {}", name, numbers[given].get(path, _HIDDEN))
             if given == Path(path):
                 return given.name if _PLAIN_NAME.fullmatch(given.name) else name
         return path and "input"
@@ -63,20 +67,21 @@ def discreet(paths: Sequence[Path], typed: Iterable[object]) -> Iterator[None]:
         error = from_os_error(caught) if isinstance(caught, OSError) else caught
         if not isinstance(error, InputError):
             raise error from None
-        cause, advice = (_WORD.sub(word, each) for each in (error.cause, error.advice))
+        cause, advice = (tr("{}", hidden(each)) for each in (error.cause, error.advice))
         place = file(error.path)
         if _HIDDEN in cause + advice or ", file" in (place or ""):
-            advice = f"{advice} {_HOW_TO_SEE}".strip()
+            advice = advice + " " * bool(advice) + _HOW_TO_SEE
         raise InputError(cause, advice, place, error.line) from None
     finally:
         for each in said:
             arguments = tuple(
-                (name, _WORD.sub(word, value) if isinstance(value, str) else value)
+                (name, hidden(value) if isinstance(value, str) else value)
                 for name, value in each.arguments
             )
             places = tuple(Place(file(path), line) for path, line in each.places)
-            advice = f"{each.advice} {_HOW_TO_SEE * (arguments != each.arguments)}".strip()
-            report(replace(each, arguments=arguments, places=places, advice=advice))
+            shown = replace(each, arguments=arguments, places=places)
+            advice = shown.words()[1] + " " * bool(each.advice) + _HOW_TO_SEE
+            report(shown if arguments == each.arguments else replace(shown, advice=advice))
 
 
 @lru_cache(maxsize=None)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import IO, Any, Iterable, Iterator
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.tagger import Tagger
 from spanwise.replacing.key import Key
 from spanwise.replacing.patients import ID, Patients, column_of, whose
@@ -89,11 +89,13 @@ class Passes:
         """For a whole input. A part of one may lack them."""
         by = self.patients.by
         if self.notes and not self.patients.all and by.lower() != ID:
-            advice = "Give --by a column, or `id`. A column that was read as the id is called id."
-            raise InputError(f"no note has a value for {by!r}", advice)
+            advice = tr(
+                "Give --by a column, or `id`. A column that was read as the id is called id."
+            )
+            raise InputError(tr("no note has a value for {!r}", by), advice)
         for name in self._columns.keep if self.notes else ():
             if name != ID and column_of({**self.kept, by: None}, name) is None:
-                raise InputError(f"no note has the column {name!r}", "Check --keep.")
+                raise InputError(tr("no note has the column {!r}", name), "Check --keep.")
 
     def _date_columns(self, note: Document) -> set[str | None]:
         return {*date_keys(note.meta), column_of(note.meta, self._columns.date or "")}

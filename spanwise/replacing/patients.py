@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Iterable, Mapping
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.cells import cell_text, plain_name, require_whole_id
 from spanwise.formats.io.json_values import plain_value
 from spanwise.rules.identifiers import Known, column_type
@@ -91,12 +91,12 @@ class Patients:
 def only_column(names: Iterable[str], path: str | None = None) -> str:
     columns = own_patient_keys(names)
     if len(columns) != 1:
-        some = f"each of {', '.join(columns)} may say" if columns else "no column says"
-        advice = (
+        some = tr("each of {} may say", ", ".join(columns)) if columns else tr("no column says")
+        advice = tr(
             "Name the column with --by. Give it `folder` if each patient has one, or `id` if each "
             "note is another patient's."
         )
-        raise InputError(f"{some} whose each note is", advice, path)
+        raise InputError(tr("{} whose each note is", some), advice, path)
     report(_CHOSEN.about(column=columns[0]))
     return columns[0]
 

@@ -9,6 +9,7 @@ from typing import Any, Dict, Iterator, Sequence
 import numpy as np
 
 from spanwise.corpus.grouping import Groups, link_documents, link_duplicates, link_patients
+from spanwise.errors import tr
 from spanwise.reports.groups import Group
 from spanwise.reports.measures import Measure, find_measures
 from spanwise.scoring.agreement import NOT_ACCURACY
@@ -134,17 +135,24 @@ def _notes(groups: Sequence[Group], documents: int) -> Iterator[str]:
     lone = [group.letter for group in groups if len(group.runs) == 1]
     if lone:
         yield (
-            f"{', '.join(lone)}: one seed, so the intervals leave out seed noise. They judge this "
-            "trained model, not its settings. Three seeds or more judge the settings."
+            tr(
+                "{}: one seed, so the intervals leave out seed noise. They judge this "
+                "trained model, not its settings. Three seeds or more judge the settings.",
+                ", ".join(lone),
+            )
         )
     if documents < _FEW_DOCUMENTS:
-        yield f"With only {documents} independent document(s), the intervals are too narrow."
+        yield tr("With only {} independent document(s), the intervals are too narrow.", documents)
     if any("training_data" in group.differences for group in groups):
-        yield "The groups were trained on different data, so their unseen sentences differ too."
+        yield tr("The groups were trained on different data, so their unseen sentences differ too.")
     for group in groups:
         for name, counts in group.runs[0].scores.per_type.items():
             if any(run.types and name not in run.types for run in group.runs):
                 yield (
-                    f"{group.letter} lacks the type {name!r}: its {counts.gold:,} entities count "
-                    "as missed."
+                    tr(
+                        "{} lacks the type {!r}: its {:,} entities count as missed.",
+                        group.letter,
+                        name,
+                        counts.gold,
+                    )
                 )

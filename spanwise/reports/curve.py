@@ -7,6 +7,7 @@ from typing import Any, Sequence
 
 from spanwise.console import say
 from spanwise.corpus.splitting import divide
+from spanwise.errors import tr
 from spanwise.formats import read_corpus
 from spanwise.reports.comparison import by_cluster, independent_records
 from spanwise.reports.measures import count_facts
@@ -19,7 +20,7 @@ from spanwise.training.process import run_recipe
 
 _PARTS = {"1-8": 1 / 8, "1-4": 1 / 8, "1-2": 1 / 4, "all": 1 / 2}  # Each adds to those before.
 _SMALL_GAIN, _FEWEST_IN_DEV = 0.01, 20
-RISING, LEVEL, UNCLEAR = "still rising", "level", "cannot tell"
+RISING, LEVEL, UNCLEAR = tr("still rising"), tr("level"), tr("cannot tell")
 
 
 def learning_curve(
@@ -40,7 +41,7 @@ def learning_curve(
         own = [*flags, *([f"--num_train_epochs={passes}"] if passes else [])]
         facts.insert(0, [])
         for seed in range(1, seeds + 1):
-            say(f"== {len(subset):,} of {len(train):,} records, seed {seed}")
+            say("== {:,} of {:,} records, seed {}", len(subset), len(train), seed)
             run = RunFolder(folder / f"{name}-seed-{seed}")
             actions = [
                 "--do_train",

@@ -9,7 +9,7 @@ import string
 from dataclasses import dataclass, fields
 from typing import Any, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.reports.runs import ScoredRun
 from spanwise.settings import EncoderSettings
 from spanwise.store.run_folder import RunFolder
@@ -34,8 +34,10 @@ def group_runs(runs: Sequence[ScoredRun]) -> list[Group]:
         for other in members:
             if other.settings.get("seed") == run.settings.get("seed"):
                 raise InputError(
-                    f"this run has the settings and the seed of {other.path}, so it would count "
-                    "twice",
+                    tr(
+                        "this run has the settings and the seed of {}, so it would count twice",
+                        other.path,
+                    ),
                     "Leave one out, or train with another --seed.",
                     run.path,
                 )

@@ -6,6 +6,7 @@ from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
+from spanwise.errors import tr
 from spanwise.reports.runs import ScoredRun
 from spanwise.scoring.facts import Sides, paired_facts
 from spanwise.scoring.matching import inner_entities
@@ -36,7 +37,7 @@ def _own_measures(runs: Sequence[ScoredRun]) -> Iterator[Measure]:
     if runs[0].scores.inner.gold:
         inner = [inner_entities(document.entities) for document in gold]
         counts = [_as_recall(count_facts(list(map(Sides.about, each, inner)))) for each in facts]
-        yield Measure("Recall of inner entities", "", counts, runs)
+        yield Measure(tr("Recall of inner entities"), "", counts, runs)
 
 
 def _carried_measures(kind: Kind, runs: Sequence[ScoredRun]) -> Iterator[Measure]:
@@ -49,12 +50,12 @@ def _carried_measures(kind: Kind, runs: Sequence[ScoredRun]) -> Iterator[Measure
 
 def _scores_of(task: str, facts: list[list[Sides]]) -> Iterator[tuple[str, list[np.ndarray]]]:
     if task == "relations":
-        yield "F1 of relations", list(map(count_facts, facts))
+        yield tr("F1 of relations"), list(map(count_facts, facts))
     elif task == "codes":
-        yield "Accuracy of codes", [_as_recall(count_facts(each)) for each in facts]
+        yield tr("Accuracy of codes"), [_as_recall(count_facts(each)) for each in facts]
     else:  # The commonest value would swamp a mean over all.
         for row in sorted({fact.type for each in facts for sides in each for fact in sides.gold}):
-            yield f"F1 of {row}", [count_facts(each, row) for each in facts]
+            yield tr("F1 of {}", row), [count_facts(each, row) for each in facts]
 
 
 def count_facts(facts: Sequence[Sides], row: str | None = None) -> np.ndarray:

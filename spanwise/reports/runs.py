@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Iterator, Sequence
 
 from spanwise.diagnostics import report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, read_corpus, read_reporting
 from spanwise.scoring import Scores, score_task
 from spanwise.scoring.facts import has_answers, paired_facts
@@ -56,17 +56,17 @@ def load_runs(
     paths = list({path.resolve(): path for path in paths}.values())
     if gold_path:
         for run in (run for path in paths for run in _runs_under(path)):
-            advice = (
+            advice = tr(
                 "Leave --gold out: files are then scored on the run's. Or name its predictions."
             )
             raise InputError("a run has its own gold", advice, run.path)
         gold = read_reporting(gold_path, replace(options, keep_blank=True, wanted="labels"))
         task = task or "entities"
-        _require_answers(task, gold, "Name labelled data as --gold, or another --task.")
+        _require_answers(task, gold, tr("Name labelled data as --gold, or another --task."))
         return [_load_file(path, gold, task, options) for path in paths], gold_path.name
     files = [path for path in paths if path.is_file()]
     if files == paths:
-        advice = "Name it with --gold, or compare the file with a run."
+        advice = tr("Name it with --gold, or compare the file with a run.")
         raise InputError("there is no gold to score these predictions on", advice, files[0])
     found = {r.path.resolve(): r for path in paths if path not in files for r in _find_runs(path)}
     folders = list(found.values())
@@ -84,7 +84,9 @@ def _find_runs(path: Path) -> list[RunFolder]:
         raise InputError("there is no such folder or file", "Name a run, or its predictions.", path)
     runs = list(_runs_under(path))
     if not runs:
-        advice = "Name a run's --output_dir, or a folder of them. A model alone holds no scores."
+        advice = tr(
+            "Name a run's --output_dir, or a folder of them. A model alone holds no scores."
+        )
         raise InputError("no run is here (there is no run.json)", advice, path)
     return runs
 
@@ -99,7 +101,7 @@ def _runs_under(path: Path) -> Iterator[RunFolder]:
 
 def _finished_model(run: RunFolder) -> ModelFolder:
     if not run.is_finished():
-        advice = "Repeat its training command to finish it, or leave it out."
+        advice = tr("Repeat its training command to finish it, or leave it out.")
         raise InputError("this run has not finished training", advice, run.path)
     return ModelFolder.open(run.model)
 
@@ -110,24 +112,28 @@ def _require_one_task(
     task = chosen or models[0].info.task
     for run, learnt in zip(runs, (model.info.task for model in models)):
         if learnt not in WORDS:
-            advice = f"Name runs of one of {', '.join(WORDS)}."
-            raise InputError(f"this run learnt {learnt}", advice, run.path)
+            advice = tr("Name runs of one of {}.", ", ".join(WORDS))
+            raise InputError(tr("this run learnt {}", tr(learnt)), advice, run.path)
         if learnt != task:
-            other = f"--task is {task}" if chosen else f"{runs[0].path} learnt {task}"
-            advice = "Name runs of one task at a time."
-            raise InputError(f"this run learnt {learnt}, but {other}", advice, run.path)
+            other = (
+                tr("--task is {}", task) if chosen else tr("{} learnt {}", runs[0].path, tr(task))
+            )
+            advice = tr("Name runs of one task at a time.")
+            raise InputError(tr("this run learnt {}, but {}", tr(learnt), other), advice, run.path)
 
 
 def _require_answers(task: str, gold: Corpus, advice: str) -> None:
     if not has_answers(task, gold.documents):
-        raise InputError(f"the gold has no {task}", advice, gold.path)
+        raise InputError(tr("the gold has no {}", tr(task)), advice, gold.path)
 
 
 def _load_file(path: Path, gold: Corpus, task: str, options: ReadOptions) -> ScoredRun:
     corpus = read_predictions(path, gold, options)
     report(*corpus.diagnostics)
     if not has_answers(task, corpus.documents):
-        raise InputError(f"these predictions have no {task}", "Check the file, and --task.", path)
+        raise InputError(
+            tr("these predictions have no {}", tr(task)), "Check the file, and --task.", path
+        )
     paired = iter(pair_documents(gold.documents, corpus.documents).predicted)
     predicted = [respace(next(paired), d) if d.text.strip() else d for d in gold.documents]
     return ScoredRun(path, gold, predicted, score_task(task, gold.documents, predicted))
@@ -137,14 +143,14 @@ def _load(
     run: RunFolder, model: ModelFolder, split: str, first: ScoredRun | None = None
 ) -> ScoredRun:
     folder, info = run.predictions if split == "test" else run.dev_predictions, model.info
-    score_it = f"Run {SPLITS[split]} on it with a labelled {split} set"
+    score_it = tr("Run {} on it with a labelled {} set", SPLITS[split], split)
     if not all((folder / name).is_file() for name in (GOLD, RECORDS, RESULTS)):
-        advice = f"{score_it}, or choose another --split."
-        raise InputError(f"this run has no scored {split} predictions", advice, run.path)
+        advice = tr("{}, or choose another --split.", score_it)
+        raise InputError(tr("this run has no scored {} predictions", split), advice, run.path)
     results = run.read_json(folder / RESULTS)
     if not isinstance(results, dict) or results.get("global_step") != info.step:
-        cause = f"these {split} predictions are from before the run's best model"
-        raise InputError(cause, f"{score_it} again.", folder)
+        cause = tr("these {} predictions are from before the run's best model", split)
+        raise InputError(cause, tr("{} again.", score_it), folder)
     options = ReadOptions("jsonl", "utf-8", keep_blank=True, units=info.units)
     gold, predicted = (read_corpus(folder / name, options) for name in (GOLD, RECORDS))
     _require_answers(info.task, gold, f"{score_it}.")
@@ -167,19 +173,25 @@ def _load(
 def _require_same_data(run: RunFolder, gold: list[Document], first: ScoredRun, split: str) -> None:
     wanted = first.gold.documents
     if len(gold) != len(wanted):
-        how = f"{len(gold):,} records, not {len(wanted):,}"
+        how = tr("{:,} records, not {:,}", len(gold), len(wanted))
     else:
         answers = paired_facts(first.scores.task, gold, wanted, peers=True)
         differing = (
-            f"record {number} has other {'labels' if ours.text == theirs.text else 'text'}"
+            tr(
+                "record {} has other {}",
+                number,
+                tr("labels" if ours.text == theirs.text else "text"),
+            )
             for number, (ours, theirs, sides) in enumerate(zip(gold, wanted, answers), 1)
             if (ours.text, ours.entities) != (theirs.text, theirs.entities)
             or sides.gold != sides.predicted
         )
         how = next(differing, "")
     if how:
-        advice = f"Run {SPLITS[split]} on both with the same --{split}_file."
+        advice = tr("Run {} on both with the same --{}_file.", SPLITS[split], split)
         if split == "dev" and run.held_out_dev.exists():
-            advice = "A held-out dev set depends on the seed. Train with one from `spanwise split`."
-        cause = f"this run was scored on different {split} data from {first.path} ({how})"
+            advice = tr(
+                "A held-out dev set depends on the seed. Train with one from `spanwise split`."
+            )
+        cause = tr("this run was scored on different {} data from {} ({})", split, first.path, how)
         raise InputError(cause, advice, run.path)

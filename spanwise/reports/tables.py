@@ -6,10 +6,11 @@ import re
 from typing import Any, Mapping, NamedTuple
 
 from spanwise.console import printable
+from spanwise.errors import tr
 from spanwise.scoring.terminal import Terminal, between, percent
 from spanwise.scoring.words import WORDS
 
-_VIEWS = {None: "", "matched": ", on matched entities", "end_to_end": ", end to end"}
+_VIEWS = {None: "", "matched": tr(", on matched entities"), "end_to_end": tr(", end to end")}
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -20,15 +21,18 @@ class Table(NamedTuple):
 
 
 def heading(comparison: Mapping[str, Any]) -> str:
-    task = "" if comparison["task"] == "entities" else f" of {comparison['task']}"
-    return (
-        f"Strict scores{task} on {comparison['split']}, in percent: {comparison['records']:,} "
-        f"records, resampled as {comparison['documents']:,} independent documents."
+    task = "" if comparison["task"] == "entities" else tr(" of {}", tr(comparison["task"]))
+    return tr(
+        "Strict scores{} on {}, in percent: {:,} records, resampled as {:,} independent documents.",
+        task,
+        comparison["split"],
+        comparison["records"],
+        comparison["documents"],
     )
 
 
 def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
-    interval = f"{comparison['confidence']:.0%} interval"
+    interval = tr("{:.0%} interval", comparison["confidence"])
     scores = [
         [
             f"{group['letter']}: {group['name']}",
@@ -52,25 +56,29 @@ def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
         if group["settings"]
     ]
     recall = WORDS[comparison["task"]].recall
-    columns = ["Model", "Seeds", "Precision", recall, "F1", "Seed SD", interval, "Unseen F1"]
-    test = [interval, "Corrected p" if len(comparison["comparisons"]) > 1 else "p", "Verdict"]
+    columns = ["Model", tr("Seeds"), "Precision", recall, "F1", tr("Seed SD"), interval]
+    test = [
+        interval,
+        tr("Corrected p") if len(comparison["comparisons"]) > 1 else "p",
+        tr("Verdict"),
+    ]
     tables = [
-        Table(columns, scores, (0,)),
-        Table(["Pair", "F1 gap", *test], list(map(_gap, comparison["comparisons"])), (0, 4)),
+        Table([*columns, "Unseen F1"], scores, (0,)),
+        Table(["Pair", tr("F1 gap"), *test], list(map(_gap, comparison["comparisons"])), (0, 4)),
         Table(["Measure", "Model", "Score", interval], values, (0, 1)),
         Table(["Measure", "Pair", "Gap", *test], gaps, (0, 1, 5)),
-        Table(["Model", "Settings that differ"], settings, (0, 1)),
+        Table(["Model", tr("Settings that differ")], settings, (0, 1)),
     ]
     return [table for table in tables if table.rows]
 
 
 def _gap(pair: Mapping[str, Any]) -> list[str]:
     return [
-        f"{pair['second']} against {pair['first']}",
+        tr("{} against {}", pair["second"], pair["first"]),
         percent(pair["difference"], "+"),
         between(pair["interval"], "+"),
         "<0.001" if pair["p_value"] < 0.001 else f"{pair['p_value']:.3f}",
-        f"{pair['better']} is better" if pair["better"] else "could be chance",
+        tr("{} is better", pair["better"]) if pair["better"] else tr("could be chance"),
     ]
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Mapping, Sequence
 
+from spanwise.errors import tr
 from spanwise.text.document import Document
 
 AGREEMENT = "agreement_with_teacher"  # In a score's JSON, where it is true.
-NOT_ACCURACY = (
+NOT_ACCURACY = tr(
     "These scores are agreement with the teacher, and not accuracy: a student that mends its "
     "teacher's mistakes agrees less. For a true score, correct the model's labels on 30 other "
     "notes and run `spanwise score` (see docs/no-labels.md#get-a-true-score)."
@@ -25,4 +26,4 @@ def is_by_teacher(gold: Sequence[Document]) -> bool:
 
 
 def f1_name(summary: Mapping[str, Any]) -> str:
-    return "agreement with the teacher" if summary.get(AGREEMENT) else "F1"
+    return tr("agreement with the teacher") if summary.get(AGREEMENT) else "F1"

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple, Sequence
 
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.scoring.facts import has_answers
 from spanwise.scoring.notes import ID_AND_TEXT, TEXT, notes_of, pair_notes
 from spanwise.scoring.passages import squeeze
@@ -67,14 +67,16 @@ def _recut(
     starts = [0, *accumulate(map(len, wanted))]
     entities: list[list[Span]] = [[] for _ in wanted]
     relations: list[list[Relation]] = [[] for _ in wanted]
-    advice = "Predict on the records as the gold has them."
+    advice = tr("Predict on the records as the gold has them.")
     offset = 0
     for document, text in zip(predicted, given):
         squeezed, moved = respace(document, Document(text)), {}
         for span in squeezed.entities:
             index = bisect_right(starts, offset + span.start) - 1
             if offset + span.end > starts[index + 1]:
-                cause = f"a predicted {span.type} entity runs from one gold record into the next"
+                cause = tr(
+                    "a predicted {} entity runs from one gold record into the next", span.type
+                )
                 raise document.error(cause, advice)
             shift = offset - starts[index]
             entities[index].append(replace(span, start=span.start + shift, end=span.end + shift))
@@ -82,7 +84,7 @@ def _recut(
         for each in squeezed.relations if with_relations else ():
             (index, head), (other, tail) = moved[id(each.head)], moved[id(each.tail)]
             if index != other:
-                cause = f"a predicted {each.type} relation joins two gold records"
+                cause = tr("a predicted {} relation joins two gold records", each.type)
                 raise document.error(cause, advice)
             relations[index].append(replace(each, head=head, tail=tail))
         offset += len(text)
@@ -100,14 +102,14 @@ def _mismatch(
     if lacking and extra:
         namesakes = (document for document in lacking if document.id == extra[0].id)
         return text_mismatch(extra[0], next(namesakes, lacking[0]))
-    sizes = f"{len(gold):,} gold records, {len(predicted):,} predicted"
+    sizes = tr("{:,} gold records, {:,} predicted", len(gold), len(predicted))
     if lacking:
         return lacking[0].error(
-            f"this gold record has no prediction ({sizes})",
+            tr("this gold record has no prediction ({})", sizes),
             "Give a record for every gold record, even where no entity was found.",
         )
     return extra[0].error(
-        f"this predicted record is not in the gold ({sizes})",
+        tr("this predicted record is not in the gold ({})", sizes),
         "Score the predictions that were made for this gold set.",
     )
 

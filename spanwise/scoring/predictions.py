@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, read_corpus
 from spanwise.formats.io.corpus import Reading, Sentence
 from spanwise.formats.io.source import Source
@@ -58,11 +58,11 @@ def _read_bare_tags(source: Source, gold: Corpus, reading: Reading) -> Corpus:
         if not document.text.strip() and set(tags) <= {"O"}:
             continue
         if document.tokens is None:
-            advice = "Score predictions.jsonl, or give the gold as token_data.txt or columns."
+            advice = tr("Score predictions.jsonl, or give the gold as token_data.txt or columns.")
             raise source.error("these tags have no tokens, and nor has the gold", advice)
         if len(tags) != len(document.tokens):
             place = f"{document.path}:{document.line}"
-            cause = f"{len(tags)} tags for the {len(document.tokens)} tokens of {place}"
+            cause = tr("{} tags for the {} tokens of {}", len(tags), len(document.tokens), place)
             raise source.error(
                 cause, "Give a line for each sentence, a tag for each token.", number
             )
@@ -72,7 +72,12 @@ def _read_bare_tags(source: Source, gold: Corpus, reading: Reading) -> Corpus:
         )
     if len(lines) != len(documents):
         raise InputError(
-            f"{len(lines):,} lines of tags for the {len(documents):,} sentences of {gold.path}",
+            tr(
+                "{:,} lines of tags for the {:,} sentences of {}",
+                len(lines),
+                len(documents),
+                gold.path,
+            ),
             "Score the predictions that were made for this gold set.",
             source.name,
             lines[min(len(documents), len(lines) - 1)][0] if lines else None,

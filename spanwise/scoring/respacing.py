@@ -6,7 +6,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from os.path import commonprefix
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.scoring.passages import squeeze
 from spanwise.text.document import Document, Offsets, Span
 
@@ -30,8 +30,11 @@ def respace(predicted: Document, gold: Document) -> Document:
             moved[id(span)] = replace(span, start=ours[first], end=ours[stop - 1] + 1)
         else:
             raise predicted.error(
-                f"entity [{span.start}, {span.end}) is only white space, and the gold text is "
-                "spaced differently",
+                tr(
+                    "entity [{}, {}) is only white space, and the gold text is spaced differently",
+                    span.start,
+                    span.end,
+                ),
                 "Remove the entity, or predict on the gold text as it is.",
             )
     relations = [
@@ -46,15 +49,19 @@ def text_mismatch(predicted: Document, gold: Document) -> InputError:
     """Says where two texts part, without quoting either."""
     shared = len(commonprefix([squeeze(predicted.text), squeeze(gold.text)]))
     return predicted.error(
-        f"this text is not that of the gold record {_locate(gold)}: they differ at character "
-        f"{shared + 1}, not counting white space",
+        tr(
+            "this text is not that of the gold record {}: they differ at character "
+            "{}, not counting white space",
+            _locate(gold),
+            shared + 1,
+        ),
         "Score the predictions that were made for this gold set, with its text unchanged.",
     )
 
 
 def _locate(document: Document) -> str:
     place = ":".join(str(part) for part in (document.path, document.line) if part)
-    return f"at {place}" if place else f"with id {document.id!r}"
+    return tr("at {}", place) if place else tr("with id {!r}", document.id)
 
 
 def _visible(text: str) -> list[int]:

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.scoring.agreement import AGREEMENT, is_by_teacher
 from spanwise.scoring.counts import Counts, Micro, Rows
 from spanwise.scoring.cover import Cover, score_cover
@@ -25,7 +25,7 @@ from spanwise.scoring.views import (
 from spanwise.scoring.words import WORDS
 from spanwise.text.document import Document
 
-OVERLAP_RULE = (
+OVERLAP_RULE = tr(
     "not strict: a prediction counts if it overlaps a gold entity of its type, one to one"
 )
 
@@ -69,10 +69,20 @@ class Scores(Micro):
     @property
     def headline(self) -> str:
         recall = WORDS[self.task].recall.lower()
-        line = f"precision {self.precision:.2%}, {recall} {self.recall:.2%}, F1 {self.f1:.2%}"
+        line = tr(
+            "precision {:.2%}, {} {:.2%}, F1 {:.2%}",
+            self.precision,
+            tr(recall),
+            self.recall,
+            self.f1,
+        )
         if self.is_agreement:
-            return f"agreement with the teacher: {line}"
-        return f"{line}, mean F1 of values {self.merit:.2%}" if self.task == "attributes" else line
+            return tr("agreement with the teacher: {}", line)
+        return (
+            tr("{}, mean F1 of values {:.2%}", line, self.merit)
+            if self.task == "attributes"
+            else line
+        )
 
     @property
     def attributes(self) -> dict[str, Views]:
@@ -168,10 +178,12 @@ def score_task(
         seen: the training set or its index, for scores on what it does not hold.
     """
     if task not in WORDS:
-        raise InputError(f"there is no task {task!r} to score", f"Choose from {', '.join(WORDS)}.")
+        raise InputError(
+            tr("there is no task {!r} to score", task), tr("Choose from {}.", ", ".join(WORDS))
+        )
     if len(gold) != len(predicted):
         raise InputError(
-            f"there are {len(gold):,} gold records but {len(predicted):,} predicted ones",
+            tr("there are {:,} gold records but {:,} predicted ones", len(gold), len(predicted)),
             "Give one prediction for each gold record, in the same order.",
         )
     spaced = list(map(respace, predicted, gold))

@@ -6,6 +6,7 @@ import sys
 from typing import IO, TYPE_CHECKING, Iterable, Sequence
 
 from spanwise.console import printable
+from spanwise.messages import tr, worded
 
 if TYPE_CHECKING:  # Tagging and the library reach this module, and should not wait for rich.
     from rich.text import Text
@@ -18,7 +19,7 @@ def percent(ratio: float | None, sign: str = "", digits: int = 2) -> str:
 
 
 def between(interval: Sequence[float] | None, sign: str = "", digits: int = 2) -> str:
-    return " to ".join(percent(end, sign, digits) for end in interval) if interval else "-"
+    return tr(" to ").join(percent(end, sign, digits) for end in interval) if interval else "-"
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
@@ -34,7 +35,7 @@ class Terminal:
         self._console = Console(file=file or sys.stdout, width=_UNLIMITED_WIDTH, height=25)
 
     def line(self, text: str = "", style: str = "") -> None:
-        self._console.print(self._text(text, style), soft_wrap=True)
+        self._console.print(self._text(tr(text), style), soft_wrap=True)
 
     def table(
         self, header: Sequence[str], *sections: Iterable[Sequence[str]], left: Sequence[int] = (0,)
@@ -46,7 +47,7 @@ class Terminal:
         table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
         for index, title in enumerate(header):
             justify_left = index in left
-            table.add_column(self._text(title), justify="left" if justify_left else "right")
+            table.add_column(self._text(tr(title)), justify="left" if justify_left else "right")
         for section in sections:
             for row in section:
                 table.add_row(*map(self._text, row))
@@ -57,4 +58,6 @@ class Terminal:
         from rich.text import Text
 
         encoding = self._console.encoding
-        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+        return Text(
+            printable(worded(text)).encode(encoding, "backslashreplace").decode(encoding), style
+        )

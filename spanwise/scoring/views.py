@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Sequence
 
+from spanwise.errors import tr
 from spanwise.scoring.attributes import attribute_names
 from spanwise.scoring.counts import Counts, Rows
 from spanwise.scoring.facts import (
@@ -28,7 +29,7 @@ class Kind(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"Attribute {self.name}" if self.task == "attributes" else self.task.title()
+        return tr("Attribute {}", self.name) if self.task == "attributes" else tr(self.task.title())
 
 
 class Carried(NamedTuple):

@@ -4,53 +4,55 @@ from __future__ import annotations
 
 from typing import Mapping, NamedTuple
 
+from spanwise.errors import tr
+
 
 class Words(NamedTuple):
     rule: str  # When a fact is right.
     row: str  # What its facts are grouped by.
     errors: Mapping[str, str]  # Each kind, with its meaning.
-    recall: str = "Recall"
+    recall: str = tr("Recall")
 
 
 WORDS = {
     "entities": Words(
-        "exact span and type",
-        "Type",
+        tr("exact span and type"),
+        tr("Type"),
         {
-            "boundary": "right type, but the span only overlaps",
-            "type": "right span, wrong type",
-            "boundary_and_type": "wrong type, and the span only overlaps",
-            "missed": "a gold entity with no prediction of its own",
-            "spurious": "a prediction with no gold entity of its own",
+            "boundary": tr("right type, but the span only overlaps"),
+            "type": tr("right span, wrong type"),
+            "boundary_and_type": tr("wrong type, and the span only overlaps"),
+            "missed": tr("a gold entity with no prediction of its own"),
+            "spurious": tr("a prediction with no gold entity of its own"),
         },
     ),
     "attributes": Words(
-        "an entity's attribute has the gold's value",
-        "Value",
+        tr("an entity's attribute has the gold's value"),
+        tr("Value"),
         {
-            "value": "another value than the gold's",
-            "missed": "no value, where the gold has one",
-            "spurious": "a value, where the gold has none",
+            "value": tr("another value than the gold's"),
+            "missed": tr("no value, where the gold has one"),
+            "spurious": tr("a value, where the gold has none"),
         },
     ),
     "relations": Words(
-        "a relation's type, direction and both ends are exact",
-        "Relation",
+        tr("a relation's type, direction and both ends are exact"),
+        tr("Relation"),
         {
-            "type": "right ends, wrong type",
-            "direction": "head and tail are swapped",
-            "missed": "a gold relation with no prediction of its own",
-            "spurious": "a prediction with no gold relation of its own",
+            "type": tr("right ends, wrong type"),
+            "direction": tr("head and tail are swapped"),
+            "missed": tr("a gold relation with no prediction of its own"),
+            "spurious": tr("a prediction with no gold relation of its own"),
         },
     ),
     "codes": Words(
-        "a mention has all of its codes and no other",
-        "Type",
+        tr("a mention has all of its codes and no other"),
+        tr("Type"),
         {
-            "codes": "other codes than the gold's",
-            "missed": "no code, where the gold has one",
-            "spurious": "a code for an entity that the gold lacks",
+            "codes": tr("other codes than the gold's"),
+            "missed": tr("no code, where the gold has one"),
+            "spurious": tr("a code for an entity that the gold lacks"),
         },
-        recall="Accuracy",
+        recall=tr("Accuracy"),
     ),
 }

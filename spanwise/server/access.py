@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Mapping
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.server.limits import Refusal
 
 TOKEN_VARIABLE = "SPANWISE_TOKEN"
@@ -45,7 +45,7 @@ class Access:
         # Digests have one length, so the time taken does not tell the token's.
         matches = hmac.compare_digest(_digest(given.strip()), _digest(self.token))
         if scheme.lower() != "bearer" or not matches:
-            message = "the token is missing or wrong. Send it as `Authorization: Bearer TOKEN`."
+            message = tr("the token is missing or wrong. Send it as `Authorization: Bearer TOKEN`.")
             raise Refusal(401, message, {"WWW-Authenticate": "Bearer"})
 
 
@@ -55,7 +55,7 @@ def read_token(file: Path | None) -> str | None:
     if token is None:
         return None
     if not re.fullmatch("[!-~]+", token.strip()):
-        cause = "the token is empty, or holds spaces or characters outside ASCII"
+        cause = tr("the token is empty, or holds spaces or characters outside ASCII")
         raise InputError(cause, "Make one with `openssl rand -hex 32`.", file or TOKEN_VARIABLE)
     return token.strip()
 

@@ -17,7 +17,7 @@ from spanwise.server.batching import Batcher
 from spanwise.server.file_routes import file_routes
 from spanwise.server.job_routes import job_routes
 from spanwise.server.limits import Limits, Refusal
-from spanwise.server.responses import CarefulResponses, json_response
+from spanwise.server.responses import CarefulResponses, json_response, told
 from spanwise.server.schema import with_request_types
 
 _PAGE = Path(__file__).with_name("page")
@@ -84,4 +84,4 @@ def _add_asset(app: FastAPI, route: str, content: bytes, media_type: str) -> Non
 async def _refuse(request: Request, error: Refusal | HTTPException) -> Response:
     if isinstance(error, HTTPException):  # An unknown route or method.
         error = Refusal(error.status_code, error.detail.lower(), error.headers)
-    return json_response({"error": error.message}, error.status, error.headers)
+    return json_response(told(error.message, "error"), error.status, error.headers)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 
 from spanwise.diagnostics import Diagnostic, report
+from spanwise.errors import tr
 from spanwise.formats import ReadOptions
 from spanwise.formats.ids import with_ids
 from spanwise.formats.io.corpus import Reading
@@ -27,16 +28,22 @@ from spanwise.server.waiting import in_thread, read_body
 from spanwise.text.document import Document
 
 _SHAPES = {
-    "TagRequest": 'Send {"texts": ["..."]} or '
-    '{"records": [{"id": "7", "text": "...", "meta": {}}]}, '
-    "with min_score or min_precision if you wish.",
-    "TableRequest": 'Send {"records": [...], "by": "patient"}, with records as /tag gives them.',
-    "ScoreRequest": 'Send {"gold": [...], "predicted": [...]}, with records as /tag gives them.',
+    "TagRequest": tr(
+        'Send {"texts": ["..."]} or '
+        '{"records": [{"id": "7", "text": "...", "meta": {}}]}, '
+        "with min_score or min_precision if you wish."
+    ),
+    "TableRequest": tr(
+        'Send {"records": [...], "by": "patient"}, with records as /tag gives them.'
+    ),
+    "ScoreRequest": tr(
+        'Send {"gold": [...], "predicted": [...]}, with records as /tag gives them.'
+    ),
 }
 _LISTS = ("texts", "records", "gold", "predicted", "train")
 _PLAINER = {
-    "model_type": "Input should be an object",
-    "string_unicode": "Input holds half of a surrogate pair, such as of an emoji",
+    "model_type": tr("Input should be an object"),
+    "string_unicode": tr("Input holds half of a surrogate pair, such as of an emoji"),
 }
 _OWN_KEYS = {
     *TagRequest.model_fields,
@@ -70,16 +77,18 @@ def _parse(body: bytes, shape: str) -> Any:
     try:
         return json.loads(body.decode("utf-8-sig"), parse_int=_integer)
     except UnicodeDecodeError as error:
-        raise Refusal(400, f"the body is not UTF-8 at byte {error.start}") from None
+        raise Refusal(400, tr("the body is not UTF-8 at byte {}", error.start)) from None
     except json.JSONDecodeError as error:
-        raise Refusal(400, f"the body is not JSON at character {error.pos}. {shape}") from None
+        raise Refusal(
+            400, tr("the body is not JSON at character {}. {}", error.pos, shape)
+        ) from None
     except RecursionError:
-        raise Refusal(400, f"the body is nested too deeply. {shape}") from None
+        raise Refusal(400, tr("the body is nested too deeply. {}", shape)) from None
 
 
 def _integer(digits: str) -> int:
     if len(digits) > _MOST_DIGITS:
-        raise Refusal(422, f"a number has over {_MOST_DIGITS} digits. Send it as a string.")
+        raise Refusal(422, tr("a number has over {} digits. Send it as a string.", _MOST_DIGITS))
     return int(digits)
 
 
@@ -91,10 +100,10 @@ def _validate(body: Any, model: type[BaseModel], limits: Limits) -> None:
         fault = error.errors(include_url=False)[0]
         if fault["type"] in ("too_long", "string_too_long") and fault["loc"][0] in _LISTS:
             raise _too_much(limits, is_count=fault["type"] == "too_long") from None
-        cause = _PLAINER.get(fault["type"], fault["msg"])
-        raise Refusal(422, f"{_place(fault['loc'])}: {cause}. {shape}") from None
+        cause = _PLAINER.get(fault["type"], tr(fault["msg"]))
+        raise Refusal(422, tr("{}: {}. {}", _place(fault["loc"]), cause, shape)) from None
     if isinstance(valid, TagRequest) and (valid.texts is None) == (valid.records is None):
-        raise Refusal(422, f"the body needs either texts or records. {shape}")
+        raise Refusal(422, tr("the body needs either texts or records. {}", shape))
 
 
 def _check_size(items: Sequence[Any], limits: Limits) -> None:
@@ -105,13 +114,15 @@ def _check_size(items: Sequence[Any], limits: Limits) -> None:
     lengths = (abs(e["end"] - e["start"]) for each in records for e in each.get("entities") or ())
     most = _MOST_LAYERS * limits.max_characters
     if sum(lengths) > most:
-        raise Refusal(413, f"the entities are over the limit of {most:,} characters in all")
+        raise Refusal(413, tr("the entities are over the limit of {:,} characters in all", most))
 
 
 def _too_much(limits: Limits, is_count: bool) -> Refusal:
     if is_count:
-        return Refusal(413, f"there are more texts than the limit of {limits.max_texts:,}")
-    return Refusal(413, f"the texts are over the limit of {limits.max_characters:,} characters")
+        return Refusal(413, tr("there are more texts than the limit of {:,}", limits.max_texts))
+    return Refusal(
+        413, tr("the texts are over the limit of {:,} characters", limits.max_characters)
+    )
 
 
 def _place(path: Sequence[int | str]) -> str:
@@ -121,7 +132,7 @@ def _place(path: Sequence[int | str]) -> str:
         if isinstance(part, str) and part not in _OWN_KEYS:
             break
         place += f"[{part}]" if isinstance(part, int) else f".{part}"
-    return place[1:] or "the body"
+    return place[1:] or tr("the body")
 
 
 def _read_records(name: str, records: Sequence[dict[str, Any]]) -> list[Document]:

@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats import ReadOptions
 from spanwise.formats.io.source import HeldFile
 from spanwise.inference.tagger import Tagger
@@ -44,7 +45,7 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
         flags: dict[str, Any] = {name: query.get(name) or None for name in _READING_FLAGS}
         content = await read_body(request, limits.max_file_bytes, limits.max_upload_seconds)
         if not 0 <= study_bytes <= _MOST_STUDY_BYTES:
-            raise Refusal(413, f"the study is over the limit of {_MOST_STUDY_BYTES:,} bytes")
+            raise Refusal(413, tr("the study is over the limit of {:,} bytes", _MOST_STUDY_BYTES))
         file = HeldFile(content[study_bytes:], f"upload{suffix[0] if suffix else ''}")
         options = await in_thread(said, lambda: ReadOptions(**flags))
         documents = await in_thread(said, lambda: read_notes(file, tagger.reading(options), limits))
@@ -76,6 +77,7 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
             table, date = None, request.query_params.get("date") or None
             if by:
                 asked: Any = {"date": date, "study": study, "draft_study": form == "study"}
+                asked["language"] = request.query_params.get("language", "en")
                 shape = await in_thread(said, lambda: TableOptions.of(by, code_names=True, **asked))
                 table = TableJob(documents, shape, options=options)
                 await in_thread(said, require_table, documents, shape)

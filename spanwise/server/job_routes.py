@@ -6,8 +6,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from spanwise.diagnostics import Diagnostic, listening, with_controls
-from spanwise.errors import InputError
+from spanwise.diagnostics import Diagnostic, listening
+from spanwise.errors import tr
 from spanwise.formats import ReadOptions
 from spanwise.inference.tagger import Tagger
 from spanwise.jobs.score import ScoreJob
@@ -16,7 +16,7 @@ from spanwise.server import schema
 from spanwise.server.batching import Batcher
 from spanwise.server.bodies import read_request
 from spanwise.server.limits import Limits, Places, Refusal
-from spanwise.server.responses import answer, field_of
+from spanwise.server.responses import answer
 from spanwise.server.schema import ScoreRequest, TableRequest, TagRequest, operation
 from spanwise.server.waiting import in_thread, interruptions_refused, tagged
 from spanwise.steps import chunks
@@ -66,15 +66,12 @@ def job_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
 
 def _sheets(records: list[Document], **asked: Any) -> dict[str, Any]:
     titles = ["table", "variables", *(n for n in ("mentions", "events") if asked.pop(n, False))]
-    try:
-        reading = ReadOptions(date_order=asked.pop("date_order", None))
-        job = TableJob(records, TableOptions.of(**asked), options=reading)
-        with job.sheets(titles, in_memory=True) as sheets:
-            if max(each.length * len(each.header) for each in sheets) > _MOST_CELLS:
-                advice = "Keep fewer findings with `min_count` or `types`."
-                raise Refusal(
-                    413, f"the table is over the limit of {_MOST_CELLS:,} cells. {advice}"
-                )
-            return {s.title: {"header": s.header, "rows": plain_rows(s.rows)} for s in sheets}
-    except InputError as error:
-        raise Refusal(422, with_controls(str(error), field_of)) from None
+    reading = ReadOptions(date_order=asked.pop("date_order", None))
+    job = TableJob(records, TableOptions.of(**asked), options=reading)
+    with job.sheets(titles, in_memory=True) as sheets:
+        if max(each.length * len(each.header) for each in sheets) > _MOST_CELLS:
+            advice = tr("Keep fewer findings with --min_count or --types.")
+            raise Refusal(
+                413, tr("the table is over the limit of {:,} cells. {}", _MOST_CELLS, advice)
+            )
+        return {s.title: {"header": s.header, "rows": plain_rows(s.rows)} for s in sheets}

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Iterator, Mapping
 
+from spanwise.errors import tr
+
 MOST_VARIABLES = 200  # Of a study. Each is tried on each mention.
 
 
@@ -31,7 +33,7 @@ class Refusal(Exception):
     def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(message)
         self.status = status
-        self.message = message
+        self.message = tr(message)
         self.headers = headers
 
 
@@ -40,7 +42,7 @@ class Places:
 
     def __init__(self, most: int, what: str) -> None:
         self._free = most
-        self._refusal = f"the limit of {most:,} {what} in progress is reached"
+        self._refusal = tr("the limit of {:,} {} in progress is reached", most, tr(what))
 
     @contextmanager
     def taken(self) -> Iterator[None]:

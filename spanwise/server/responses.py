@@ -11,7 +11,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.json_values import to_json
+from spanwise.server.wording import for_caller, for_page, request_headers
 
 _HEADERS = [
     (
@@ -25,11 +27,6 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
 ]
 _LINGER_SECONDS = 2.0
-_FIELDS = {
-    **{name: name for name in ("min_score", "min_precision", "by", "types", "min_count")},
-    **{name: name for name in ("values", "date", "date_order", "study", "draft_study")},
-    **{"map": "mapping", "section": "sections"},
-}
 
 
 def json_response(
@@ -40,15 +37,15 @@ def json_response(
 
 
 def answer(value: Mapping[str, Any], said: Sequence[Diagnostic]) -> Response:
-    """With what the job had to say, if anything: as lines of English, and as data."""
-    lines = [f"{each.level}: {each.worded(field_of)}" for each in said]
-    told = {"warnings": lines, "diagnostics": [each.to_record() for each in said]}
-    return json_response({**value, **told} if said else value)
+    """With what the job had to say, if anything: as lines for people, and as data."""
+    lines = [for_caller(tr("{}: {}", each.level, each)) for each in said]
+    records = [{**each.to_record(), **for_page(each)} for each in said]
+    return json_response({**value, "warnings": lines, "diagnostics": records} if said else value)
 
 
-def field_of(flag: str) -> str:
-    """Any other flag is one of `spanwise serve`, or of a command that the advice names."""
-    return f"`{_FIELDS[flag]}`" if flag in _FIELDS else f"--{flag}"
+def told(message: object, key: str = "message") -> dict[str, Any]:
+    """A message or an error, as a part of an answer."""
+    return {key: for_caller(tr(message)), **for_page(message)}
 
 
 class CarefulResponses:
@@ -63,6 +60,7 @@ class CarefulResponses:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(raw=list(scope.get("headers", ())))
+        request_headers.set(headers)
         is_unread = "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
 
         async def tracked_receive() -> Message:

@@ -10,7 +10,7 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 _GRACE_SECONDS = 20  # For requests in progress; under the 30 that Kubernetes gives.
 _BACKLOG = 2048
@@ -23,8 +23,8 @@ def listen(host: str, port: int) -> socket.socket:
             host, port, type=socket.SOCK_STREAM, proto=socket.IPPROTO_TCP
         )
     except (OSError, UnicodeError):
-        advice = "Give --host an address of this machine, such as 127.0.0.1."
-        raise InputError(f"the host {host!r} is not known", advice) from None
+        advice = tr("Give --host an address of this machine, such as 127.0.0.1.")
+        raise InputError(tr("the host {!r} is not known", host), advice) from None
     # IPv4 first: every client of `localhost` tries it.
     family, kind, protocol, _, address = min(addresses, key=lambda each: each[0] != socket.AF_INET)
     # Unless the protocol is named, asyncio leaves Nagle's delay on: 40 ms for each answer.
@@ -37,9 +37,9 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         listener.close()
         if error.errno == errno.EADDRINUSE:
-            advice = "Stop what is using it, or choose another --port."
-            raise InputError(f"port {port} of {host} is in use", advice) from None
-        cause = f"cannot listen on port {port} of {host} ({error.strerror})"
+            advice = tr("Stop what is using it, or choose another --port.")
+            raise InputError(tr("port {} of {} is in use", port, host), advice) from None
+        cause = tr("cannot listen on port {} of {} ({})", port, host, tr(error.strerror))
         raise InputError(cause, "Choose another --host or --port.") from None
     return listener
 

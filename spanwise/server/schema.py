@@ -135,6 +135,7 @@ class TableRequest(BaseModel):
         None, max_length=MOST_VARIABLES, description="The rows of a study file."
     )
     draft_study: bool = Field(False, description="Give a study file's rows as the `table`.")
+    language: Literal["en", "zh"] = Field("en", description="Of the table's own words.")
     events: bool = Field(False, description="Also give a row for each patient, finding and date.")
 
 

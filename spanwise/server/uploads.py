@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any, Iterator, Sequence
 
 from spanwise.diagnostics import DiagnosticLog, listening, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions, stream_corpus
 from spanwise.formats.catalogue import FORMATS
 from spanwise.formats.io.output import Writing
@@ -25,7 +25,7 @@ from spanwise.table.options import TableOptions
 from spanwise.table.values import plain_rows
 from spanwise.text.document import Document
 
-_TOO_MUCH = "Cut it into smaller files, or use `spanwise tag`, which has no limit."
+_TOO_MUCH = tr("Cut it into smaller files, or use `spanwise tag`, which has no limit.")
 
 
 class _HeldWriting(Writing):
@@ -54,7 +54,9 @@ def read_notes(file: HeldFile, options: ReadOptions, limits: Limits) -> list[Doc
             (characters, limits.max_file_characters, "characters"),
         ):
             if count > most:
-                raise Refusal(413, f"the file is over the limit of {most:,} {what}. {_TOO_MUCH}")
+                raise Refusal(
+                    413, tr("the file is over the limit of {:,} {}. {}", most, tr(what), _TOO_MUCH)
+                )
     report(*stream.diagnostics)
     return documents
 
@@ -64,7 +66,9 @@ def require_table(documents: Sequence[Document], table: TableOptions) -> None:
     if table.study:
         with listening(lambda _: None):  # The job reads it again, and reports then.
             if len(read_study(table.study, table.by, ReadOptions())) > MOST_VARIABLES:
-                raise Refusal(413, f"the study is over the limit of {MOST_VARIABLES} variables")
+                raise Refusal(
+                    413, tr("the study is over the limit of {} variables", MOST_VARIABLES)
+                )
     for keys in (Keys(name, DiagnosticLog()) for name in table.by):
         if not any(map(keys.of, documents)):
             keys.require_some()
@@ -85,5 +89,5 @@ def write_result(
     job = replace(job, tagged=documents, events=STANDARD if is_long else None)
     with job.sheets([*titles, "events"], in_memory=True) as (*sheets, events):
         events = events._replace(rows=list(events.rows))
-        write_sheets(sheets or [events], writing)
+        write_sheets(sheets or [events], writing, job.table.language)
     return writing.content.getvalue(), plain_rows(events.rows)

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from spanwise.console import say
 from spanwise.diagnostics import Diagnostic, listening
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.server.limits import Refusal
 from spanwise.text.document import Document
 
@@ -31,7 +31,7 @@ def interruptions_refused() -> Iterator[None]:
 
 
 async def read_body(request: Request, most_bytes: int, seconds: float) -> bytes:
-    too_large = f"the body is over the limit of {most_bytes:,} bytes"
+    too_large = tr("the body is over the limit of {:,} bytes", most_bytes)
     if int(request.headers.get("content-length", 0)) > most_bytes:
         raise Refusal(413, too_large)
     body = bytearray()
@@ -45,7 +45,7 @@ async def read_body(request: Request, most_bytes: int, seconds: float) -> bytes:
     try:
         await asyncio.wait_for(receive(), seconds)
     except asyncio.TimeoutError:
-        raise Refusal(408, f"the body did not arrive within {seconds:g} seconds") from None
+        raise Refusal(408, tr("the body did not arrive within {:g} seconds", seconds)) from None
     return bytes(body)
 
 
@@ -63,7 +63,7 @@ async def tagged(work: Future[list[Document]], request: Request) -> list[Documen
         raise ClientDisconnect
     error = answer.exception()
     if error:
-        raise _failure("the model", error)
+        raise _failure(tr("the model"), error)
     return answer.result()
 
 
@@ -81,7 +81,7 @@ async def in_thread(
         except Refusal:
             raise
         except Exception as error:
-            raise _failure("the server", error) from None
+            raise _failure(tr("the server"), error) from None
 
     return await run_in_threadpool(run)
 
@@ -89,5 +89,5 @@ async def in_thread(
 def _failure(culprit: str, error: BaseException) -> Refusal:
     """Logs it without its message, which may quote the text."""
     frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-    say(f"error: a request failed with {type(error).__name__}\n{frames}")
-    return Refusal(500, f"{culprit} failed on this request ({type(error).__name__})")
+    say("error: a request failed with {}\n{}", type(error).__name__, frames)
+    return Refusal(500, tr("{} failed on this request ({})", culprit, type(error).__name__))

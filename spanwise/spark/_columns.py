@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, Mapping, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.json_values import to_json
@@ -58,6 +58,6 @@ def _as_json(struct: Mapping[str, Any] | None) -> dict[str, Any]:
         if isinstance(fields.get("evidence"), str):
             fields["evidence"] = json.loads(fields["evidence"])
     except (TypeError, ValueError):
-        cause = "an entity's attributes are not a map, or its evidence is not JSON"
+        cause = tr("an entity's attributes are not a map, or its evidence is not JSON")
         raise InputError(cause, "Give the columns the types that tagging gives them.") from None
     return fields

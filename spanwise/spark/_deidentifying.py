@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, Iterable, Iterator, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.cells import cell_text
 from spanwise.formats.io.parquet import import_pyarrow
 from spanwise.inference.chain import Chain, StepName
@@ -59,8 +59,8 @@ def deidentify(
     wanted = [by or only_column(names), *keep, *filter(None, [date])]
     for name in wanted:
         if column_of(names, name) is None:
-            advice = f"Choose from {', '.join(names)}."
-            raise InputError(f"this frame has no column {name!r}", advice)
+            advice = tr("Choose from {}.", ", ".join(names))
+            raise InputError(tr("this frame has no column {!r}", name), advice)
     by, *kept = (column_of(names, name) or name for name in wanted)
     strings = dict.fromkeys([*{"id"} & {*names}, by, *kept, *date_keys(names), text_column])
     kinds = {**dict.fromkeys(strings, "string"), **{n: TYPES[n] for n in TYPES if n in names}}

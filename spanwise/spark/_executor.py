@@ -12,7 +12,7 @@ from pyspark import SparkFiles, TaskContext
 from spanwise.bundle.start import HERE
 from spanwise.cpu import limited_to
 from spanwise.diagnostics import listening
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.parquet import import_pyarrow
 from spanwise.inference.chain import Chain
 from spanwise.inference.checks import watched
@@ -92,7 +92,7 @@ class BatchTagging:
                 else:
                     unread[number] = {}
             except UnicodeDecodeError:
-                unread[number] = {ERROR: "this is not UTF-8. Decode it with Spark's `decode`."}
+                unread[number] = {ERROR: tr("this is not UTF-8. Decode it with Spark's `decode`.")}
             except InputError as error:
                 unread[number] = {ERROR: str(error)}
             yield document

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Iterable, Iterator, Sequence
 
 from spanwise.bundle.steps import copy_steps
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.chain import Chain, StepName
 from spanwise.inference.checks import Needs, watched_documents
 from spanwise.inference.tagger import Tagger
@@ -82,7 +82,7 @@ def tag(
     _check_names(frame)
     given = tuple({ENTITIES, RELATIONS} & set(frame.columns)) if tagger.keeps_entities else ()
     if tagger.keeps_entities and ENTITIES not in given and not str(step).startswith("rules:dates"):
-        cause = f"{step} works on entities, and this frame has no column `{ENTITIES}`"
+        cause = tr("{} works on entities, and this frame has no column `{}`", step, ENTITIES)
         raise InputError(cause, "Put before it a step that finds them.")
     shipped, archive = _ship(frame.sparkSession.sparkContext, chain, tagger)
     added = frame.select(*(lit(None).cast(kind).alias(name) for name, kind in TYPES.items())).schema
@@ -100,7 +100,9 @@ def tag(
     try:
         tagged = plain.mapInArrow(tagging, schema).toDF(*kept, *TYPES)
     except NotImplementedError:  # Spark 3.4 passes an array of structs, but not a struct.
-        cause = "this Spark cannot pass one of the frame's columns through Arrow, such as a struct"
+        cause = tr(
+            "this Spark cannot pass one of the frame's columns through Arrow, such as a struct"
+        )
         raise InputError(cause, "Flatten or drop that column, or use Spark 3.5 or later.") from None
     return tagged.withMetadata(ENTITIES, {_NEEDS: json.dumps(tagger.needs)})
 
@@ -119,8 +121,8 @@ def documents(
     text_column, meta = _text_column(tagged, text_column), [meta] if isinstance(meta, str) else meta
     wanted = dict.fromkeys([text_column, *TYPES, *meta, *{"id"} & set(tagged.columns)])
     for name in wanted.keys() - set(tagged.columns):
-        advice = f"Give what `tag` returned, and choose from {', '.join(tagged.columns)}."
-        raise InputError(f"this frame has no column {name!r}", advice)
+        advice = tr("Give what `tag` returned, and choose from {}.", ", ".join(tagged.columns))
+        raise InputError(tr("this frame has no column {!r}", name), advice)
     needs = [
         Needs(*each) for each in json.loads(tagged.schema[ENTITIES].metadata.get(_NEEDS, "[]"))
     ]
@@ -170,10 +172,12 @@ def _quoted(column: str) -> str:
 def _require_spark(frame: Any) -> None:
     module = type(frame).__module__
     if not module.startswith("pyspark.sql"):
-        advice = "Install Spanwise's `spark` extra, and give one. For pandas, use Tagger."
-        raise InputError(f"expected a Spark DataFrame, and found a {type(frame).__name__}", advice)
+        advice = tr("Install Spanwise's `spark` extra, and give one. For pandas, use Tagger.")
+        raise InputError(
+            tr("expected a Spark DataFrame, and found a {}", type(frame).__name__), advice
+        )
     if module.startswith("pyspark.sql.connect"):
-        advice = "Run this in a classic session, as spark-submit starts one."
+        advice = tr("Run this in a classic session, as spark-submit starts one.")
         raise InputError("Spark Connect has no way to ship the steps", advice)
 
 
@@ -182,11 +186,13 @@ def _text_column(frame: DataFrame, name: str) -> str:
     found = [each for each in frame.schema if each.name == name]
     found = found or [each for each in frame.schema if each.name.lower() == name.lower()]
     if not found:
-        advice = f"Give text_column= one of {', '.join(frame.columns)}."
-        raise InputError(f"this frame has no column {name!r}", advice)
+        advice = tr("Give text_column= one of {}.", ", ".join(frame.columns))
+        raise InputError(tr("this frame has no column {!r}", name), advice)
     kind = found[0].dataType.simpleString()
     if not kind.startswith(("string", "varchar", "char")):
-        raise InputError(f"the column {name!r} holds {kind}", "Cast or decode it to a string.")
+        raise InputError(
+            tr("the column {!r} holds {}", name, kind), "Cast or decode it to a string."
+        )
     return str(found[0].name)
 
 
@@ -196,9 +202,11 @@ def _check_names(frame: DataFrame) -> None:
     for name in frame.columns:
         is_ours = name in TYPES and kinds.get(ENTITIES, "").startswith("array<struct")
         if name.lower() in TYPES and not is_ours:
-            raise InputError(f"tagging would replace the column {name!r}", "Rename it.")
+            raise InputError(tr("tagging would replace the column {!r}", name), "Rename it.")
         if frame.columns.count(name) > 1:
-            raise InputError(f"this frame has two columns called {name!r}", "Rename or drop one.")
+            raise InputError(
+                tr("this frame has two columns called {!r}", name), "Rename or drop one."
+            )
 
 
 def _ship(context: Any, chain: Chain, tagger: Tagger) -> tuple[Chain, str]:

@@ -15,7 +15,7 @@ from typing import Any, Callable, Iterable, Iterator, TypeVar
 
 from tokenizers import Tokenizer
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import atomic_path, file_digest, write_json
 from spanwise.text.pieces import PieceMap
 from spanwise.text.rules import TextRules
@@ -37,7 +37,7 @@ INPUTS = ("input_ids", "input_mask", "unit_mask")
 EMISSIONS = "emissions"  # Its first output, float32 [batch, length, labels].
 
 DAMAGE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)  # Of a manifest.
-_COPY_AGAIN = "Copy the whole model folder again from where it was trained."
+_COPY_AGAIN = tr("Copy the whole model folder again from where it was trained.")
 _MOST_MEMBERS = 1000
 _MEMBER = re.compile(r"^members/\d+/")
 _Parsed = TypeVar("_Parsed")
@@ -95,7 +95,7 @@ class ModelFolder:
         folder = find_model(Path(path).expanduser())
         if folder is None:
             raise InputError(
-                f"no trained model is here (there is no {MANIFEST})",
+                tr("no trained model is here (there is no {})", MANIFEST),
                 "Give the `model` folder that training wrote in its --output_dir.",
                 path,
             )
@@ -108,8 +108,12 @@ class ModelFolder:
         except DAMAGE as error:
             raise damaged_manifest(folder, error) from None
         raise InputError(
-            f"this model has format version {version}, from a newer Spanwise than this one, which "
-            f"reads up to {FORMAT_VERSION}",
+            tr(
+                "this model has format version {}, from a newer Spanwise than this one, which "
+                "reads up to {}",
+                version,
+                FORMAT_VERSION,
+            ),
             "Upgrade Spanwise.",
             folder / MANIFEST,
         )
@@ -158,8 +162,10 @@ class ModelFolder:
         try:
             return PieceMap(Tokenizer.from_file(str(path)), terms, replace(rules, **changes))
         except Exception as error:  # The library raises nothing narrower.
-            advice = "Upgrade the `tokenizers` package."
-            raise InputError(f"the tokenizer cannot be loaded ({error})", advice, path) from None
+            advice = tr("Upgrade the `tokenizers` package.")
+            raise InputError(
+                tr("the tokenizer cannot be loaded ({})", error), advice, path
+            ) from None
 
     def text_rules(self) -> TextRules:
         if self.info.members:
@@ -200,7 +206,7 @@ class ModelFolder:
 
 
 def damaged_manifest(folder: Path, error: Exception) -> InputError:
-    cause = f"the manifest is damaged ({type(error).__name__}: {error})"
+    cause = tr("the manifest is damaged ({}: {})", type(error).__name__, error)
     return InputError(cause, _COPY_AGAIN, folder / MANIFEST)
 
 

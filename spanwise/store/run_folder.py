@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import remove_partial_writes, sole_writer, write_json
 from spanwise.store.model_folder import finish_replacement
 from spanwise.store.prediction_folder import GOLD
@@ -55,9 +55,9 @@ class RunFolder:
 
         `also` names further ones that this kind of run writes.
         """
-        elsewhere = "Choose another --output_dir"
+        elsewhere = tr("Choose another --output_dir")
         if self.path.exists() and not self.path.is_dir():
-            raise InputError("this is a file, not a folder", f"{elsewhere}.", self.path)
+            raise InputError("this is a file, not a folder", tr("{}.", elsewhere), self.path)
         if not self.manifest.exists():
             ours = [value for value in vars(self).values() if value != self.path]
             for path in [
@@ -66,7 +66,7 @@ class RunFolder:
                 *map(self.path.joinpath, also),
             ]:
                 if path.exists():
-                    advice = f"{elsewhere}, or move it away."
+                    advice = tr("{}, or move it away.", elsewhere)
                     raise InputError("training would write over this", advice, path)
             return
         earlier = self.settings()
@@ -79,15 +79,15 @@ class RunFolder:
         ]
         if changes and self._has_weights():
             raise InputError(
-                f"this folder holds another run: {'; '.join(changes)}",
-                f"{elsewhere}, or repeat the earlier settings (see run.json) to resume.",
+                tr("this folder holds another run: {}", tr("; ").join(changes)),
+                tr("{}, or repeat the earlier settings (see run.json) to resume.", elsewhere),
                 self.path,
             )
 
     def require_apart(self, model: Path, role: str) -> None:
         if model.resolve() == self.model.resolve():
-            advice = "Choose another --output_dir. To resume a run, repeat its own command."
-            raise InputError(f"training would write over {role}", advice, model)
+            advice = tr("Choose another --output_dir. To resume a run, repeat its own command.")
+            raise InputError(tr("training would write over {}", role), advice, model)
 
     def dev_file(self, is_held_out: bool) -> Path:
         return self.held_out_dev if is_held_out else self.given_dev
@@ -132,7 +132,7 @@ class RunFolder:
     def _read_manifest(self) -> dict[str, Any]:
         manifest = self.read_json(self.manifest)
         if not isinstance(manifest, dict) or not isinstance(manifest.get("settings"), dict):
-            advice = "Choose another --output_dir."
+            advice = tr("Choose another --output_dir.")
             raise InputError("this is not the record of a Spanwise run", advice, self.manifest)
         if manifest.get("format_version") != FORMAT_VERSION:
             raise InputError("a newer Spanwise wrote this run", "Upgrade Spanwise.", self.manifest)
@@ -180,7 +180,7 @@ class RunFolder:
 
     @staticmethod
     def _damaged(path: Path) -> InputError:
-        advice = "Restore it from a copy, or train again in another --output_dir."
+        advice = tr("Restore it from a copy, or train again in another --output_dir.")
         return InputError("this file of the run is damaged", advice, path)
 
 
@@ -196,13 +196,15 @@ def work_folder(kept: Path | None) -> Iterator[Path]:
 
 def _describe_change(name: str, earlier: Any, current: Any) -> str:
     if name.endswith("_digest"):
-        return f"its {name[: -len('_digest')].replace('_', ' ')} differed"
+        return tr("its {} differed", name[: -len("_digest")].replace("_", " "))
     if isinstance(earlier, dict) and isinstance(current, dict):
         keys = [key for key in {**current, **earlier} if earlier.get(key) != current.get(key)]
-        return "; ".join(_describe_change(key, earlier.get(key), current.get(key)) for key in keys)
+        return tr("; ").join(
+            _describe_change(key, earlier.get(key), current.get(key)) for key in keys
+        )
     earlier, current = ("off" if value is None else value for value in (earlier, current))
     return (
-        f"its {name} differed"
+        tr("its {} differed", name)
         if isinstance(current, list)
-        else f"{name} was {earlier}, not {current}"
+        else tr("{} was {}, not {}", name, earlier, current)
     )

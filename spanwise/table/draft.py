@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from itertools import groupby, islice
 from typing import Any, Iterator
 
+from spanwise.errors import tr
 from spanwise.formats.io.cells import plain_name
 from spanwise.formats.io.spreadsheets import Sheet
 from spanwise.formats.lists.study import COLUMNS
@@ -22,7 +23,7 @@ _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
 
 
 def draft_sheet(findings: Findings) -> Sheet:
-    heads = _heads(findings)
+    heads, word = _heads(findings), findings.options.word
     filled = Counter(
         head for row in findings.rows.values() for head in {heads.get(n) for n in row if row[n]}
     )
@@ -46,12 +47,13 @@ def draft_sheet(findings: Findings) -> Sheet:
             name += f"_{taken[plain_name(name)]}" * (taken[plain_name(name)] > 1)
             match = "^(" + "|".join(_SPECIAL.sub(r"\\\g<0>", text) for text in texts) + ")$"
             total = sum(spellings[head].values())
-            remark = f"rows: {filled[head]:,}" + f"; {'; '.join(texts)}" * bool(code)
+            remark = word(tr("rows: {:,}", filled[head])) + f"; {'; '.join(texts)}" * bool(code)
             for take in ["status", *(t for t, n in sorted(facts[head].items()) if 3 * n >= total)]:
-                own = name if take == "status" else f"{name}_{take}"
-                cells = [own, kind, None if code else match, code, take]
+                own = name if take == "status" else f"{name}_{word(take)}"
+                cells = [own, kind, None if code else match, code, word(take)]
                 rows.append([*cells, *[None] * (len(COLUMNS) - len(cells)), remark])
-    return Sheet("table", [*COLUMNS, "remark"], rows, len(rows), ["match", "remark"], ["code"])
+    header, wide = ([*map(word, names), word("remark")] for names in (COLUMNS, ["match"]))
+    return Sheet("table", header, rows, len(rows), wide, [word("code")])
 
 
 def _heads(findings: Findings) -> dict[str, str]:

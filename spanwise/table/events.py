@@ -26,12 +26,19 @@ def events_sheet(findings: Findings) -> Sheet:
             for event in sorted(events, key=lambda each: (not each[1], each[1], each[0])):
                 yield [*key, *event]
 
-    header = keyed(findings.options.by, _COLUMNS)
-    return Sheet("events", header, rows(), sum(1 for _ in rows()), ["finding", "text"])
+    header = keyed(findings.options, _COLUMNS)
+    return Sheet(
+        "events",
+        header,
+        rows(),
+        sum(1 for _ in rows()),
+        list(map(findings.options.word, ("finding", "text"))),
+    )
 
 
 def _events(findings: Findings, key: Key, finding: str) -> Iterator[list[Any]]:
     """What is denied or doubted is no event, but a denial on an event's own date is a conflict."""
+    word = findings.options.word
     counted = [each for each in findings.mentions.of(key, finding) if each.counted]
     denied = {each.date for each in counted if each.status == "negated" and each.date}
     told = [each for each in counted if each.status not in ("negated", "uncertain")]
@@ -39,8 +46,8 @@ def _events(findings: Findings, key: Key, finding: str) -> Iterator[list[Any]]:
         yield [
             findings.title(finding).lstrip(":"),
             date or None,
-            max(each.dated_by for each in mentions if each.date == date) or None,
-            status_of([*(each.status for each in mentions), *["negated"] * (date in denied)]),
+            word(max(each.dated_by for each in mentions if each.date == date) or None),
+            word(status_of([*(each.status for each in mentions), *["negated"] * (date in denied)])),
             *_value([each for each in mentions if each.value]),
             _listed(unwrapped(each.text) for each in mentions),
             len(mentions),

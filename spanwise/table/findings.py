@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Any, Callable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.sinks.entity_table import list_cues
 from spanwise.table.keys import Keys
 from spanwise.table.mentions import Key, Mention, Mentions
@@ -30,7 +30,7 @@ _NO_SECTION = Diagnostic(
 )
 _EMPTY = Diagnostic("table_empty", "there are no entities, so the table has no findings")
 _UNUSED_RULE = Diagnostic("table_map", "no entity has {pair}, which --map names")
-_STATUS_MISSING = "no entity has a status, so `mentioned` includes what the notes deny"
+_STATUS_MISSING = tr("no entity has a status, so `mentioned` includes what the notes deny")
 _UNJUDGED = Diagnostic("table_status", _STATUS_MISSING, "Tag with --then rules:status.")
 _UNMAPPED = Diagnostic(
     "table_status_unmapped",
@@ -113,7 +113,9 @@ class Findings:
         key = tuple([keys.of(document) for keys in self._keys])
         is_repeated = isinstance(document.id, PositionId) and key in self.rows
         if is_repeated and any(keys.is_id for keys in self._keys):
-            cause = "these records have no ids, and their positions repeat, so rows would mix notes"
+            cause = tr(
+                "these records have no ids, and their positions repeat, so rows would mix notes"
+            )
             raise document.error(cause, "Give --by source --by id, or give each note an id.")
         row = self.rows.setdefault(key, {})
         self._notes += 1
@@ -166,7 +168,7 @@ class Findings:
                     standing.time,
                     standing.counts,
                     span.score,
-                    list_cues(span) if quotes else None,
+                    list_cues(span, self.options.word) if quotes else None,
                     quotes.around(span.start, span.end) if quotes else None,
                     span.start,
                     span.end,
@@ -231,7 +233,7 @@ class Findings:
     def _require_types(self) -> None:
         seen = set(map(str.casefold, self.seen_types))
         absent = [name for folded, name in self._types.items() if folded not in seen]
-        types = ", ".join(sorted(self.seen_types)) or "none"
+        types = ", ".join(sorted(self.seen_types)) or tr("none")
         _miss(_NO_TYPE, absent, len(absent) < len(self._types), types=types)
 
     def _doubts(self, needs_dates: bool) -> Iterator[Diagnostic]:

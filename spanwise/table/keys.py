@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.cells import cell_text, plain_name, require_whole_id
 from spanwise.formats.io.json_values import plain_value
 from spanwise.text.document import Document
@@ -69,8 +69,10 @@ class Keys:
     def require_some(self) -> None:
         if self._known == {""}:
             names = ", ".join(["id", *self._other_names])
-            advice = f"Give --by one of: {names}. A column that was read as the id is called id."
-            raise InputError(f"no record has a value for {self._name!r}", advice)
+            advice = tr(
+                "Give --by one of: {}. A column that was read as the id is called id.", names
+            )
+            raise InputError(tr("no record has a value for {!r}", self._name), advice)
 
     def _look_up(self, document: Document) -> object:
         if self._name in document.meta:

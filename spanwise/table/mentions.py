@@ -7,13 +7,16 @@ import sqlite3
 from contextlib import closing, contextmanager
 from typing import Any, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
-from spanwise.errors import RunError
+from spanwise.errors import RunError, tr
 from spanwise.formats.io.spreadsheets import Sheet
+from spanwise.table.options import TableOptions
+from spanwise.text.facts import VALUES
 
 Key = Tuple[str, ...]
 
 _COLUMNS = ("note", "text", "status", "subject", "time", "counted", "score", "cues", "sentence")
 _IF_USED = ("code_name", "value", "unit", "date", "dated_by")
+_WORDS = {**VALUES, "dated_by": ("text", "note")}  # Any other cell is the user's own.
 
 
 class Mention(NamedTuple):
@@ -65,7 +68,7 @@ class Mentions:
 
     def sheet(
         self,
-        by: Sequence[str],
+        options: TableOptions,
         listed: Iterable[tuple[Any, ...]],
         length: int,
         first: str = "finding",
@@ -74,14 +77,19 @@ class Mentions:
         """Each of `listed` is a mention, and then its cells under the names `last`."""
         fields = [*_COLUMNS, "start", "end", *(name for name in _IF_USED if name in self._used)]
         places = list(map(Mention._fields.index, ["finding", *fields]))
+        word = options.word
 
         def rows() -> Iterator[list[Any]]:
             for mention, *more in listed:
-                shown = mention._replace(counted="yes" if mention.counted else "no")
+                shown = mention._replace(counted=word("yes" if mention.counted else "no"))
+                if options.language != "en":
+                    own = {n: getattr(shown, n) for n in _WORDS if getattr(shown, n) in _WORDS[n]}
+                    shown = shown._replace(**{name: word(each) for name, each in own.items()})
                 cells = (None if shown[at] == "" else shown[at] for at in places)
-                yield [*mention.key, *cells, *more]
+                yield [*mention.key, *cells, *map(word, more)]
 
-        return Sheet("mentions", keyed(by, [first, *fields, *last]), rows(), length, ["sentence"])
+        header = keyed(options, [first, *fields, *last])
+        return Sheet("mentions", header, rows(), length, [word("sentence")])
 
     def _found(self, condition: str, *values: str) -> Iterator[Mention]:
         query = f"SELECT mention FROM mentions {condition} ORDER BY rowid"
@@ -95,10 +103,11 @@ def waiting_mentions(in_memory: bool) -> Iterator[Mentions]:
         with closing(sqlite3.connect(":memory:" if in_memory else "")) as database:
             yield Mentions(database)
     except sqlite3.OperationalError as error:
-        advice = "Set TMPDIR to a folder with more room."
-        raise RunError(f"the mentions could not be kept on disk: {error}. {advice}") from None
+        advice = tr("Set TMPDIR to a folder with more room.")
+        raise RunError("the mentions could not be kept on disk: {}. {}", error, advice) from None
 
 
-def keyed(by: Sequence[str], names: Sequence[str]) -> list[str]:
+def keyed(options: TableOptions, names: Sequence[str]) -> list[str]:
     """The header of a sheet whose columns `names` follow the keys."""
-    return [*(f"meta.{key}" if key in names else key for key in by), *names]
+    names = list(map(options.word, names))
+    return [*(f"meta.{key}" if key in names else key for key in options.by), *names]

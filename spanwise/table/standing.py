@@ -7,14 +7,14 @@ from functools import lru_cache
 from typing import Iterable, NamedTuple
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.document import Document, Span
 from spanwise.text.facts import VALUES, is_untested
 
 _ATTRIBUTE_OF = {value: name for name, values in VALUES.items() for value in values}
 _RULE = re.compile(r"([^=]+)=(.*):([^:]*)")
 _MOST_NAMED = 20  # Unknown values. An attribute may hold free text.
-_MAP_IT = "Give it one with --map {pair}:MEANING."
+_MAP_IT = tr("Give it one with --map {pair}:MEANING.")
 _UNKNOWN = Diagnostic("unknown_value", "{pair} has no known meaning, and was ignored", _MAP_IT)
 _UNKNOWN_SUBJECT = Diagnostic(
     "unknown_subject",
@@ -71,14 +71,17 @@ class Standings:
             parts = _RULE.fullmatch(rule)
             name, value, meaning = map(_plain, parts.groups() if parts else ("", "", ""))
             if meaning not in _ATTRIBUTE_OF:
-                advice = (
+                advice = tr(
                     "Write ATTRIBUTE=VALUE:MEANING, such as assertion=absent:negated. "
-                    f"A meaning is one of {', '.join(_ATTRIBUTE_OF)}."
+                    "A meaning is one of {}.",
+                    ", ".join(_ATTRIBUTE_OF),
                 )
-                raise InputError(f"--map {rule!r} is not understood", advice)
+                raise InputError(tr("--map {!r} is not understood", rule), advice)
             meanings = self._meanings.setdefault((name, value), {})
             if meanings.setdefault(_ATTRIBUTE_OF[meaning], meaning) != meaning:
-                cause = f"--map gives {name}={value} more than one {_ATTRIBUTE_OF[meaning]}"
+                cause = tr(
+                    "--map gives {}={} more than one {}", name, value, _ATTRIBUTE_OF[meaning]
+                )
                 raise InputError(cause, "Keep one.")
         self._mapped = list({name: None for name, _ in self._meanings})
         self._unused = set(self._meanings)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, Iterator, NamedTuple, Sequence
 
 from spanwise.diagnostics import Diagnostic, report
+from spanwise.errors import tr
 from spanwise.formats.io.spreadsheets import Sheet
 from spanwise.formats.lists.study import COLUMNS, Variable
 from spanwise.table.findings import Findings, own_findings
@@ -18,7 +19,7 @@ from spanwise.text.dates import DATE, When
 from spanwise.text.document import Span
 from spanwise.text.facts import SECTION
 
-_UNCERTAIN = "uncertain"
+_UNCERTAIN = tr("uncertain")
 _MOST_LINKED = 30_000  # Cells. A link takes far more memory than its cell, and Excel has a limit.
 
 _UNMATCHED = Diagnostic(
@@ -99,7 +100,7 @@ class Study:
 
     def sheets(self, findings: Findings) -> list[Sheet]:
         """The table, its mentions by row and variable, and the definitions."""
-        by = findings.options.by
+        by, word = findings.options.by, findings.options.word
         header = [*by, *(name for each in self._variables for name in each.columns)]
         is_linked = len(findings.rows) * len(self._variables) <= _MOST_LINKED
         rows, links, listed = [], {}, 0
@@ -111,7 +112,10 @@ class Study:
             for variable, answer, roles in self._answers(findings, key):
                 if roles and is_linked and answer.cell is not None:
                     links[number, len(row) + 1] = ("mentions", listed + 2)
-                row += answer[: len(variable.columns)]
+                is_word = variable.take == "status" or answer.cell is _UNCERTAIN
+                row += (word(answer.cell) if is_word else answer.cell, answer.unit)[
+                    : len(variable.columns)
+                ]
                 listed += len(roles)
                 filled[variable.name] += answer.cell is not None and bool(answer.deciding)
                 doubts.update((variable.name, doubt) for doubt in answer.doubts)
@@ -122,19 +126,23 @@ class Study:
         defined = []
         for each in self._variables:
             name, count = each.name, findings.counts[self._findings[each.name]]
-            defined.append([*each.cells, each.meaning, filled[name], count, each.remark or None])
+            defined.append(
+                [*each.cells, word(each.meaning), filled[name], count, each.remark or None]
+            )
             if not count:
-                types = ", ".join(sorted(findings.seen_types)) or "none"
+                types = ", ".join(sorted(findings.seen_types)) or tr("none")
                 report(_UNMATCHED.about(variable=name, types=types))
             elif not filled[name] and not any(name == doubted for doubted, _ in doubts):
                 report(_UNFILLED.about(variable=name, mentions=count))
             if len(units[name]) > 1:
                 report(_UNITS.about(variable=name, units=len(units[name])))
-        about = [*COLUMNS, "meaning", "rows_filled", "mentions", "remark"]
+        about = list(map(word, [*COLUMNS, "meaning", "rows_filled", "mentions", "remark"]))
         return [
             Sheet("table", header, rows, len(rows), links=links),
-            findings.mentions.sheet(by, self._listed(findings), listed, "variable", ["role"]),
-            Sheet("variables", about, defined, len(defined), ["match", "meaning"]),
+            findings.mentions.sheet(
+                findings.options, self._listed(findings), listed, "variable", ["role"]
+            ),
+            Sheet("variables", about, defined, len(defined), [word("match"), word("meaning")]),
         ]
 
     def _answers(
@@ -155,7 +163,7 @@ class Study:
                 for each in in_order(list(roles)):
                     shown = each._replace(finding=variable.name, counted=not roles[each])
                     decides = _place(each) in deciding
-                    yield shown, roles[each] or ("gives the cell" if decides else None)
+                    yield shown, roles[each] or (tr("gives the cell") if decides else None)
 
 
 def _place(mention: Mention) -> tuple[int, int, str]:
@@ -174,20 +182,20 @@ def _answer(
         own = converted(each, variable.unit) if variable.unit else each
         inside = is_within(each, start, variable.days) if start else not variable.after
         reasons = {
-            "not the patient's own": each.subject not in (None, "patient"),
-            "hypothetical or not done": not each.counted,
-            "not affirmed": variable.take != "status" and each.status != "affirmed",
-            "no value": variable.has_value and not each.value,
-            f"no date in {variable.after}": variable.after and not start,
-            "outside the window": inside is False,
-            "another unit": not own,
+            tr("not the patient's own"): each.subject not in (None, "patient"),
+            tr("hypothetical or not done"): not each.counted,
+            tr("not affirmed"): variable.take != "status" and each.status != "affirmed",
+            tr("no value"): variable.has_value and not each.value,
+            tr("no date in {}", variable.after): variable.after and not start,
+            tr("outside the window"): inside is False,
+            tr("another unit"): not own,
             # An undated denial may be of any time, so it says nothing of this one.
-            "no date": inside is None and not each.date and each.status == "negated",
+            tr("no date"): inside is None and not each.date and each.status == "negated",
         }
         roles[each] = next((reason for reason, holds in reasons.items() if holds), None)
         if own and not roles[each]:
             (sure if inside else unsure).append(own)
-            roles[each] = None if inside else "may be in the window"
+            roles[each] = None if inside else tr("may be in the window")
     if variable.after and not start:
         return _Answer(anchor if mentions else None), roles
     answer = _take(variable, sure)

@@ -46,12 +46,12 @@ def wide_sheets(findings: Findings) -> list[Sheet]:
     if more and options.values != "all" and not any(findings.dated_by):
         report(_FILE_ORDER.about(kept=options.values))
     header = [*options.by, *map(findings.title, columns)]
-    header += (f"value:{findings.title(name)}" for name in more)
+    header += (f"{options.word('value')}:{findings.title(name)}" for name in more)
     kept = set(columns)
     listed = ((each,) for each in findings.mentions if each.finding in kept)
     return [
         Sheet("table", header, _rows(findings, columns, more), len(findings.rows)),
-        findings.mentions.sheet(options.by, listed, sum(map(findings.counts.__getitem__, kept))),
+        findings.mentions.sheet(options, listed, sum(map(findings.counts.__getitem__, kept))),
     ]
 
 
@@ -62,7 +62,7 @@ def _rows(findings: Findings, columns: list[str], more: list[str]) -> Iterator[l
         cells: list[str | None] = [*key, *[None] * len(columns)]
         for name, bits in row.items():
             if name in position:
-                cells[position[name]] = word_of(bits)
+                cells[position[name]] = findings.options.word(word_of(bits))
         for name in more:
             found = findings.mentions.of(key, name) if row.get(name, 0) & HAS_VALUE else []
             texts = _values(valued(found), kept, any(findings.dated_by)) if found else []

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.store.model_folder import DAMAGE, ModelFolder, damaged_manifest
 from spanwise.tasks.base import BaseTask
 from spanwise.tasks.task import Task
@@ -26,8 +26,10 @@ def find_task(name: str) -> type[BaseTask]:
         from importlib_metadata import entry_points
     offered = {each.name: each for each in entry_points(group="spanwise.tasks")}
     if name not in offered:
-        advice = f"Choose from {', '.join([*TASKS, *offered])}, or install the package that has it."
-        raise InputError(f"there is no task {name!r}", advice)
+        advice = tr(
+            "Choose from {}, or install the package that has it.", ", ".join([*TASKS, *offered])
+        )
+        raise InputError(tr("there is no task {!r}", name), advice)
     task: type[BaseTask] = offered[name].load()
     return task
 
@@ -36,7 +38,7 @@ def graph_task(name: str, path: Path | None = None) -> type[Task]:
     """`path` is the model that names it."""
     kind = find_task(name)
     if not issubclass(kind, Task):
-        cause = f"a model of {name} has no backbone, and scores no units"
+        cause = tr("a model of {} has no backbone, and scores no units", tr(name))
         raise InputError(cause, "Give a model of another task.", path)
     return kind
 

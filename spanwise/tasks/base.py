@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, Iterable, Mapping, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.scoring import Scores, SeenIndex, score_documents
 from spanwise.settings import Settings
@@ -19,7 +19,9 @@ class BaseTask(ABC):
     """What is asked, and how the answers are scored. A model folder keeps `labels` and `state`."""
 
     name: ClassVar[str]
-    labels_go: ClassVar[str] = "beside token_data.txt, put label_data.txt"  # Advice, if none are.
+    labels_go: ClassVar[str] = tr(
+        "beside token_data.txt, put label_data.txt"
+    )  # Advice, if none are.
     nests: ClassVar[bool] = False  # Whether the entities that it finds may overlap.
     # Whether an entity with no answer is an example too, as one in no relation is.
     learns_from_bare_entities: ClassVar[bool] = False
@@ -76,8 +78,8 @@ class BaseTask(ABC):
     def require_answers(cls, corpus: Corpus) -> None:
         if not any(map(cls.answers, corpus.documents)):
             raise InputError(
-                f"there are no labelled {cls.name} here",
-                f"Training and evaluation need labels: {cls.labels_go}.",
+                tr("there are no labelled {} here", tr(cls.name)),
+                tr("Training and evaluation need labels: {}.", cls.labels_go),
                 corpus.path,
             )
 

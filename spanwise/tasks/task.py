@@ -20,7 +20,7 @@ from typing import (
 
 import numpy as np
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.settings import HeadConfig, Settings
 from spanwise.tasks.base import BaseTask
@@ -148,7 +148,9 @@ class Task(BaseTask):
     # Learning from a teacher, if the task can.
 
     def check_teacher(self, teacher: Task) -> None:
-        raise InputError(f"a model of {self.name} cannot be taught", "Leave --teacher out.")
+        raise InputError(
+            tr("a model of {} cannot be taught", tr(self.name)), "Leave --teacher out."
+        )
 
     def taught_by(
         self, teacher: Task, scored: Sequence[UnitScores], labelled: int, weight: float

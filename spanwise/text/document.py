@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, Dict, Iterable, Mapping, Sequence, Tuple
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.drawing import draw_record
 
 Offsets = Tuple[int, int]  # [start, end)
@@ -112,7 +112,7 @@ class Document:
         for start, end in self.tokens or ():
             if not previous_end <= start < end <= len(self.text):
                 raise self.error(
-                    f"token [{start}, {end}) is empty, out of order or outside the text",
+                    tr("token [{}, {}) is empty, out of order or outside the text", start, end),
                     "List tokens as [start, end) offsets, from left to right.",
                 )
             previous_end = end
@@ -120,8 +120,12 @@ class Document:
     def _checked(self, span: Span) -> Span:
         if not 0 <= span.start < span.end <= len(self.text):
             raise self.error(
-                f"entity [{span.start}, {span.end}) is empty or outside the text of "
-                f"{len(self.text)} characters",
+                tr(
+                    "entity [{}, {}) is empty or outside the text of {} characters",
+                    span.start,
+                    span.end,
+                    len(self.text),
+                ),
                 "Offsets count code points from 0, and the end is exclusive.",
             )
         if isinstance(span.codes, str):  # It would be written as a code for each character.
@@ -141,7 +145,7 @@ class Document:
             if head and tail:
                 linked.append(Relation(head, tail, relation.type, relation.score))
             elif not isinstance(self.relations, _Linked):
-                cause = f"an end of a {relation.type} relation is not among the entities"
+                cause = tr("an end of a {} relation is not among the entities", relation.type)
                 raise self.error(cause, "Give it two of the document's own entities.")
         return _Linked(sorted(linked))
 

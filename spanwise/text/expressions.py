@@ -8,7 +8,7 @@ from typing import Any, Iterator, NamedTuple
 
 import re2
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.document import Offsets
 from spanwise.text.folding import Table, standard_table
 from spanwise.text.units import HAN
@@ -28,15 +28,15 @@ _CLASSES = {
     r"\w": rf"\w\x{{d8}}-\x{{52f}}{HAN}",
     r"\W": r"\x00-/:-@\[-^`{-\x{d7}\x{530}-\x{33ff}\x{a000}-\x{10ffff}",
 }
-_ADVICE = "Put a backslash before a character that stands for itself, as in \\( or \\+."
+_ADVICE = tr("Put a backslash before a character that stands for itself, as in \\( or \\+.")
 _UNSUPPORTED = {
     r"\(\?<?[=!]|\(\?<$": (
-        "it looks ahead or behind, which is not supported",
-        "Match the words around it too, or use \\b.",
+        tr("it looks ahead or behind, which is not supported"),
+        tr("Match the words around it too, or use \\b."),
     ),
     r"\\[1-9]|\(\?P(?:=|$)": (
-        "it refers back to a group, which is not supported",
-        "Repeat the group.",
+        tr("it refers back to a group, which is not supported"),
+        tr("Repeat the group."),
     ),
 }
 
@@ -59,7 +59,7 @@ class Expression:
             self._compiled = re2.compile(_PART.sub(self._for_re2, pattern), options)
         except re2.error as error:
             cause, advice = _explained(error.args[0].decode(errors="replace"))
-            raise InputError(f"the pattern is faulty: {cause}", advice, path, line) from None
+            raise InputError(tr("the pattern is faulty: {}", cause), advice, path, line) from None
         self._numbers = [self._compiled.groupindex[f"g{at}"] for at in range(len(self._names))]
 
     def is_in(self, text: str) -> bool:
@@ -131,5 +131,5 @@ def _explained(fault: str) -> tuple[str, str]:
         if re.match(spelling, where):
             return explanation
     if "repetition size" in cause or "too large" in cause:
-        return cause, "Repeat a part at most 1,000 times, with the smaller number first."
+        return cause, tr("Repeat a part at most 1,000 times, with the smaller number first.")
     return fault if len(where) < 6 else cause, _ADVICE

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Iterable, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.document import Span
 from spanwise.text.schemes import OUTSIDE, Tag, TagStyle, decode_tags, encode_tags, infer_spelling
 
@@ -30,11 +30,13 @@ class LabelSet:
             tag = None if name in MARKERS else style.parse(name)
             if tag is None and name not in MARKERS:
                 raise InputError(
-                    f"the label {name!r} is not a tag",
+                    tr("the label {!r} is not a tag", name),
                     "Write labels as O, B-TYPE and I-TYPE, or as TYPE-B and TYPE-I.",
                 )
             if self.names.count(name) > 1 or (tag and tag in self.tags):
-                raise InputError(f"the label {name!r} is listed twice", "List each label once.")
+                raise InputError(
+                    tr("the label {!r} is listed twice", name), "List each label once."
+                )
             self.tags.append(tag)
         self.scheme = "bioes" if any(tag and tag.role in "ES" for tag in self.tags) else "bio"
         self.types = sorted({tag.type for tag in self.tags if tag and tag != OUTSIDE})
@@ -84,13 +86,17 @@ def _tags_of(types: Iterable[str], scheme: str) -> list[Tag]:
 
 def parse_label_file(text: str, path: Path) -> LabelSet:
     """Reads a label per line, a JSON list, or a JSON object from label to id."""
-    advice = 'Write a label per line, or a JSON object such as {"<pad>": 0, "O": 1, "B-DRUG": 2}.'
+    advice = tr(
+        'Write a label per line, or a JSON object such as {"<pad>": 0, "O": 1, "B-DRUG": 2}.'
+    )
     names = [line.strip() for line in text.splitlines() if line.strip()]
     if text.lstrip().startswith("{") or text.lstrip()[1:].lstrip().startswith('"'):
         try:
             listed = json.loads(text)
         except json.JSONDecodeError as error:
-            raise InputError(f"broken JSON ({error.msg})", advice, path, error.lineno) from None
+            raise InputError(
+                tr("broken JSON ({})", error.msg), advice, path, error.lineno
+            ) from None
         if isinstance(listed, dict):
             ids = list(listed.values())
             if any(type(index) is not int for index in ids) or sorted(ids) != [*range(len(ids))]:

@@ -6,7 +6,7 @@ from typing import Callable, Dict, Sequence, Tuple
 
 from tokenizers import Tokenizer
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.document import Offsets
 from spanwise.text.rules import TextRules
 from spanwise.text.terms import Terms
@@ -31,7 +31,7 @@ def special_piece(role: str, id_of: Callable[[str], int | None]) -> tuple[str, i
         found = id_of(piece)
         if found is not None:
             return piece, found
-    cause = f"the vocabulary lacks {SPECIAL_PIECES[role][0]}"
+    cause = tr("the vocabulary lacks {}", SPECIAL_PIECES[role][0])
     raise InputError(cause, "Use the one that came with the checkpoint.")
 
 

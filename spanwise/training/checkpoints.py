@@ -54,7 +54,7 @@ class Checkpoints:
                 for name in reader.get_variable_to_shape_map():
                     reader.get_tensor(name)  # Verifies its checksum.
             except (IndexError, OSError, RuntimeError, TypeError, ValueError, tf.errors.OpError):
-                warn(f"the checkpoint of step {step} is damaged; going back to the state before.")
+                warn("the checkpoint of step {} is damaged; going back to the state before.", step)
                 self._remove(step)
                 continue
             self._point_at(step)

@@ -9,10 +9,10 @@ import socket
 from dataclasses import dataclass, field
 
 from spanwise.devices import gpu_count
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 _JOBS = ("chief", "worker")
-_EXAMPLE = (
+_EXAMPLE = tr(
     'Write it as {"cluster": {"worker": ["a:2222", "b:2222"]}, '
     '"task": {"type": "worker", "index": 0}}, or unset it to train on this machine alone.'
 )
@@ -29,7 +29,7 @@ class Cluster:
     def find(cls, devices: int) -> Cluster:
         if 0 < gpu_count() < devices:
             raise InputError(
-                f"--num_devices is {devices}, but TensorFlow sees {gpu_count()} GPU(s)",
+                tr("--num_devices is {}, but TensorFlow sees {} GPU(s)", devices, gpu_count()),
                 "Lower it, or check CUDA_VISIBLE_DEVICES.",
             )
         try:
@@ -40,8 +40,8 @@ class Cluster:
             cluster = cls(devices, config["cluster"], task["type"], int(task.get("index", 0)))
             cluster._check()
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            reason = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"TF_CONFIG cannot be used ({reason})", _EXAMPLE) from None
+            reason = tr("it lacks {}", error) if isinstance(error, KeyError) else error
+            raise InputError(tr("TF_CONFIG cannot be used ({})", reason), _EXAMPLE) from None
         return cluster
 
     def _check(self) -> None:

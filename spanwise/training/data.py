@@ -11,7 +11,7 @@ from spanwise.console import say, warn
 from spanwise.corpus import hold_out, quick_checks
 from spanwise.corpus.grouping import same_patient
 from spanwise.diagnostics import report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, read_corpus
 from spanwise.scoring.seen import SeenIndex, is_seen
 from spanwise.settings import Settings
@@ -55,11 +55,12 @@ def prepare_data(
         )
         for part in (train_documents, dev_documents):
             if not any(map(task.answers, part)):
-                cause = f"there is no dev set, and too few {task.name} to hold one out"
+                cause = tr("there is no dev set, and too few {} to hold one out", tr(task.name))
                 raise InputError(cause, "Label more text, or give --dev_file.", train.path)
         say(
-            f"There is no dev set, so {len(dev_documents)} of the {len(train.documents)} training "
-            "records are held out as one."
+            "There is no dev set, so {} of the {} training records are held out as one.",
+            len(dev_documents),
+            len(train.documents),
         )
     else:
         train_documents, dev_documents = train.documents, dev.documents
@@ -120,19 +121,27 @@ def report_fit(task: BaseTask, train: Corpus, piece_map: PieceMap, max_seq_lengt
         )
     rate = counts["unknown"] / max(counts["pieces"], 1)
     say(
-        f"Training set: {len(train.documents):,} records, tagged by {train.units}; "
-        f"{counts['pieces']:,} pieces, {rate:.2%} of them [UNK]."
+        "Training set: {:,} records, tagged by {}; {:,} pieces, {:.2%} of them [UNK].",
+        len(train.documents),
+        tr(train.units),
+        counts["pieces"],
+        rate,
     )
     if rate > _HIGH_UNKNOWN_RATE:
         warn("that [UNK] rate is high. Check the backbone's language, and --do_lower_case.")
     problems = {
-        "misaligned": "entities do not start and end where units do, and are trained as the "
-        "units they touch. --units=char can reach any offset but white space.",
-        "oversized": "units have more pieces than a window, and are read by their first pieces. "
-        "Raise --max_seq_length.",
-        "cut": "entities are longer than a window, and cannot be learnt whole. "
-        "Raise --max_seq_length.",
+        "misaligned": tr(
+            "entities do not start and end where units do, and are trained as the "
+            "units they touch. --units=char can reach any offset but white space."
+        ),
+        "oversized": tr(
+            "units have more pieces than a window, and are read by their first pieces. "
+            "Raise --max_seq_length."
+        ),
+        "cut": tr(
+            "entities are longer than a window, and cannot be learnt whole. Raise --max_seq_length."
+        ),
     }
     for key, message in problems.items():
         if counts[key]:
-            warn(f"{counts[key]:,} {message}")
+            warn("{:,} {}", counts[key], message)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from spanwise.errors import RunError
+from spanwise.errors import RunError, tr
 from spanwise.training.batching import BatchPlan
 
 _WARM_STEPS, _FEWEST_STEPS, _TRIAL_SECONDS = 2, 3, 20
@@ -41,8 +41,12 @@ class Deadline:
         needed = (sum(plan.step_pieces) + scoring) / speed
         if before + needed > _ACCEPTED * self._seconds:
             error = TooSlow(
-                f"this run would take about {(before + needed) / 60:,.0f} minutes, at {speed:,.0f} "
-                "pieces a second. Lower --num_train_epochs, or raise --max_minutes."
+                tr(
+                    "this run would take about {:,.0f} minutes, at {:,.0f} "
+                    "pieces a second. Lower --num_train_epochs, or raise --max_minutes.",
+                    (before + needed) / 60,
+                    speed,
+                )
             )
             error.share = max(_ADVISED * self._seconds - before, 0) / needed
             raise error

@@ -20,7 +20,7 @@ import numpy as np
 from spanwise.compat import run_on_replicas, tf
 from spanwise.console import say
 from spanwise.devices import gpu_count, session_config
-from spanwise.errors import InputError, RunError
+from spanwise.errors import InputError, RunError, tr
 from spanwise.layers.replicas import own_copy, sum_over_replicas
 from spanwise.training.cluster import Cluster
 
@@ -113,10 +113,10 @@ class DistributedTrainer:
             self._server = tf.distribute.Server(jobs, cluster.job, cluster.index, config=config)
         except tf.errors.OpError:
             raise InputError(
-                f"this machine cannot listen at {cluster.addresses[cluster.rank]}",
+                tr("this machine cannot listen at {}", cluster.addresses[cluster.rank]),
                 "Give it a free port in TF_CONFIG.",
             ) from None
-        say(f"Machine {cluster.rank + 1} of {cluster.machines} is waiting for the others.")
+        say("Machine {} of {} is waiting for the others.", cluster.rank + 1, cluster.machines)
         return str(self._server.target)
 
     def _meet(self, settings: Any) -> None:
@@ -215,7 +215,7 @@ def _strategy(cluster: Cluster) -> Any:
     if cluster.devices != max(gpu_count(), 1):
         raise InputError(
             "with TF_CONFIG, a machine trains on all of the GPUs that it sees, or on one CPU",
-            f"Give --num_devices={max(gpu_count(), 1)}, or set CUDA_VISIBLE_DEVICES.",
+            tr("Give --num_devices={}, or set CUDA_VISIBLE_DEVICES.", max(gpu_count(), 1)),
         )
     # The ring, unlike NCCL, does not mind in which order the sums of one pass are started.
     experimental = tf.distribute.experimental

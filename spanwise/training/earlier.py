@@ -15,7 +15,7 @@ from spanwise.encoders.backbones import (
     backbone_only,
     digest_files,
 )
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.inference.tensorflow_backend import open_weights
 from spanwise.settings import Settings
 from spanwise.store.model_folder import (
@@ -41,7 +41,7 @@ class EarlierModel(Backbone):
     def __init__(self, folder: ModelFolder, is_parent: bool = True) -> None:
         """A parent also gives its settings, and a score to beat."""
         if folder.info.members:
-            advice = "Continue each member, or let it teach a model with --teacher."
+            advice = tr("Continue each member, or let it teach a model with --teacher.")
             raise InputError("an ensemble cannot be trained further", advice, folder.path)
         self.folder, self.is_parent = folder, is_parent
         run = RunFolder.around(folder.path)
@@ -65,9 +65,9 @@ class EarlierModel(Backbone):
         if not path:
             return None
         run = RunFolder(settings.actions.output_dir)
-        run.require_apart(path, "the model that it starts from")
+        run.require_apart(path, tr("the model that it starts from"))
         if encoder.bert_config_file or encoder.vocab_file:
-            advice = "Leave --bert_config_file and --vocab_file out."
+            advice = tr("Leave --bert_config_file and --vocab_file out.")
             raise InputError("a trained model has its own config and vocabulary", advice, path)
         recorded = run.resumed_settings()  # A run that began without a parent goes on so.
         return cls(ModelFolder.open(path), not recorded or HAS_PARENT in recorded)
@@ -81,14 +81,16 @@ class EarlierModel(Backbone):
         if not (settings.data.label_file or settings.training.teacher):
             own.update(self.task.flags())
         if "head" in settings.given and settings.head.name != info.head["name"]:
-            warn(f"--head={settings.head.name} replaces the earlier model's {info.head['name']}.")
+            warn(
+                "--head={} replaces the earlier model's {}.", settings.head.name, info.head["name"]
+            )
         taken = settings.inheriting(own)
         if taken:
-            say(f"From the model that it continues, this run takes {' '.join(as_flags(taken))}.")
+            say("From the model that it continues, this run takes {}.", " ".join(as_flags(taken)))
         unused = settings.for_new_vectors() if info.backbone["model_type"] == "word2vec" else []
         if unused:
             flags = ", ".join(f"--{name}" for name in unused)
-            say(f"The model keeps its own vectors and term list, so this has no effect: {flags}.")
+            say("The model keeps its own vectors and term list, so this has no effect: {}.", flags)
         return settings.with_flags({**taken, **dict.fromkeys(unused)})
 
     def can_stand_in_for(self, info: ModelInfo, task: Task) -> bool:
@@ -112,7 +114,11 @@ class EarlierModel(Backbone):
         missing = [name for name, shape in wanted.items() if self._shapes.get(name) != shape]
         if missing:
             raise InputError(
-                f"this model lacks {len(missing)} tensors of the backbone, such as {missing[0]}",
+                tr(
+                    "this model lacks {} tensors of the backbone, such as {}",
+                    len(missing),
+                    missing[0],
+                ),
                 "Start from it with the backbone that it was trained with.",
                 self.folder.path,
             )
@@ -132,9 +138,9 @@ class EarlierModel(Backbone):
                 yield name, value
         keys = self._new_task.label_keys()
         shared = sum(key in self.task.label_keys() for key in keys)
-        say(f"Starting from {self.folder.path}, which has {shared} of the {len(keys)} labels.")
+        say("Starting from {}, which has {} of the {} labels.", self.folder.path, shared, len(keys))
         if fresh:
-            say(f"Its head differs, so these start anew: {', '.join(fresh)}.")
+            say("Its head differs, so these start anew: {}.", ", ".join(fresh))
 
     def _has_same_features(self, shapes: Shapes) -> bool:
         """Whether the layers between the backbone and the output layers are the same."""

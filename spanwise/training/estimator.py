@@ -8,7 +8,7 @@ from typing import Any, Callable, Sequence
 from spanwise.compat import tf
 from spanwise.console import warn
 from spanwise.devices import session_config
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.settings import DeviceSettings, Settings
 from spanwise.training.batching import BatchPlan
 
@@ -66,6 +66,8 @@ def _tpu_options(devices: DeviceSettings) -> dict[str, Any]:
         resolver = tf.distribute.cluster_resolver.TPUClusterResolver
         cluster = resolver(devices.tpu_name, zone=devices.tpu_zone, project=devices.gcp_project)
     except (ImportError, OSError, RuntimeError, ValueError) as error:
-        advice = "Check --tpu_name, --tpu_zone and --gcp_project, or give --master."
-        raise InputError(f"the TPU {devices.tpu_name!r} was not found ({error})", advice) from None
+        advice = tr("Check --tpu_name, --tpu_zone and --gcp_project, or give --master.")
+        raise InputError(
+            tr("the TPU {!r} was not found ({})", devices.tpu_name, error), advice
+        ) from None
     return {"tpu_config": config, "cluster": cluster}

@@ -6,6 +6,7 @@ import time
 from dataclasses import fields, replace
 
 from spanwise.console import say, warn
+from spanwise.errors import tr
 from spanwise.files import write_json
 from spanwise.formats import Corpus, write_corpus
 from spanwise.inference.model import FittedModel
@@ -28,7 +29,11 @@ class FittingJob:
         groups = (settings.encoder, settings.head, settings.training, settings.devices)
         unused = settings.given & {flag_of(each) for group in groups for each in fields(group)}
         for flag in sorted(unused - {"seed"}):
-            warn(f"--{flag} has no effect: a model of {kind.name} has no backbone and no epochs.")
+            warn(
+                "--{} has no effect: a model of {} has no backbone and no epochs.",
+                flag,
+                tr(kind.name),
+            )
         self._settings, seed = settings, settings.training.seed
         self._data = prepare_data(kind, train, dev, settings)
         self._task = kind.for_corpus(train, settings)
@@ -66,11 +71,11 @@ class FittingJob:
                 write_corpus(data.dev, run.dev_file(data.dev_is_held_out), "jsonl")
                 self._fit(run)
             run.mark_finished()
-        say(f"The model is in {run.model}")
+        say("The model is in {}", run.model)
 
     def _fit(self, run: RunFolder) -> None:
         task, dev, started = self._task, self._data.dev, time.monotonic()
-        say(f"Learning {task.name} from {len(self._data.train.documents):,} records.")
+        say("Learning {} from {:,} records.", tr(task.name), len(self._data.train.documents))
         parameters = task.fit(self._data.train.documents, self._settings.training.seed)
         seconds = round(time.monotonic() - started, 1)
         tagger = Tagger([FittedModel(self.info, task)], guess_codes=True)
@@ -83,4 +88,4 @@ class FittingJob:
             (folder / FITTED).mkdir()
             task.save(folder / FITTED)
         run.write_history([Evaluation(_STEP, 1.0, seconds, None, task.digest(dev), summary)])
-        say(f"Dev {scores.headline}, with --guess_codes. Without it, a doubtful code is left out.")
+        say("Dev {}, with --guess_codes. Without it, a doubtful code is left out.", scores.headline)

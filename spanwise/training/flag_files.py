@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 _FLAGFILE = ("--flagfile", "-flagfile")
 
@@ -32,5 +32,5 @@ def _find_config(name: str, configs: Path) -> str:
         if os.path.normpath(name) in (stem, file.name, os.path.join("configs", file.name)):
             return str(file)
     raise InputError(
-        "there is no such flag file", f"Give a path, or one of: {', '.join(shipped)}.", name
+        "there is no such flag file", tr("Give a path, or one of: {}.", ", ".join(shipped)), name
     )

@@ -47,7 +47,7 @@ def recipe_flags(model: ModelFolder, overrides: Sequence[str]) -> list[str]:
         "teacher": run and "teacher_digest" in run.settings(),
     }
     for name in (name for name in had if had[name] and name not in f"{list(origin)} {changed}"):
-        warn(f"the folds lack this model's --{name}. Add --train_flag=--{name}=PATH.")
+        warn("the folds lack this model's --{}. Add --train_flag=--{}=PATH.", name, name)
     rules = model.text_rules()
     outcome = {**info.shape(), "line_breaks": rules.line_breaks, "fold_text": rules.cuts_tokens}
     if rules.folding and not info.do_lower_case:  # Naming it would also stop the folding of case.
@@ -70,7 +70,7 @@ def cross_validated(
     parts = divide(documents, shares, seed=0)
     write_text(folder / _MARKER, "")
     for name, held_out in parts.items():
-        say(f"== {name} of {folds}: judging {len(held_out):,} records")
+        say("== {} of {}: judging {:,} records", name, folds, len(held_out))
         rest = [document for other in parts if other != name for document in parts[other]]
         run = folder / name
         run_recipe(["--do_train", "--nodo_export", *flags, f"--output_dir={run}"], {"train": rest})

@@ -9,7 +9,7 @@ from typing import Any, Callable, Iterable, Tuple
 import numpy as np
 
 from spanwise.compat import cause_of, tf
-from spanwise.errors import RunError
+from spanwise.errors import RunError, tr
 from spanwise.layers.signals import published
 from spanwise.training.batching import BatchPlan
 from spanwise.training.checkpoints import Checkpoints, Tally
@@ -80,7 +80,7 @@ class TrainingHook(StoppableHook):
         scalars = {name: float(value) for name, value in run_values.results.items()}
         if not all(map(math.isfinite, scalars.values())):
             raise RunError(
-                f"the loss or its gradient became NaN at step {self._tally.step + 1}. "
+                tr("the loss or its gradient became NaN at step {}. ", self._tally.step + 1)
                 + DIVERGED_ADVICE
             )
         units = scalars.pop("units", 1.0)

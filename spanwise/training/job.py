@@ -17,7 +17,7 @@ from spanwise.encoders.config import usable_positions
 from spanwise.encoders.families import FAMILIES
 from spanwise.encoders.vocabulary import read_vocabulary
 from spanwise.encoders.word2vec import Word2VecBackbone
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions, read_reporting
 from spanwise.formats.lists.terms import TermList
 from spanwise.layers.heads import HEADS
@@ -221,8 +221,10 @@ def _check_model(
     encoder, devices, kind = settings.encoder, settings.devices, config["model_type"]
     if encoder.backbone not in (None, kind):
         source = encoder.init_checkpoint or encoder.bert_config_file
-        advice = "Leave --backbone out, or name another checkpoint."
-        raise InputError(f"--backbone is {encoder.backbone}, but {source} is {kind}", advice)
+        advice = tr("Leave --backbone out, or name another checkpoint.")
+        raise InputError(
+            tr("--backbone is {}, but {} is {}", encoder.backbone, source, kind), advice
+        )
     replace(settings, encoder=replace(encoder, backbone=kind)).check_needs()
     if encoder.reference_encoder and not IS_TF1:
         raise InputError("--reference_encoder needs TensorFlow 1.15", "Set SPANWISE_ENV=tf1.")
@@ -231,33 +233,43 @@ def _check_model(
     if devices.use_tpu and not HEADS[head.name].runs_on_tpu:
         usable = ", ".join(name for name, each in HEADS.items() if each.runs_on_tpu)
         raise InputError(
-            f"the {head.name} head has no TPU kernel", f"With --use_tpu, use {usable}."
+            tr("the {} head has no TPU kernel", head.name), tr("With --use_tpu, use {}.", usable)
         )
     if 0 < (devices.max_batch_pieces or 0) < encoder.max_seq_length:
-        cause = f"--max_batch_pieces is {devices.max_batch_pieces}, less than one window"
+        cause = tr("--max_batch_pieces is {}, less than one window", devices.max_batch_pieces)
         raise InputError(cause, "Raise it to --max_seq_length or more, or lower that.")
     if vocab_size > config["vocab_size"]:
         raise InputError(
-            f"the vocabulary has {vocab_size} entries, but the model's vocab_size is "
-            f"{config['vocab_size']}",
+            tr(
+                "the vocabulary has {} entries, but the model's vocab_size is {}",
+                vocab_size,
+                config["vocab_size"],
+            ),
             "Use the --vocab_file that came with the checkpoint.",
             encoder.vocab_file,
         )
     if (encoder.num_layers or 0) > config["num_hidden_layers"]:
-        cause = f"--num_layers is {encoder.num_layers}, but the backbone has "
-        raise InputError(f"{cause}{config['num_hidden_layers']}", "Lower it or leave it out.")
+        cause = tr(
+            "--num_layers is {}, but the backbone has {}",
+            encoder.num_layers,
+            config["num_hidden_layers"],
+        )
+        raise InputError(cause, "Lower it or leave it out.")
     layers = encoder.num_layers or config["num_hidden_layers"]
     if (encoder.freeze_layers or 0) > layers:
-        cause = f"--freeze_layers is {encoder.freeze_layers}, but the encoder has {layers}"
+        cause = tr("--freeze_layers is {}, but the encoder has {}", encoder.freeze_layers, layers)
         raise InputError(cause, "Lower it or leave it out.")
     if encoder.freeze_layers and FAMILIES[kind].shares_layers:
-        cause = "this backbone's layers share their weights, so some cannot be frozen alone"
+        cause = tr("this backbone's layers share their weights, so some cannot be frozen alone")
         raise InputError(cause, "Give --freeze_layers=0.")
     if encoder.num_layers and config.get("num_hidden_groups", 1) > 1:
         raise InputError("--num_layers would regroup this ALBERT's layers", "Leave it out.")
     if encoder.max_seq_length > usable_positions(config):
         raise InputError(
-            f"--max_seq_length is {encoder.max_seq_length}, but the backbone has only "
-            f"{usable_positions(config)} positions",
+            tr(
+                "--max_seq_length is {}, but the backbone has only {} positions",
+                encoder.max_seq_length,
+                usable_positions(config),
+            ),
             "Lower it. Longer texts are cut into windows, and lose nothing.",
         )

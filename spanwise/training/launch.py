@@ -6,7 +6,7 @@ from typing import Callable
 
 from spanwise.compat import cause_of, tf
 from spanwise.console import say, use_utf8
-from spanwise.errors import InputError, RunError, from_os_error
+from spanwise.errors import InputError, RunError, from_os_error, tr
 from spanwise.training.allocator import keep_freed_memory
 
 _INTERRUPTED = 130
@@ -31,8 +31,8 @@ def launch(work: Callable[[], object], report: Callable[[Exception], object] | N
     except (InputError, RunError) as error:
         failure = error
     except OSError as error:
-        failure = from_os_error(error, "Mend that, then repeat the command.")
+        failure = from_os_error(error, tr("Mend that, then repeat the command."))
     except _DISK_ERRORS as error:
-        failure = RunError(f"{cause_of(error)}. Mend that, then repeat the command.")
-    report(failure) if report else say(f"error: {failure}")
+        failure = RunError("{}. Mend that, then repeat the command.", cause_of(error))
+    report(failure) if report else say("error: {}", failure)
     return failure.exit_code

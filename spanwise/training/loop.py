@@ -47,24 +47,25 @@ def train_to_the_end(
         else:
             hooks = [hook] if tally.step else [InitialWeightsHook(initial_weights), hook]
             if tally.step:
-                say(f"Resuming from step {tally.step} of {plan.step_count}.")
+                say("Resuming from step {} of {}.", tally.step, plan.step_count)
             with _stopping_on_signal(hook):
                 trainer.train(checkpoints.prefix(tally.step) if tally.step else None, hooks)
     if hook.interrupted:
-        say(f"Stopped and saved at step {tally.step}. The same command resumes from there.")
+        say("Stopped and saved at step {}. The same command resumes from there.", tally.step)
         raise KeyboardInterrupt
     if hook.is_out_of_time:
-        say(f"The time is up at step {tally.step} of {plan.step_count}.")
+        say("The time is up at step {} of {}.", tally.step, plan.step_count)
     elif not (selection.has_scored(plan.step_count) or selection.should_stop):
-        raise RunError(f"training ended at step {tally.step}, too soon. Repeat the command.")
+        raise RunError("training ended at step {}, too soon. Repeat the command.", tally.step)
     run.mark_finished()
     if selection.should_stop and tally.step < plan.step_count:
-        say(f"Stopped early at step {tally.step}: dev F1 was no longer rising.")
+        say("Stopped early at step {}: dev F1 was no longer rising.", tally.step)
     selection.conclude()
     if plan.step_count < _FEW_STEPS and not selection.should_stop:
         say(
-            f"That took only {plan.step_count} steps. More --num_train_epochs or a smaller "
-            "--train_batch_size, in a new --output_dir, will probably score better."
+            "That took only {} steps. More --num_train_epochs or a smaller "
+            "--train_batch_size, in a new --output_dir, will probably score better.",
+            plan.step_count,
         )
 
 

@@ -75,13 +75,15 @@ def train_in_memory(train: Callable[[BatchPlan], None], plan: BatchPlan, may_ret
             )
         if not may_retry:
             raise RunError(
-                f"out of memory, with {2 * plan.half_budget} pieces at a time. Give a lower "
+                "out of memory, with {} pieces at a time. Give a lower "
                 "--max_batch_pieces, or add --recompute. Neither changes the update, so the run "
-                "resumes in the same folder."
+                "resumes in the same folder.",
+                2 * plan.half_budget,
             )
         warn(
-            f"out of memory. Going on from the last checkpoint with {plan.half_budget} pieces at "
-            "a time, which gives the same updates. --max_batch_pieces sets that from the start."
+            "out of memory. Going on from the last checkpoint with {} pieces at "
+            "a time, which gives the same updates. --max_batch_pieces sets that from the start.",
+            plan.half_budget,
         )
         plan = plan.split_anew(plan.half_budget)
         gc.collect()  # A closed session keeps its variables until it is collected.

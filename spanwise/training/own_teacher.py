@@ -46,11 +46,11 @@ def with_own_teacher(job: Job) -> Settings:
     }
     documents = {"train": job.data.train.documents, "dev": job.data.dev}
     for name, own in members.items():
-        say(f"== Training the teacher's {name}")
+        say("== Training the teacher's {}", name)
         flags = {"flagfile": f"few_labels_{name}", "do_train": True, "output_dir": folder / name}
         run_recipe(as_flags({**flags, **shared, **own}), documents)
     models, both = [ModelFolder.open(folder / name) for name in members], folder / "both"
     check_members(models, both)
     scores = make_ensemble(models, both, job.data.dev, None, settings.actions.eval_batch_size)
-    say(f"== Together they have a dev F1 of {scores.f1 if scores else 0:.2%}, and now teach")
+    say("== Together they have a dev F1 of {:.2%}, and now teach", scores.f1 if scores else 0)
     return settings.with_flags({"teacher": [str(both)], "teacher_checkpoint": None})

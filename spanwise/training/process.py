@@ -57,7 +57,7 @@ def run_recipe(flags: Sequence[str], documents: Mapping[str, Sequence[Document]]
     if error:
         raise pickle.loads(error)
     if child.returncode:
-        raise RunError(f"training ended with exit code {child.returncode}. Repeat it to resume.")
+        raise RunError("training ended with exit code {}. Repeat it to resume.", child.returncode)
 
 
 def _follow(child: Any) -> None:

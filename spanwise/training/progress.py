@@ -13,6 +13,8 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from spanwise.compat import tf
 from spanwise.console import say
+from spanwise.errors import tr
+from spanwise.messages import worded
 from spanwise.scoring import Scores
 from spanwise.training.batching import BatchPlan
 
@@ -43,7 +45,7 @@ class TrainingProgress:
             expand=True,
         )
         self._task = self._bar.add_task(
-            "Starting", total=plan.step_count, completed=first_step, status=""
+            worded(tr("Starting")), total=plan.step_count, completed=first_step, status=""
         )
 
     def __enter__(self) -> TrainingProgress:
@@ -70,14 +72,20 @@ class TrainingProgress:
         values = {f"train/{name}": value for name, value in scalars.items()}
         self._write({**values, "train/pieces_per_second": pieces / seconds}, steps.stop)
 
-        place = f"Epoch {plan.epoch_of(steps.stop):.2f}, step {steps.stop}/{plan.step_count}"
+        place = tr(
+            "Epoch {:.2f}, step {}/{}", plan.epoch_of(steps.stop), steps.stop, plan.step_count
+        )
         left = timedelta(seconds=round(self._pieces_left / speed))
-        status = f"loss {self._loss_sum / self._units:.4f}, {speed:,.0f} pieces/s, {left} left"
-        self._bar.update(self._task, completed=steps.stop, description=place, status=status)
+        status = tr(
+            "loss {:.4f}, {:,.0f} pieces/s, {} left", self._loss_sum / self._units, speed, left
+        )
+        self._bar.update(
+            self._task, completed=steps.stop, description=worded(place), status=worded(status)
+        )
         is_due = time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES
         if self._bar.disable and (is_due or steps.stop == plan.step_count):
             self._last_line = time.monotonic()
-            say(f"{place}: {status}")
+            say("{}: {}", place, status)
 
     def scored(self, step: int, scores: Scores) -> None:
         values, name_of_set = {}, "agreement" if scores.is_agreement else "dev"

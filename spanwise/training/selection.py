@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from spanwise.console import say, warn
-from spanwise.errors import RunError
+from spanwise.errors import RunError, tr
 from spanwise.inference.model import Model
 from spanwise.inference.tagger import Tagger
 from spanwise.scoring import Counts, Scores
@@ -30,7 +30,7 @@ from spanwise.training.serving_graph import ServingGraph
 _PARENT = 0  # The step of the model that a run continues.
 _MOSTLY = 0.8
 
-DIVERGED_ADVICE = (
+DIVERGED_ADVICE = tr(
     "The best model so far, if any, is kept. Train again in a new --output_dir with a lower "
     "--learning_rate or --head_learning_rate."
 )
@@ -75,7 +75,7 @@ class ModelSelection:
         if parent and is_rival and is_stale and not is_by_teacher(self._dev):
             scores = self._score_stored(parent.folder.path)
             self._record(Evaluation(_PARENT, 0, 0, None, self._dev_digest, scores.summary))
-            say(f"Before training: dev {scores.headline}")
+            say("Before training: dev {}", scores.headline)
             sentences = set((parent.seen or {}).get("sentences", ()))
             if sum(is_seen(each, sentences) for each in self._dev) > _MOSTLY * len(self._dev):
                 warn("the earlier model was trained on most of this dev set. Give a new one.")
@@ -88,7 +88,7 @@ class ModelSelection:
     def evaluate(self, checkpoint: str, tally: Tally, epoch: float) -> Scores:
         self.graph.restore(checkpoint)
         if not self.graph.is_finite():
-            raise RunError(f"the weights became NaN by step {tally.step}. {DIVERGED_ADVICE}")
+            raise RunError("the weights became NaN by step {}. {}", tally.step, DIVERGED_ADVICE)
         job, info = self._job, replace(self._job.info, step=tally.step)
         kept = {key: self.graph.read(name) for key, name in job.task.kept_variables.items()}
         task = type(job.task)(info.labels, {**info.state, **kept})
@@ -108,8 +108,11 @@ class ModelSelection:
         seconds = round(tally.seconds, 1)
         self._record(Evaluation(tally.step, epoch, seconds, loss, self._dev_digest, scores.summary))
         say(
-            f"Epoch {epoch:.3g}, step {tally.step}: dev {scores.headline}"
-            f"{' (best so far, saved)' if is_best and not scores.is_agreement else ''}"
+            "Epoch {:.3g}, step {}: dev {}{}",
+            epoch,
+            tally.step,
+            scores.headline,
+            tr(" (best so far, saved)") if is_best and (not scores.is_agreement) else "",
         )
         return scores
 
@@ -118,26 +121,31 @@ class ModelSelection:
         self._keep_the_parent_over(0.0)  # The dev set may have changed since the last epoch.
         best, before, path = self.best, self._before, self._run.model
         if best and is_by_teacher(self._dev):
-            say(f"The last epoch is in {path}, with dev {_named(best.scores)}. {NOT_ACCURACY}")
+            say("The last epoch is in {}, with dev {}. {}", path, _named(best.scores), NOT_ACCURACY)
         elif best and best.step != _PARENT:
-            say(f"Best dev {_named(best.scores)}, at epoch {best.epoch:.3g}, is in {path}")
+            say("Best dev {}, at epoch {:.3g}, is in {}", _named(best.scores), best.epoch, path)
         epochs = [entry for entry in self._history if entry.step != _PARENT]
         if not (best and before and epochs):
             return
         after = max(epochs, key=lambda each: _merit(each.scores)) if best is before else best
-        say(f"Dev {_named(before.scores)} before this run, and {_merit(after.scores):.2%} after.")
+        say(
+            "Dev {} before this run, and {:.2%} after.", _named(before.scores), _merit(after.scores)
+        )
         if best is before:
             warn(
-                f"training made it worse, so {path} is a copy of the earlier model. Train on the "
-                "old and the new labels together (`spanwise merge`), or lower the learning rates."
+                "training made it worse, so {} is a copy of the earlier model. Train on the "
+                "old and the new labels together (`spanwise merge`), or lower the learning rates.",
+                path,
             )
             return
         known = [name for name, row in before.scores["per_type"].items() if row["found"]]
         old, new = (_f1_on(known, each.scores) for each in (before, after))
         if new < old and not (self._is_like_parent or self._job.teacher):
             warn(
-                f"on what the earlier model knew, F1 fell from {old:.2%} to {new:.2%}. That one "
-                "has other types or layers, so it could not be kept instead."
+                "on what the earlier model knew, F1 fell from {:.2%} to {:.2%}. That one "
+                "has other types or layers, so it could not be kept instead.",
+                old,
+                new,
             )
 
     def _keep_the_parent_over(self, merit: float) -> None:
@@ -174,8 +182,8 @@ def _merit(scores: Mapping[str, Any]) -> float:
 
 
 def _named(scores: Mapping[str, Any]) -> str:
-    name = f1_name(scores) if _merit(scores) == scores["f1"] else "mean F1 of values"
-    return f"{name} {_merit(scores):.2%}"
+    name = f1_name(scores) if _merit(scores) == scores["f1"] else tr("mean F1 of values")
+    return name + f" {_merit(scores):.2%}"
 
 
 def _f1_on(types: Sequence[str], scores: Mapping[str, Any]) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from spanwise.console import say, warn
 from spanwise.devices import gpu_count
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import atomic_path
 from spanwise.inference.backends import HASTY
 from spanwise.inference.model import Model
@@ -37,7 +37,7 @@ class Teacher:
         """It reads by the student's `rules` where those decide the units."""
         self._settings, self._rules = settings, rules
         self._folder = folder = ModelFolder.open(*settings.training.teacher or ())
-        RunFolder(settings.actions.output_dir).require_apart(folder.path, "its teacher")
+        RunFolder(settings.actions.output_dir).require_apart(folder.path, tr("its teacher"))
         self.task = task_of(folder)
         self._unlabelled = list(map(self.task.question, unlabelled))
         kept = map(self.task.state.get, self.task.kept_variables)
@@ -47,13 +47,20 @@ class Teacher:
     def check(self, student: Task, data: TrainingData) -> None:
         info, path = self._folder.info, self._folder.path
         if info.task != student.name:
-            cause = f"this teacher knows {info.task}, and the student is to learn {student.name}"
+            cause = tr(
+                "this teacher knows {}, and the student is to learn {}",
+                tr(info.task),
+                tr(student.name),
+            )
             raise InputError(cause, "Check --teacher and --learn.", path)
         if info.units != data.train.units:
             raise InputError(
-                f"this teacher tags by {info.units}, but the student's text is tagged by "
-                f"{data.train.units}",
-                f"Give --units={info.units}, or train a teacher on this corpus.",
+                tr(
+                    "this teacher tags by {}, but the student's text is tagged by {}",
+                    info.units,
+                    data.train.units,
+                ),
+                tr("Give --units={}, or train a teacher on this corpus.", info.units),
                 path,
             )
         try:
@@ -99,7 +106,7 @@ class Teacher:
                     cuts = self._rules.for_units()
                     backend = "tensorflow" if gpu_count() else HASTY  # The exports run on a CPU.
                     model = Model.load(self._folder.path, backend, batch_size, **cuts)
-                    say(f"The teacher reads {total - done:,} characters, on {model.backend}.")
+                    say("The teacher reads {:,} characters, on {}.", total - done, model.backend)
                 parts = model.score_units(chunk)
                 scores = np.block([list(each.arrays.values()) for part in parts for each in part])
                 with atomic_path(file) as scratch, scratch.open("wb") as stream:
@@ -108,7 +115,7 @@ class Teacher:
                 yield UnitScores(document, own, dict(zip(info.arrays, np.hsplit(rows, edges[:-1]))))
             done += sum(len(document.text) for document in chunk)
             if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                say(f"The teacher has read {done / total:.0%}.")
+                say("The teacher has read {:.0%}.", done / total)
                 reported = time.monotonic()
 
 
@@ -122,5 +129,5 @@ def _stored(file: Path, shape: tuple[int, int]) -> np.ndarray | None:
             return scores
     except Exception:  # A spoilt header raises nearly anything.
         pass
-    warn(f"{file} is damaged, so the teacher reads that text again.")
+    warn("{} is damaged, so the teacher reads that text again.", file)
     return None

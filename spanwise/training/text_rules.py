@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from spanwise.console import say, warn
+from spanwise.errors import tr
 from spanwise.formats import Corpus
 from spanwise.settings import Settings
 from spanwise.store.run_folder import RunFolder
@@ -46,13 +47,13 @@ def choose_rules(settings: Settings, train: Corpus, earlier: EarlierModel | None
     )
     if learnt and not settings.data.line_breaks:
         how = (
-            "ends an entity"
+            tr("ends an entity")
             if rule == END
-            else "is ignored, as the text is wrapped inside entities"
+            else tr("is ignored, as the text is wrapped inside entities")
         )
-        say(f"A line break {how}. --line_breaks overrides that.")
+        say("A line break {}. --line_breaks overrides that.", how)
     spans = (span for document in train.documents for span in document.entities)
     crossing = sum(bool(LINE_BREAK.search(span.text)) for span in spans) if rule == END else 0
     if crossing:
-        warn(f"{crossing:,} entities cross a line break, so the model cannot find them whole.")
+        warn("{:,} entities cross a line break, so the model cannot find them whole.", crossing)
     return replace(rules, line_breaks=rule)

@@ -12,6 +12,7 @@ from typing import Any, Callable, Iterator
 from spanwise.compat import tf
 from spanwise.console import say
 from spanwise.devices import describe_device, has_quick_bfloat16
+from spanwise.errors import tr
 from spanwise.files import write_json
 from spanwise.formats import write_corpus
 from spanwise.inference.tensorflow_backend import require_plain_path
@@ -88,13 +89,21 @@ def open_trainer(
     with closing(ServingGraph(serving_fn, settings.training.seed)) as graph:
         job.backbone.check(graph.shapes)
         info = replace(job.info, parameters=graph.parameter_count)
-        machines = f" on each of {cluster.machines} machines" if cluster.jobs else ""
+        machines = tr(" on each of {} machines", cluster.machines) if cluster.jobs else ""
         say(
-            f"Training {info.backbone['model_type']} with the {info.head['name']} head "
-            f"({info.parameters:,} parameters, {len(info.labels)} labels, "
-            f"{'lower-cased' if info.do_lower_case else 'cased'}) on "
-            f"{'a TPU' if settings.devices.has_tpu else describe_device(cluster.devices)}"
-            f"{machines}, with TensorFlow {tf.__version__}."
+            "Training {} with the {} head "
+            "({:,} parameters, {} labels, "
+            "{}) on "
+            "{}"
+            "{}, with TensorFlow {}.",
+            info.backbone["model_type"],
+            info.head["name"],
+            info.parameters,
+            len(info.labels),
+            tr("lower-cased" if info.do_lower_case else "cased"),
+            tr("a TPU") if settings.devices.has_tpu else describe_device(cluster.devices),
+            machines,
+            tf.__version__,
         )
         if settings.devices.bfloat16 and not has_quick_bfloat16():
             say("--bfloat16 needs tf2 and a CPU with AVX512-BF16, so this run is in float32.")

@@ -4,17 +4,14 @@ import base64
 import gzip
 import io
 import json
-import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import openpyxl
 import pytest
 from serving import PATIENCE, GatedTag, running
 from support import ROOT
 
-import spanwise
 from spanwise import Tagger
 from spanwise.cli.main import main
 from spanwise.server import uploads
@@ -141,14 +138,3 @@ def test_files_need_the_token_and_a_free_place_and_can_be_turned_off():
     assert statuses == (429, 200, 200)
     with running(max_files=0) as client:
         assert client.upload(b"a").status == 404
-
-
-def test_the_page_words_only_diagnostics_that_exist_and_by_their_own_arguments():
-    package = Path(spanwise.__file__).parent
-    source = "".join(path.read_text("utf-8") for path in package.rglob("*.py"))
-    script = (package / "server/page/diagnostics.js").read_text("utf-8")
-    worded = dict(re.findall(r'^  (\w+): "(.*。)",$', script, re.M))
-    assert worded.pop("lost_empty")  # Its kind is put together.
-    for kind, chinese in worded.items():
-        [english] = re.findall(rf'Diagnostic\(\s*"{kind}",([^=]*)', source)
-        assert set(re.findall(r"{(\w+)", chinese)) <= set(re.findall(r"{(\w+)", english)), kind

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any, Container, Iterable, Iterator, NamedTuple, Pattern, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 MAX_TITLE_LINES = 5
 DELIMITERS = ("\t", ",", ";", "|")
@@ -81,7 +81,7 @@ def cell_text(value: Any, exact_below: int = 2**53) -> str:
 def require_whole_id(cell: str, name: str, path: str | None, line: int | None) -> None:
     """Two patients' ids may have been rounded to one."""
     if _ROUNDED.fullmatch(cell.strip()):
-        cause = f"the id under {name!r} was stored as a number, and has lost its last digits"
+        cause = tr("the id under {!r} was stored as a number, and has lost its last digits", name)
         raise InputError(cause, "Export the ids again from their source, as text.", path, line)
 
 
@@ -112,6 +112,6 @@ def find_chosen(header: Sequence[str], width: int, chosen: str, flag: str, path:
         return found[0]
     if not found and chosen in map(str, range(1, width + 1)):
         return int(chosen) - 1
-    cause = f"{'more than one' if found else 'no'} column is named {chosen!r}"
-    advice = f"Give {flag} a name from the header row, or a number from 1 to {width}."
+    cause = tr("more than one column is named {!r}" if found else "no column is named {!r}", chosen)
+    advice = tr("Give {} a name from the header row, or a number from 1 to {}.", tr(flag), width)
     raise InputError(cause, advice, path)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence, Union
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.dates import ORDERS
 from spanwise.text.document import Document
 from spanwise.text.schemes import REPAIRS, SCHEMES, TagStyle
@@ -63,15 +63,17 @@ class ReadOptions:
         for name, known in choices.items():
             value = getattr(self, name)
             if value is not None and value not in known:
-                raise InputError(f"unknown {name} {value!r}", f"Use one of {', '.join(known)}.")
+                raise InputError(
+                    tr("unknown {} {!r}", name, value), tr("Use one of {}.", ", ".join(known))
+                )
         if not all(column and name for column, name in self.mention_columns.items()):
-            advice = "Write COLUMN=TYPE, such as 转移部位=METASTASIS."
+            advice = tr("Write COLUMN=TYPE, such as 转移部位=METASTASIS.")
             raise InputError("--mentions_from lacks a column or a type", advice)
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
-            advice = "Give a name such as gb18030, big5 or cp1252."
-            raise InputError(f"unknown encoding {self.encoding!r}", advice) from None
+            advice = tr("Give a name such as gb18030, big5 or cp1252.")
+            raise InputError(tr("unknown encoding {!r}", self.encoding), advice) from None
 
     @property
     def seeks(self) -> str:

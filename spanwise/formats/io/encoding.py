@@ -8,8 +8,9 @@ import re
 from charset_normalizer import from_bytes
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
+from spanwise.errors import tr
 
-ADVICE = "Save the file as UTF-8, or name its encoding, such as --encoding=big5."
+ADVICE = tr("Save the file as UTF-8, or name its encoding, such as --encoding=big5.")
 
 _OTHERS = ["utf_16", "utf_32", "gb18030", "cp1252"]
 _UNMARKED = ["utf_16_le", "utf_16_be"]  # Any even number of bytes is valid in these.

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import date, time
 from typing import Any, Iterator, Mapping
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io import limits
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.source import BOM, LINE_END, Source
@@ -46,7 +46,7 @@ def read_values(source: Source, reading: Reading) -> Iterator[tuple[int, Any]]:
             with reading.record():
                 value, end = _decode(line, 0, source, number)
                 if line[end:].strip() not in ("", ","):
-                    raise _broken("more follows the record", source, number)
+                    raise _broken(tr("more follows the record"), source, number)
                 yield number, value
 
 
@@ -93,14 +93,14 @@ def _values_of_text(text: str, source: Source) -> Iterator[tuple[int, Any]]:
         counted, mark = position, text[position : position + 1]
         if not mark:
             if in_array:
-                raise _broken("the array is not closed", source, line)
+                raise _broken(tr("the array is not closed"), source, line)
             return
         if mark == ("]" if in_array else "["):
             position, in_array, needs_comma = position + 1, not in_array, False
         elif needs_comma and mark == ",":
             position, needs_comma = position + 1, False
         elif needs_comma:
-            raise _broken("a comma is missing", source, line)
+            raise _broken(tr("a comma is missing"), source, line)
         else:
             value, position = _decode(text, position, source, line)
             needs_comma = in_array
@@ -112,11 +112,11 @@ def _decode(text: str, start: int, source: Source, line: int) -> tuple[Any, int]
         value, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         line += len(LINE_END.findall(text, start, error.pos))
-        raise _broken(f"{error.msg.lower()}: column {error.colno}", source, line) from None
+        raise _broken(tr("{}: column {}", error.msg.lower(), error.colno), source, line) from None
     except _RepeatedKeyError:
         raise source.error("an object has one key twice", "Merge the two values.", line) from None
     except ValueError:
-        raise _broken("a number is too long", source, line) from None
+        raise _broken(tr("a number is too long"), source, line) from None
     except RecursionError:
         raise _too_deep(source, line) from None
     brackets = text.count("[", start, end) + text.count("{", start, end)
@@ -138,10 +138,10 @@ def _containers_in(value: Any) -> list[Any]:
 
 
 def _broken(cause: str, source: Source, line: int) -> InputError:
-    advice = "Write a whole JSON object on each line, or one array of objects."
-    return source.error(f"broken JSON ({cause})", advice, line)
+    advice = tr("Write a whole JSON object on each line, or one array of objects.")
+    return source.error(tr("broken JSON ({})", cause), advice, line)
 
 
 def _too_deep(source: Source, line: int) -> InputError:
-    cause = f"the JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels"
+    cause = tr("the JSON is nested deeper than the limit of {} levels", limits.MAX_JSON_DEPTH)
     return source.error(cause, "Flatten the record.", line)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Iterable
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
+from spanwise.errors import tr
 from spanwise.text.placing import Mention, Placing
 
 UNPLACED = "unplaced"  # The key in `meta`.
@@ -18,7 +19,7 @@ _REWORDED = Diagnostic(
 _UNPLACED = Diagnostic(
     "mention_unplaced",
     "a mention could not be placed in its text, and is no entity",
-    f"Its record lists it in meta.{UNPLACED}. Write it as the text does.",
+    tr("Its record lists it in meta.{}. Write it as the text does.", UNPLACED),
 )
 
 

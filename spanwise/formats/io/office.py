@@ -10,13 +10,14 @@ from typing import IO, Any, Callable, Iterable, Iterator, NamedTuple
 from urllib.parse import unquote
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.symbol_fonts import UNKNOWN, as_drawn
 
 _EXPONENT = re.compile(r"[-−–+]?\d")
 _UNSEEN = Diagnostic("unseen_text", "hidden or struck text was left out", informative=True)
 _UNKNOWN_SYMBOL = Diagnostic(
     "unknown_symbol",
-    f"a character of a symbol font is not known, and was read as {UNKNOWN}",
+    tr("a character of a symbol font is not known, and was read as {}", UNKNOWN),
     "If it matters, type it in an ordinary font.",
 )
 

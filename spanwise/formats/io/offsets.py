@@ -10,7 +10,7 @@ from itertools import accumulate, product
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.mentions import account_for
 from spanwise.text.document import Offsets, Relation, Span
@@ -20,7 +20,7 @@ _NEAR = 16  # How many characters away a misplaced mention is looked for.
 _MANY = 3  # So many ends that are all one too far are no accident.
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _COUNTED_OTHERWISE = re.compile(f"{_ASTRAL.pattern}|\r\n")
-_CORRECT = "Correct the offsets or the mention."
+_CORRECT = tr("Correct the offsets or the mention.")
 _MOVED = Diagnostic(
     "mention_moved",
     "a mention disagrees with the text at its offsets, and was moved to its one match nearby",
@@ -119,7 +119,7 @@ def resolve(
         claims, meta = _placed(text, claims, reading, path, inclusive)
     lengths = (min(abs(end - start), len(text)) for c in claims for start, end in c.fragments)
     if sum(lengths) > max(_MOST_LAYERS * len(text), _ALWAYS_HELD):
-        cause = f"this record's entities cover its text over {_MOST_LAYERS} times"
+        cause = tr("this record's entities cover its text over {} times", _MOST_LAYERS)
         raise InputError(cause, "Check their ends, which are offsets.", path, claims[0].line)
     counting = _Counting()
     all_agree = all(_agrees(text, claim.fragments, claim.mention) for claim in claims)
@@ -185,7 +185,7 @@ def _placed(
     for index, (at, further, _) in placings.items():
         claim = replace(claims[index], mention=None)
         if not (at or is_asked):
-            advice = "Give its start and end, or pass --place_mentions to go on without it."
+            advice = tr("Give its start and end, or pass --place_mentions to go on without it.")
             raise InputError("the mention is not in the text", advice, path, claim.line)
         new = (at,) if at and ((at,), claim.type) not in seen else ()
         seen.add((new, claim.type))
@@ -238,20 +238,20 @@ def _countings(text: str) -> Iterator[_Counting]:
     """The other ways to count in `text`, the likeliest first."""
     units = {"": [1] * len(text)}
     if _ASTRAL.search(text):
-        units["count UTF-16 units"] = [1 + (character > "\uffff") for character in text]
+        units[tr("count UTF-16 units")] = [1 + (character > "\uffff") for character in text]
     line_ends = {"": 0}
     if "\r\n" in text:
-        line_ends["count CRLF as one character"] = -1
+        line_ends[tr("count CRLF as one character")] = -1
     elif "\n" in text:
-        line_ends["count each line end as CRLF"] = 1
+        line_ends[tr("count each line end as CRLF")] = 1
     if not text.isascii():
-        units["count UTF-8 bytes"] = [len(c.encode("utf-8", "surrogatepass")) for c in text]
+        units[tr("count UTF-8 bytes")] = [len(c.encode("utf-8", "surrogatepass")) for c in text]
     shifts = {
         "": (0, 0),
-        "include their end": (0, 1),
-        "exclude their end": (0, -1),
-        "count from 1, or count a byte order mark": (-1, -1),
-        "count from 1 and include their end": (-1, 0),
+        tr("include their end"): (0, 1),
+        tr("exclude their end"): (0, -1),
+        tr("count from 1, or count a byte order mark"): (-1, -1),
+        tr("count from 1 and include their end"): (-1, 0),
     }
     counts: dict[tuple[str, str], list[int] | None] = {("", ""): None}
     for shift, unit, line_end in product(shifts, units, line_ends):
@@ -260,7 +260,7 @@ def _countings(text: str) -> Iterator[_Counting]:
             for match in re.finditer("\r\n" if "\r\n" in text else "\n", text):
                 widths[match.start()] += line_ends[line_end]
             counts[unit, line_end] = [0, *accumulate(widths)]
-        name = " and ".join(filter(None, (unit, line_end, shift)))
+        name = tr(" and ").join(filter(None, (unit, line_end, shift)))
         yield _Counting(name, counts[unit, line_end], *shifts[shift])
 
 
@@ -343,10 +343,15 @@ def _relocate(
     if not _inside(text, fragments):
         start, end = claim.fragments[0][0], claim.fragments[-1][1]
         raise InputError(
-            f"the {claim.type} entity [{start}, {end}) is empty or outside the text of "
-            f"{len(text):,} characters",
-            "Check that the offsets belong to this text, and count code points from 0."
-            + " To find each mention by its text, pass --place_mentions." * bool(wanted),
+            tr(
+                "the {} entity [{}, {}) is empty or outside the text of {:,} characters",
+                claim.type,
+                start,
+                end,
+                len(text),
+            ),
+            tr("Check that the offsets belong to this text, and count code points from 0.")
+            + tr(" To find each mention by its text, pass --place_mentions.") * bool(wanted),
             path,
             claim.line,
         )

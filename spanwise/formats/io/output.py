@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Callable, Iterator
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import scratch_folder
 from spanwise.formats.io.source import BOM
 from spanwise.outputs import STANDARD_OUTPUT, Output
@@ -72,7 +72,7 @@ class Writing:
 
     def folder(self) -> Path:
         if self.destination is None or self.destination.is_file():
-            cause = f"the {self.format} format is a folder of files"
+            cause = tr("the {} format is a folder of files", self.format)
             raise InputError(cause, "Name a folder as the destination.", self.destination)
         return self.destination
 
@@ -114,7 +114,7 @@ class Writing:
     def lose(self, kind: str, what: str, outcome: str, document: Document) -> None:
         """Notes something of `document` that the format cannot hold."""
         loss = replace(_LOST, kind=f"lost_{kind}").about(
-            format=self.format, what=what, outcome=outcome
+            format=self.format, what=tr(what), outcome=tr(outcome)
         )
         self.log.add(loss, document.path, document.line)
 
@@ -127,12 +127,12 @@ class Writing:
             self.lose("unknown", "unknown stretches", "written as text with no entity", document)
 
     def type_without_spaces(self, entity_type: str, document: Document) -> str:
-        return self.one_word(entity_type, "a type", document)
+        return self.one_word(entity_type, tr("a type"), document)
 
     def one_word(self, value: str, what: str, document: Document) -> str:
         joined = "_".join(value.split()) or "_"
         if joined != value:
-            self.lose(what.split()[-1], f"white space in {what}", "written as _", document)
+            self.lose(what.split()[-1], tr("white space in {}", what), "written as _", document)
         return joined
 
 
@@ -151,5 +151,5 @@ def _encode(text: str) -> bytes:
     try:
         return text.encode("utf-8")
     except UnicodeEncodeError:
-        cause = "a record holds half of a surrogate pair, which UTF-8 cannot hold"
+        cause = tr("a record holds half of a surrogate pair, which UTF-8 cannot hold")
         raise InputError(cause, "Correct the text, or write the jsonl format.") from None

@@ -6,7 +6,7 @@ import json
 from contextlib import suppress
 from typing import IO, Any, Iterator
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io import limits
 from spanwise.formats.io.cells import Row, cell_text
 
@@ -22,7 +22,7 @@ def import_pyarrow() -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        advice = "Install Spanwise with its `parquet` extra."
+        advice = tr("Install Spanwise with its `parquet` extra.")
         raise InputError("Parquet files need pyarrow, which is not installed", advice) from None
     if Version(pyarrow.__version__) < Version("14.0.1"):
         import pyarrow_hotfix  # type: ignore[import-untyped]
@@ -69,7 +69,9 @@ def _values(column: Any, arrow: Any) -> list[Any]:
 
 def _check_size(size: int, path: str) -> None:
     if size > limits.MAX_FILE_BYTES:
-        cause = f"unpacked, the file is larger than the limit of {limits.MAX_FILE_BYTES:,} bytes"
+        cause = tr(
+            "unpacked, the file is larger than the limit of {:,} bytes", limits.MAX_FILE_BYTES
+        )
         raise InputError(cause, "Cut it into smaller files.", path)
 
 

@@ -14,7 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, BinaryIO, Iterable, Iterator, cast
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io import encoding, limits, office, parquet, word, workbook
 from spanwise.formats.io.cells import Row, padded
 from spanwise.formats.io.corpus import TITLE, Reading
@@ -31,11 +31,14 @@ _HEAD_CHARACTERS = 2**18
 _HEAD_LINES = 2000
 _GZIP, _ZIP, _PARQUET = _PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15")
 _NOT_READ = {
-    b"\xd0\xcf\x11\xe0": ("an old or locked Office file", "Save it as .xlsx or .docx, unlocked."),
-    b"%PDF-": ("a PDF", "Export its text first."),
-    b"{\\rtf1": ("in Rich Text Format", "Save it as .docx."),
-    b"BZh91AY": ("compressed by bzip2", "Unpack it first."),
-    b"\xfd7zXZ": ("compressed by xz", "Unpack it first."),
+    b"\xd0\xcf\x11\xe0": (
+        tr("an old or locked Office file"),
+        tr("Save it as .xlsx or .docx, unlocked."),
+    ),
+    b"%PDF-": (tr("a PDF"), tr("Export its text first.")),
+    b"{\\rtf1": (tr("in Rich Text Format"), tr("Save it as .docx.")),
+    b"BZh91AY": (tr("compressed by bzip2"), tr("Unpack it first.")),
+    b"\xfd7zXZ": (tr("compressed by xz"), tr("Unpack it first.")),
 }
 # Many hospital systems export markup under these, which Office opens all the same.
 _OFFICE_SUFFIXES = (".xls", ".xlsx", ".et", ".doc", ".docx", ".wps")
@@ -90,14 +93,14 @@ class Source:
             self._check_size()
         for magic, (kind, advice) in _NOT_READ.items():
             if start.startswith(magic):
-                raise self.error(f"the file is {kind}, which cannot be read", advice)
+                raise self.error(tr("the file is {}, which cannot be read", kind), advice)
         if start.startswith(_PACKED[1:]):
             self._unpack(start, streamed)
             return
         given = reading.options.encoding
         self.encoding = encoding.choose_encoding(self._telling(), given, self.name, reading.log)
         if self.suffix in _OFFICE_SUFFIXES and _MARKUP.match("".join(self.head()[:5])):
-            cause = f"the file is a web page or XML that is named {self.suffix}"
+            cause = tr("the file is a web page or XML that is named {}", self.suffix)
             raise self.error(cause, "Open it in Office, and save it as .xlsx or .docx.")
 
     @property
@@ -173,7 +176,7 @@ class Source:
     def check(self, text: str, line: int) -> None:
         """Refuses a line or a cell that is too long, or is not text."""
         if len(text) > limits.MAX_LINE_CHARACTERS:
-            cause = f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters"
+            cause = tr("the line is over the limit of {:,} characters", limits.MAX_LINE_CHARACTERS)
             raise self.error(cause, "Write each record on a line of its own.", line)
         self._check_characters(text, line)
 
@@ -181,9 +184,13 @@ class Source:
         """A cell for each column. A line of text must have `needed` of its own."""
         cells = row.cells
         if any(map(str.strip, cells[width:])) or (len(cells) < needed and not self.has_rows):
-            advice = "Put double quotes around a cell that holds the separator or a line break. "
-            advice = advice * (not self.has_rows) + "Give each column a name in a header row."
-            raise self.error(f"the row has {len(cells)} cells, not {width}", advice, row.line)
+            advice = tr(
+                "Put double quotes around a cell that holds the separator or a line break. "
+            )
+            advice = advice * (not self.has_rows) + tr("Give each column a name in a header row.")
+            raise self.error(
+                tr("the row has {} cells, not {}", len(cells), width), advice, row.line
+            )
         return padded(cells, width)
 
     def skip_titles(self, rows: Iterable[Row]) -> None:
@@ -207,7 +214,7 @@ class Source:
         for chunk in _arrivals(pipe):
             chunks.append(chunk)
             size += len(chunk)
-            self._refuse_size(size, limits.MAX_FILE_BYTES, "the input")
+            self._refuse_size(size, limits.MAX_FILE_BYTES, tr("the input"))
         self._held = b"".join(chunks)
 
     @contextmanager
@@ -216,9 +223,11 @@ class Source:
             with self.path.open("rb") if self._held is None else io.BytesIO(self._held) as file:
                 yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if self._is_gzip else file
         except (OSError, EOFError, zlib.error) as error:
-            cause = getattr(error, "strerror", None) or "it is damaged or cut short"
-            advice = "Check the file, or copy it again."
-            raise self.error(f"the file cannot be read: {cause.lower()}", advice) from None
+            cause = (getattr(error, "strerror", None) or "").lower() or tr(
+                "it is damaged or cut short"
+            )
+            advice = tr("Check the file, or copy it again.")
+            raise self.error(tr("the file cannot be read: {}", cause), advice) from None
 
     def _start(self) -> bytes:
         with self._open() as stream:
@@ -277,10 +286,10 @@ class Source:
     def _office_kind(self, archive: zipfile.ZipFile) -> str:
         folders = {name.partition("/")[0] for name in archive.namelist()}
         if not folders & {"xl", "word"} or "xl/workbook.bin" in archive.namelist():
-            advice = "Unpack it, or save it as .xlsx or .docx."
+            advice = tr("Unpack it, or save it as .xlsx or .docx.")
             raise self.error("the file is a zip archive, and no .xlsx or .docx file", advice)
         size = sum(member.file_size for member in archive.infolist())  # zipfile stops there.
-        self._refuse_size(size, limits.MAX_OFFICE_BYTES, "unpacked, the file")
+        self._refuse_size(size, limits.MAX_OFFICE_BYTES, tr("unpacked, the file"))
         return "xlsx" if "xl" in folders else "docx"
 
     def _read_rows(self, streamed: bool) -> Iterator[Row]:
@@ -299,16 +308,18 @@ class Source:
             except InputError:
                 raise
             except Exception as error:
-                cause = f"the {self.kind} file is damaged or cut short ({type(error).__name__})"
+                cause = tr(
+                    "the {} file is damaged or cut short ({})", self.kind, type(error).__name__
+                )
                 raise self.error(cause, "Save or copy it again.") from None
 
     def _check_characters(self, text: str, line: int) -> None:
         if _INVALID in text:
             index, advice = text.index(_INVALID), encoding.ADVICE
-            cause = f"the text is not valid {self.encoding.upper()}"
+            cause = tr("the text is not valid {}", self.encoding.upper())
         elif "\0" in text and not self.has_rows:
-            index, cause = text.index("\0"), "a NUL character shows that the file is not text"
-            advice = "Give a text file. For UTF-16 with no mark, pass --encoding=utf-16-le."
+            index, cause = text.index("\0"), tr("a NUL character shows that the file is not text")
+            advice = tr("Give a text file. For UTF-16 with no mark, pass --encoding=utf-16-le.")
         else:
             return
         raise self.error(cause, advice, line + len(LINE_END.findall(text, 0, index)))
@@ -316,11 +327,13 @@ class Source:
     def _check_size(self) -> None:
         with self._open() as stream:  # To seek in a compressed file is to unpack it, and keep none.
             size = stream.seek(limits.MAX_FILE_BYTES + 1) if self._is_gzip else stream.seek(0, 2)
-        self._refuse_size(size, limits.MAX_FILE_BYTES, "unpacked, " * self._is_gzip + "the file")
+        self._refuse_size(
+            size, limits.MAX_FILE_BYTES, tr("unpacked, the file" if self._is_gzip else "the file")
+        )
 
     def _refuse_size(self, size: int, limit: int, subject: str) -> None:
         if size > limit:
-            cause = f"{subject} is larger than the limit of {limit:,} bytes"
+            cause = tr("{} is larger than the limit of {:,} bytes", subject, limit)
             raise self.error(cause, "Cut it into smaller files.")
 
 

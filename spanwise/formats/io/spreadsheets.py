@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import IO, Any, Callable, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from spanwise.diagnostics import Diagnostic, Place
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.json_values import to_json
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.source import BOM
@@ -51,7 +51,7 @@ class Sheet(NamedTuple):
             ("rows", self.length + 1, MAX_ROWS),
         ):
             if count > most:
-                return f"{count:,} {what}, and Excel holds {most:,}"
+                return tr("{:,} {}, and Excel holds {:,}", count, tr(what), most)
         return ""
 
 
@@ -115,9 +115,12 @@ def _fill(page: Any, sheet: Sheet, scratch: Path | None) -> None:
             return value
         text = _TO_SPELL.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
         if len(text.encode("utf-16-le")) > 2 * MAX_CELL_LENGTH:  # openpyxl would cut it short.
-            cause = (
-                f"cell {get_column_letter(column)}{row} of the sheet {sheet.title!r} is longer "
-                f"than the {MAX_CELL_LENGTH:,} characters that Excel holds"
+            cause = tr(
+                "cell {}{} of the sheet {!r} is longer than the {:,} characters that Excel holds",
+                get_column_letter(column),
+                row,
+                sheet.title,
+                MAX_CELL_LENGTH,
             )
             raise InputError(cause, "Write --to csv, which keeps it whole.")
         if text[:1].isalpha() and not font:

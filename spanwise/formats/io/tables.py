@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Iterator, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io import limits
 from spanwise.formats.io.cells import (
     DELIMITERS,
@@ -259,8 +259,8 @@ def split_rows(source: Source, delimiter: str, reading: Reading) -> Iterator[Row
             for number, line, _ in taken:
                 source.check(line, number)
             if fault:
-                advice = "Close each quoted cell, and double the quotes inside it."
-                raise source.error(f"broken CSV ({fault})", advice, taken[0][0])
+                advice = tr("Close each quoted cell, and double the quotes inside it.")
+                raise source.error(tr("broken CSV ({})", tr(fault)), advice, taken[0][0])
         except InputError:
             with reading.record():  # Only now: entering it for every row is slow.
                 raise

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Iterator, NamedTuple, Tuple
 
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.cells import MAX_TITLE_LINES, Row, cell_text
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.office import Look, Package, attribute, is_on, name_of, typeset
@@ -197,8 +197,8 @@ def _choose_sheets(book: _Workbook, path: str, reading: Reading) -> dict[str, in
     chosen = reading.options.sheet
     if chosen:
         if chosen not in book.sheets:
-            advice = f"Give --sheet one of {', '.join(book.sheets)}."
-            raise InputError(f"no sheet is named {chosen!r}", advice, path)
+            advice = tr("Give --sheet one of {}.", ", ".join(book.sheets))
+            raise InputError(tr("no sheet is named {!r}", chosen), advice, path)
         return {chosen: 0}
     headers, sizes = {}, {}
     for name, sheet in book.sheets.items():

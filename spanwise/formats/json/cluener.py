@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spanwise.errors import tr
 from spanwise.formats.json.json_record import JsonRecord
 from spanwise.text.document import Document
 
@@ -16,10 +17,10 @@ def read_record(record: JsonRecord) -> Document:
         record.mark_labelled()
     claims = []
     for entity_type, mentions in record.as_object(types or {}, '"label"').items():
-        for mention, spans in record.as_object(mentions, f"the type {entity_type!r}").items():
+        for mention, spans in record.as_object(mentions, tr("the type {!r}", entity_type)).items():
             for span in record.as_list(spans, entity_type):
                 if not isinstance(span, list) or len(span) != 2:
-                    advice = "Give each mention a list of spans, such as [[0, 2]]."
+                    advice = tr("Give each mention a list of spans, such as [[0, 2]].")
                     raise record.error("a span is not a pair of offsets", advice)
                 claims.append(record.claim(span[0], span[1], entity_type, mention, inclusive=True))
     return record.document(text, claims, inclusive=True)

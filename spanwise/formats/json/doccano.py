@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Iterable, Iterator
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import ANNOTATOR, Reading, Record
 from spanwise.formats.io.json_values import to_json
 from spanwise.formats.io.output import Writing, numbered_relations
@@ -68,7 +69,7 @@ def one_for_each_user(records: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
             continue
         by_user: dict[str, list[Any]] = {}
         for label in record.take_list("annotations"):
-            user = record.as_object(label, "an annotation").get("user")
+            user = record.as_object(label, tr("an annotation")).get("user")
             by_user.setdefault(spelt(user), []).append(label)
         for user, labels in by_user.items():
             yield record.with_fields({**record.fields, "annotations": labels, ANNOTATOR: user})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.json_values import to_json
 from spanwise.formats.io.offsets import Claim, Link, lost, positions
 from spanwise.formats.json.json_layouts import is_offset, parts_of
@@ -65,13 +66,13 @@ def unknown_field(owner: str, key: str) -> Diagnostic:
 def _claim(entity: Any, text: str, record: JsonRecord, inclusive: bool) -> Claim:
     parts, others = parts_of(entity, text, record.reading.options)
     if not parts:
-        advice = 'Write it as {"start": 0, "end": 2, "type": "DRUG"} or [0, 2, "DRUG"].'
+        advice = tr('Write it as {"start": 0, "end": 2, "type": "DRUG"} or [0, 2, "DRUG"].')
         raise record.error("an entity does not have a start, an end and a type", advice)
     for key in others:
         is_named_by_relations = key == "id" and record.has_list("relations")
         is_known = any(sign in entity and key in keys for sign, keys in _BOOKKEEPING.items())
         if not (is_known or is_named_by_relations):
-            record.report(unknown_field("an entity", key))
+            record.report(unknown_field(tr("an entity"), key))
     facts: dict[str, Any] = {"evidence": parts["evidence"]} if "evidence" in parts else {}
     if "attributes" in parts:
         facts["attributes"] = {k: spelt(v) for k, v in parts["attributes"].items() if v is not None}
@@ -96,7 +97,9 @@ def _links(
         if is_id or not is_offset(end):
             return by_id.get(_name(end))
         if not 0 <= int(end) < len(written):
-            cause = f"a relation's {key} is {int(end)}, and the record has {len(written)} entities"
+            cause = tr(
+                "a relation's {} is {}, and the record has {} entities", key, int(end), len(written)
+            )
             raise record.error(cause, "Give the entity's position in the list, from 0.")
         return by_object.get(id(written[int(end)]))
 
@@ -114,7 +117,7 @@ def _links(
             record.report(_UNREAD_RELATION)
             continue
         for key in fields:
-            record.report(unknown_field("a relation", key))
+            record.report(unknown_field(tr("a relation"), key))
         ends = find(head, keys[0]), find(tail, keys[1])
         yield Link(*ends, kind.strip(), record.line, record.as_score(score))
 

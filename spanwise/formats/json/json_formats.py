@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable, Iterator
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import Reading, Record
 from spanwise.formats.io.json_values import read_values
 from spanwise.formats.io.source import Source
@@ -83,7 +84,7 @@ def _records(source: Source, reading: Reading) -> Iterator[JsonRecord]:
             fields = _fields(item, reading.options.text_key or "text")
             with reading.record():
                 if fields is None:
-                    advice = 'Write each record as {"text": "...", "entities": [...]}.'
+                    advice = tr('Write each record as {"text": "...", "entities": [...]}.')
                     raise source.error("the record is not a JSON object", advice, line)
                 yield JsonRecord(fields, source.name, line, reading)
 

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from typing import Any, Iterator, Mapping
 
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import ReadOptions
 from spanwise.formats.io.json_values import unquoted
 from spanwise.formats.tags.tag_reading import looks_like_tag
@@ -32,10 +33,10 @@ _ABOUT_LABELS = re.compile(
     r"entit(y|ies)|mention|annotat|triple|实体|标注|(?<![a-z])(ner|spo|spans?|labels?|output)(?![a-z])",
     re.IGNORECASE,
 )
-_HAS_OFFSETS = "has entities in a layout that is not read"
-HAS_NO_OFFSETS = "names entities by their text alone, with no offsets"
-_HAS_TAGS = "has a tag for each token"
-UNTYPED = "has offsets with no type"
+_HAS_OFFSETS = tr("has entities in a layout that is not read")
+HAS_NO_OFFSETS = tr("names entities by their text alone, with no offsets")
+_HAS_TAGS = tr("has a tag for each token")
+UNTYPED = tr("has offsets with no type")
 
 
 def is_offset(value: Any) -> bool:
@@ -93,12 +94,12 @@ def unread_labels(fields: Mapping[str, Any], text: str, options: ReadOptions) ->
     own = {part: key for part, key, _ in _candidates(tuple(fields), (None,) * 4)}
     start, end = (fields.get(own.get(part, "")) for part in ("start", "end"))
     if _lists_offsets(start) and _lists_offsets(end):
-        found[own["start"]] = "has the starts of entities, apart from their ends and types"
+        found[own["start"]] = tr("has the starts of entities, apart from their ends and types")
     elif "type" in own:
         is_part = type(start) is type(end) is int and 0 < end - start < len(text) >= end
         key = own.get("mention", "")
         if is_part or (is_about_labels(key) and _is_within(fields[key], text)):
-            found[own["start"] if is_part else key] = "gives one entity for the whole record"
+            found[own["start"] if is_part else key] = tr("gives one entity for the whole record")
     return found
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Mapping, Sequence, cast
 
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.cells import cell_text, require_whole_id
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.json_values import unquoted
@@ -19,11 +19,11 @@ from spanwise.text.document import ID_IS_POSITION, Document, Offsets, stated_id
 TEXT_KEYS = ("text", "sentence", "content", "context", "data")
 
 _NUMBER = re.compile(r"\s*-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?\s*")
-_NAME_THE_FIELD = (
+_NAME_THE_FIELD = tr(
     "Give each record one list of entities with a start, an end and a type, and name it with "
     "--entities_column, or name a list of tags with --tag_column."
 )
-_PLACE = "To find mentions by their text, pass --place_mentions."
+_PLACE = tr("To find mentions by their text, pass --place_mentions.")
 _LABELS_UNREAD = Diagnostic(
     "labels_unread", "the field {key!r} looks like labels, and was kept as meta", _NAME_THE_FIELD
 )
@@ -110,15 +110,15 @@ class JsonRecord:
         keys = (chosen,) if chosen else names or TEXT_KEYS
         text = self.take(*keys)
         if not isinstance(text, str):
-            advice = "Give each record its text, or name the text's key with --text_column."
-            raise self.error(f'the record has no string under "{keys[0]}"', advice)
+            advice = tr("Give each record its text, or name the text's key with --text_column.")
+            raise self.error(tr('the record has no string under "{}"', keys[0]), advice)
         return text
 
     def take_id(self) -> str:
         chosen = self.reading.options.id_column
         value = self.take(chosen or "id")
         if (value is None and chosen) or isinstance(value, (dict, list)):
-            cause = f'the record has no string or number under "{chosen or "id"}"'
+            cause = tr('the record has no string or number under "{}"', chosen or "id")
             raise self.error(cause, "Give each record an id.")
         if isinstance(value, float):  # pandas writes 7 as 7.0 in a column with gaps.
             value = cell_text(value)
@@ -141,24 +141,28 @@ class JsonRecord:
             ):
                 self.report(_LABELS_UNREAD.about(key=key[:40]))
             else:
-                advice = f"{_NAME_THE_FIELD} If it has no labels, pass --from=jsonl."
-                advice += f" {_PLACE}" * (cause == HAS_NO_OFFSETS and not options.place_mentions)
-                raise self.error(f"the field {key[:40]!r} {cause}", advice)
+                advice = tr("{} If it has no labels, pass --from=jsonl.", _NAME_THE_FIELD)
+                advice += (" " + _PLACE) * (cause == HAS_NO_OFFSETS and not options.place_mentions)
+                raise self.error(tr("the field {!r} {}", key[:40], cause), advice)
         return {**rest, **(meta or {})}
 
     def as_list(self, value: Any, name: str) -> list[Any]:
         if value is not None and not isinstance(value, list):
-            raise self.error(f'"{name}" is not a list', "Write it in square brackets.")
+            raise self.error(tr('"{}" is not a list', name), "Write it in square brackets.")
         return value or []
 
     def as_object(self, value: Any, name: str) -> dict[str, Any]:
         if not isinstance(value, dict):
-            raise self.error(f"{name} is not an object", "Write it in braces, with named fields.")
+            raise self.error(
+                tr("{} is not an object", name), "Write it in braces, with named fields."
+            )
         return value
 
     def as_offset(self, value: Any) -> int:
         if not is_offset(value):
-            advice = "Give a start and an end, or name them with --start_column and --end_column."
+            advice = tr(
+                "Give a start and an end, or name them with --start_column and --end_column."
+            )
             raise self.error("an offset is missing or not a whole number", advice)
         return int(value)
 
@@ -191,7 +195,7 @@ class JsonRecord:
                 raise self.error("an entity has no offsets", _PLACE)
             fragments = ((self.as_offset(start), self.as_offset(end) + inclusive),)
         if type(entity_type) is int:
-            cause = f"an entity's type is the number {entity_type}"
+            cause = tr("an entity's type is the number {}", entity_type)
             raise self.error(cause, "Export the types by name.")
         if not isinstance(entity_type, str) or not entity_type.strip():
             raise self.error("an entity has no type", "Give it one, or name it with --type_column.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.json_values import unquoted
 from spanwise.formats.json.json_entities import ENTITY_KEYS, read_document
 from spanwise.formats.json.json_layouts import is_about_labels, is_entity, parts_of
@@ -24,8 +25,8 @@ def read_record(record: JsonRecord) -> Document:
     chosen = record.reading.options.entities_column
     keys = [chosen] if chosen else _entity_keys(record)[:1]
     if chosen and chosen.lower() not in map(str.lower, record.fields):
-        advice = "Give --entities_column a key of every record. One with no entities has []."
-        raise record.error(f'the record has no "{chosen}"', advice)
+        advice = tr("Give --entities_column a key of every record. One with no entities has [].")
+        raise record.error(tr('the record has no "{}"', chosen), advice)
     text, entities = record.take_text(), record.take_entities(*keys or ENTITY_KEYS)
     document = read_document(record, text, entities)
     if entities and keys and not chosen:
@@ -33,7 +34,7 @@ def read_record(record: JsonRecord) -> Document:
         is_checked = all("mention" in parts_of(entity, text, options)[0] for entity in entities)
         found = _FOUND.about(key=keys[0])
         if not is_checked and any(_cuts_a_word(span, text) for span in document.entities):
-            cause = f'the offsets in "{keys[0]}" cut words, and may count them'
+            cause = tr('the offsets in "{}" cut words, and may count them', keys[0])
             raise record.error(cause, found.words()[1])
         record.report(found)
     return document

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Iterable
 
+from spanwise.errors import tr
 from spanwise.formats.io.json_values import to_json
 from spanwise.formats.io.output import Writing
 from spanwise.formats.json.json_entities import ENTITY_KEYS, read_document
@@ -43,7 +44,7 @@ def _unknown(record: JsonRecord, text: str) -> tuple[Offsets, ...]:
     for pair in record.take_list("unknown"):
         offsets = list(map(record.as_offset, pair)) if isinstance(pair, list) else []
         if len(offsets) != 2 or not 0 <= offsets[0] < offsets[1] <= len(text):
-            cause = "an unknown stretch is not a pair of offsets inside the text"
+            cause = tr("an unknown stretch is not a pair of offsets inside the text")
             raise record.error(cause, "Write each as [start, end], and the end is exclusive.")
         stretches.append((offsets[0], offsets[1]))
     return tuple(stretches)

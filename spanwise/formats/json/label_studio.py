@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Iterator, Mapping, Sequence
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import ANNOTATOR, UNANNOTATED
 from spanwise.formats.io.offsets import lost
 from spanwise.formats.json.json_entities import spelt
@@ -55,7 +56,7 @@ def read_record(task: JsonRecord) -> Document | None:
     if not isinstance(data, dict):
         return _read_minimal(task)
     listed = task.take_list(*_ANNOTATIONS)
-    annotations = [task.as_object(annotation, "an annotation") for annotation in listed]
+    annotations = [task.as_object(annotation, tr("an annotation")) for annotation in listed]
     done = [item for item in annotations if not _is_skipped(item)]
     if not done and (annotations or task.get("cancelled_annotations")):
         task.report(_SKIPPED)
@@ -68,7 +69,7 @@ def read_record(task: JsonRecord) -> Document | None:
     if not done and (chosen or task.key(*_ANNOTATIONS)):
         task.report(_PREDICTED if chosen else UNANNOTATED)
     listed = task.as_list(chosen[-1].get("result"), "result") if chosen else []
-    results = [task.as_object(result, "a result") for result in listed]
+    results = [task.as_object(result, tr("a result")) for result in listed]
     # The user's own fields are in `data`. The task's others are Label Studio's bookkeeping.
     fields = {"id": task.get("id"), "meta": task.get("meta") or None, **data}
     if isinstance(fields["meta"], dict) and isinstance(task.get("meta"), dict):
@@ -147,7 +148,7 @@ def _read(
     targets = sorted({spelt(result["to_name"]) for result in regions if result.get("to_name")})
     chosen = task.reading.options.text_key
     if len(targets) > 1 and chosen not in targets:
-        advice = f"Name one of {', '.join(targets)} with --text_column."
+        advice = tr("Name one of {} with --text_column.", ", ".join(targets))
         raise task.error("the task has labels on several texts", advice)
     kept = []
     for result in results or ():
@@ -160,7 +161,9 @@ def _read(
     named = [target for target in targets if target in strings]
     text = record.take_text(*named, *TEXT_KEYS, *strings * (len(strings) < 2))
     if _ADDRESS.fullmatch(text):
-        advice = "Put each file's text in the place of its address, or import texts and not files."
+        advice = tr(
+            "Put each file's text in the place of its address, or import texts and not files."
+        )
         raise task.error("the task has the address of its text, and not the text", advice)
     return read_results(kept, text, record, is_prediction)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Iterator, Mapping, Sequence
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.offsets import Claim, Link, lost
 from spanwise.formats.io.output import ACCEPTED, COMMENT
 from spanwise.formats.json.json_entities import spelt, unknown_field
@@ -76,12 +77,12 @@ def _claims(
     for result in region:
         value, name = result["value"], spelt(result.get("from_name"))
         if any(key.endswith("labels") and key != "labels" for key in value):
-            advice = "Label plain text, with the tags <Text> and <Labels>."
+            advice = tr("Label plain text, with the tags <Text> and <Labels>.")
             raise record.error("the regions are in HTML, paragraphs or other media", advice)
         for fields, known in ((result, _RESULT_KEYS), (value, _VALUE_KEYS)):
             for key in fields:
                 if key not in known and fields[key] not in (None, "", [], {}):
-                    record.report(unknown_field("a region", key))
+                    record.report(unknown_field(tr("a region"), key))
         answers = [] if kind == "taxonomy" and kind in value else _answers(value)
         if answers and name == CODES:
             facts["codes"] = (*facts.get("codes", ()), *answers)
@@ -92,7 +93,7 @@ def _claims(
         if isinstance(remarks, dict) and remarks.get("text"):
             facts["evidence"] = {COMMENT: " ".join(map(spelt, _listed(remarks["text"])))}
         if remarks and not (isinstance(remarks, dict) and remarks.keys() <= {"text", "lead_time"}):
-            record.report(unknown_field("a region", "meta"))
+            record.report(unknown_field(tr("a region"), "meta"))
     labelled = [result for result in region if result["value"].get(kind)]
     if not labelled:
         record.report(_UNLABELLED)

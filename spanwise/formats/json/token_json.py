@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import Sentence
 from spanwise.formats.json.json_layouts import are_tags
 from spanwise.formats.json.json_record import JsonRecord
 
 _TOKEN_KEYS = ("tokens", "words", "chars", "text", "sentence")
 _TAG_KEYS = ("ner_tags", "tags", "labels", "label", "ner", "ner_labels")
-_GIVE_TAGS = 'Give "ner_tags", or give "text" and "tokens" as [start, end] offsets.'
+_GIVE_TAGS = tr('Give "ner_tags", or give "text" and "tokens" as [start, end] offsets.')
 
 
 def recognises(record: JsonRecord) -> bool:
@@ -32,7 +33,9 @@ def read_record(record: JsonRecord) -> Sentence:
     if not all(isinstance(token, str) and token for token in tokens):
         raise record.error("a token is empty or not a string", "Write each token in quotes.")
     if tags is not None and len(tags) != len(tokens):
-        raise record.error(f"{len(tags)} tags for {len(tokens)} tokens", "Give each token one tag.")
+        raise record.error(
+            tr("{} tags for {} tokens", len(tags), len(tokens)), "Give each token one tag."
+        )
     if tags is None and record.get("entities", "spans"):
         raise record.error("the entities' offsets could count tokens or characters", _GIVE_TAGS)
     record_id = record.take_id()
@@ -56,7 +59,7 @@ def _items(value: Any, record: JsonRecord) -> list[Any]:
     if isinstance(value, str):
         return list(value.split())
     if not isinstance(value, list):
-        advice = 'Write {"tokens": ["mild", "rash"], "ner_tags": ["O", "B-SIGN"]}.'
+        advice = tr('Write {"tokens": ["mild", "rash"], "ner_tags": ["O", "B-SIGN"]}.')
         raise record.error("the tokens or the tags are not a list", advice)
     return value
 

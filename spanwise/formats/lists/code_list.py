@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple, Pattern, Sequence
 
 from spanwise.diagnostics import Diagnostic, report
+from spanwise.errors import tr
 from spanwise.formats.io.cells import (
     DELIMITERS,
     MAX_TITLE_LINES,
@@ -48,7 +49,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 _MARKS, _SPACES = (*DELIMITERS, "，", "；"), " "
 _SAMPLE_ROWS = 200
 _LONGEST_NAME = 1000
-_ADVICE = "Give a table with the columns `code` and `name`."
+_ADVICE = tr("Give a table with the columns `code` and `name`.")
 _INCOMPLETE = Diagnostic("code_row", "a row with no code or no name was left out", "Fill it in.")
 
 
@@ -76,12 +77,15 @@ def read_code_file(path: Path, options: ReadOptions) -> CodeFile:
     width = len(header) or 1 + max(*codes, *names)
     entries: dict[tuple[str, str], None] = {}
     incomplete = []
-    is_sheet, types = plain_name(CANDIDATES[0]) in map(plain_name, header), set()
+    names_read = [
+        re.sub("^候选", "candidate", plain_name(e)).replace("类型", "type") for e in header
+    ]
+    is_sheet, types = plain_name(CANDIDATES[0]) in names_read, set()
     for line, cells in chain(sample, rows):
         cells = source.fitted(Row(line, cells), width)
         code = next((cells[index] for index in codes if cells[index]), "")
         if is_sheet and cells != header:
-            row = dict(zip(map(plain_name, header), cells))
+            row = dict(zip(names_read, cells))
             code = _typed_codes(
                 code, [row.get(plain_name(each), "") for each in CANDIDATES], source, line
             )
@@ -91,13 +95,15 @@ def read_code_file(path: Path, options: ReadOptions) -> CodeFile:
         others = (each for index in synonyms for each in _SYNONYM_BREAK.split(cells[index]))
         listed = [" ".join(name.split()) for name in (cells[names[0]], *others) if name.strip()]
         if any(len(name) > _LONGEST_NAME for name in listed):
-            raise source.error(f"the name is over {_LONGEST_NAME:,} characters long", _ADVICE, line)
+            raise source.error(
+                tr("the name is over {:,} characters long", _LONGEST_NAME), _ADVICE, line
+            )
         if not (code and listed):
             incomplete.append(line)
         elif cells != header:  # Lists that were joined end to end repeat it.
             entries.update(((code, name), None) for name in listed)
     if is_sheet and not entries:
-        advice = "Type a code, or copy a candidate, into the column `code`."
+        advice = tr("Type a code, or copy a candidate, into the column `code`.")
         raise source.error(
             "no mention in this sheet has been given a code", advice, top[start].line
         )
@@ -119,8 +125,10 @@ def _typed_codes(cell: str, offered: Sequence[str], source: Source, line: int) -
         known = [each.split()[0] for each in offered if each]
         longer = [each for each in known if each != code and each.strip("0") == code.strip("0")]
         if longer and code not in known and code.replace(".", "").isdigit():
-            advice = f"A spreadsheet may have dropped the zeros of {longer[0]}. Type it as text."
-            raise source.error(f"the code {code} is not one of the candidates", advice, line)
+            advice = tr(
+                "A spreadsheet may have dropped the zeros of {}. Type it as text.", longer[0]
+            )
+            raise source.error(tr("the code {} is not one of the candidates", code), advice, line)
     return "|".join(dict.fromkeys(codes))
 
 
@@ -195,7 +203,7 @@ def _columns(
     filled.sort(key=lambda index: -sum(map(bool, map(_CODE.fullmatch, column(index)))))
     widths = [sum(map(bool, cells)) for _, cells in sample]
     if 2 * sum(width > 2 for width in widths) > len(widths):
-        cause = "there are over two columns, and no header says which are the code and the name"
+        cause = tr("there are over two columns, and no header says which are the code and the name")
         raise source.error(cause, _ADVICE, line)
     if not any(map(_LETTER.search, column(filled[1]))):
         raise source.error("there are no codes with names", _ADVICE, line)

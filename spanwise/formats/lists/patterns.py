@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 from spanwise.diagnostics import report
+from spanwise.errors import tr
 from spanwise.formats.io.cells import Row, find_named, plain_name
 from spanwise.formats.io.corpus import Reading, ReadOptions
 from spanwise.formats.io.source import Source
@@ -20,8 +21,8 @@ _PATTERN_NAME = re.compile(
 )
 _TYPE = re.compile(r"\w[\w /.-]*")
 _LITERAL = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
-_ADVICE = "Give a table with the columns `pattern` and `type`."
-_QUOTE = "Put double quotes around a pattern that holds the separator."
+_ADVICE = tr("Give a table with the columns `pattern` and `type`.")
+_QUOTE = tr("Put double quotes around a pattern that holds the separator.")
 
 
 def read_patterns(path: Path, options: ReadOptions) -> list[tuple[Expression, str]]:
@@ -55,10 +56,12 @@ def _entry(row: Row, header: list[str], delimiter: str, source: Source) -> tuple
     cells = source.fitted(Row(row.line, cells), len(header))
     pattern, entity_type = cells[at].strip(), cells[type_at].strip()
     if not (pattern and entity_type):
-        raise source.error(f"the row has no {'type' if pattern else 'pattern'}", _ADVICE, row.line)
+        raise source.error(
+            tr("the row has no {}", "type" if pattern else "pattern"), _ADVICE, row.line
+        )
     expression = Expression(pattern, source.name, row.line)
     if not _TYPE.fullmatch(entity_type):
-        raise source.error("the type is no name", f"{_ADVICE} {_QUOTE}", row.line)
+        raise source.error("the type is no name", tr("{} {}", _ADVICE, _QUOTE), row.line)
     return expression, entity_type
 
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence, Union
 
 from spanwise.diagnostics import Diagnostic, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.cells import cell_text, plain_name
 from spanwise.formats.io.corpus import Reading, ReadOptions
 from spanwise.formats.io.json_values import plain_value
 from spanwise.formats.io.source import HeldFile, Source
 from spanwise.formats.lists.headed import headed_rows
 from spanwise.formats.reading import require_source
+from spanwise.messages import table_word
 from spanwise.text.dates import DATE
 from spanwise.text.expressions import Expression, folded
 from spanwise.text.folding import unwrapped
@@ -39,34 +40,37 @@ _FIRST, _LAST = (
     "(last|latest|末次|最[后晚近](一次)?)",
 )
 _TAKES = {  # And what each means.
-    "status": ("status|状态|是否|有无", "The status of"),
-    "count": ("count|[次计个]数|数量", "The number of"),
-    "count_dates": ("countdates|日期数|事件数", "The number of dates of"),
-    "first_date": (f"{_FIRST}(date|日期|时间)", "The first date of"),
-    "last_date": (f"{_LAST}(date|日期|时间)", "The last date of"),
-    "first_value": (f"{_FIRST}(value|数?值|结果)|[首初]值", "The value, first by date, of"),
-    "last_value": (f"{_LAST}(value|数?值|结果)|末值", "The value, last by date, of"),
-    "min": ("min(imum)?(value)?|最[小低]值?", "The least value of"),
-    "max": ("max(imum)?(value)?|最[大高]值?", "The greatest value of"),
+    "status": ("status|状态|是否|有无", tr("The status of")),
+    "count": ("count|[次计个]数|数量", tr("The number of")),
+    "count_dates": ("countdates|日期数|事件数", tr("The number of dates of")),
+    "first_date": (f"{_FIRST}(date|日期|时间)", tr("The first date of")),
+    "last_date": (f"{_LAST}(date|日期|时间)", tr("The last date of")),
+    "first_value": (f"{_FIRST}(value|数?值|结果)|[首初]值", tr("The value, first by date, of")),
+    "last_value": (f"{_LAST}(value|数?值|结果)|末值", tr("The value, last by date, of")),
+    "min": ("min(imum)?(value)?|最[小低]值?", tr("The least value of")),
+    "max": ("max(imum)?(value)?|最[大高]值?", tr("The greatest value of")),
 }
 _REMARK = re.compile("remarks?|notes?|comments?|description|definition|label|备注|说明|描述|定义")
 _DAYS = re.compile(r"([0-9]{1,6})(\.0+)? ?(d|days?|[天日]以?内?)?", re.IGNORECASE)
-_ADVICE = f"Give a header row with the columns {', '.join(COLUMNS)}."
+_ADVICE = tr("Give a header row with the columns {}.", ", ".join(COLUMNS))
 _UNKNOWN = Diagnostic(
     "study_column",
     "the study's column {name!r} is not known, and is only a remark",
-    f"The columns are {', '.join(COLUMNS)} and remark.",
+    tr("The columns are {} and remark.", ", ".join(COLUMNS)),
 )
 
 
 class Variable:
-    def __init__(self, row: Mapping[str, str], path: str, line: int | None) -> None:
+    def __init__(self, row: Mapping[str, str], path: str, line: int | None, language: str) -> None:
         """`row` has a cell for each of `COLUMNS`, and a `remark`."""
-        self._row, self._place = row, (path, line)
+        self._row, self._place, self._language = row, (path, line), language
         self.name, self.after, self.unit = row["variable"], row["after"], row["unit"]
         self.remark, self.take = row["remark"], _named(row["take"], _TAKES)
         self.has_value = self.take in ("first_value", "last_value", "min", "max")
-        self.columns = [self.name, *[f"{self.name}_unit"] * self.has_value]
+        self.columns = [
+            self.name,
+            *[f"{self.name}_{table_word('unit', language)}"] * self.has_value,
+        ]
         self._types, self._codes = _several(row["type"]), _several(row["code"])
         self._match = Expression(f"(?i){row['match']}", path, line) if row["match"] else None
         self.choice = (self._types, row["match"], self._codes, row["section"])
@@ -83,66 +87,70 @@ class Variable:
 
     @property
     def cells(self) -> list[Any]:
-        read = {**self._row, "take": self.take, "within_days": self.days}
+        read = {
+            **self._row,
+            "take": table_word(self.take, self._language),
+            "within_days": self.days,
+        }
         return [None if read[name] == "" else read[name] for name in COLUMNS]
 
     @property
     def meaning(self) -> str:
         conditions = {
-            "type": " of the type {}",
-            "match": " that match {}",
-            "code": " whose code starts with {}",
-            "section": " in the section {}",
-            "unit": ", in {}",
-            "after": ", from the day of {}" + (" on" if self.days is None else ""),
-            "within_days": f" to day {self.days} after it",
+            "type": tr(" of the type {}"),
+            "match": tr(" that match {}"),
+            "code": tr(" whose code starts with {}"),
+            "section": tr(" in the section {}"),
+            "unit": tr(", in {}"),
+            "after": tr(", from the day of {} on" if self.days is None else ", from the day of {}"),
+            "within_days": tr(" to day {} after it", self.days),
         }
         said = (words.format(self._row[n]) for n, words in conditions.items() if self._row[n])
-        whose = "the patient's own" + " affirmed" * (self.take != "status")
-        return f"{_TAKES[self.take][1]} {whose} mentions{''.join(said)}."
+        whose = tr("the patient's own" if self.take == "status" else "the patient's own affirmed")
+        return tr("{} {} mentions{}.", _TAKES[self.take][1], whose, tr("").join(said))
 
     def check(self, taken: set[str], dated: dict[str, str]) -> None:
         """Against the folded names of the columns and the date variables so far, which it joins."""
         row, takes = self._row, ", ".join(_TAKES)
         for is_faulty, cause, advice in (
-            (not self.name, "the row has no `variable`", "Name it."),
+            (not self.name, tr("the row has no `variable`"), tr("Name it.")),
             (
                 taken & set(map(_plain, self.columns)),
-                f"the table would have two columns for {self.name!r}",
-                "Give the variable another name than the others, their units and --by.",
+                tr("the table would have two columns for {!r}", self.name),
+                tr("Give the variable another name than the others, their units and --by."),
             ),
-            (not self.take, f"`take` is {row['take']!r}", f"Give one of {takes}."),
+            (not self.take, tr("`take` is {!r}", row["take"]), tr("Give one of {}.", takes)),
             (
                 not any(self.choice),
-                "the row has no `type`, `match` or `code`",
-                "Give at least one.",
+                tr("the row has no `type`, `match` or `code`"),
+                tr("Give at least one."),
             ),
             (
                 re.search(r"｜|（[^（）()]*\|", row["match"]),
-                "`match` has a full-width ｜ or （, which stands only for itself",
-                "Type the choices with ASCII signs, as in (切除|根治).",
+                tr("`match` has a full-width ｜ or （, which stands only for itself"),
+                tr("Type the choices with ASCII signs, as in (切除|根治)."),
             ),
             (
                 self._match and "|" in row["match"] and self._match.is_in(""),
-                "`match` has an empty choice, so it would match every mention",
-                "Remove the spare |.",
+                tr("`match` has an empty choice, so it would match every mention"),
+                tr("Remove the spare |."),
             ),
             (
                 self.after and _plain(self.after) not in dated,
-                f"`after` is {self.after!r}, which is no date variable above this row",
-                "Name an earlier variable that takes first_date or last_date.",
+                tr("`after` is {!r}, which is no date variable above this row", self.after),
+                tr("Name an earlier variable that takes first_date or last_date."),
             ),
             (
                 row["within_days"] and self.days is None,
-                f"`within_days` is {row['within_days']!r}",
-                "Give a whole number of days, from 0.",
+                tr("`within_days` is {!r}", row["within_days"]),
+                tr("Give a whole number of days, from 0."),
             ),
             (
                 row["within_days"] and not self.after,
-                "the row has `within_days`, but no `after`",
-                "Name the date variable that the days are counted from.",
+                tr("the row has `within_days`, but no `after`"),
+                tr("Name the date variable that the days are counted from."),
             ),
-            (self.unit and not self.has_value, "`unit` is only for a value", "Remove it."),
+            (self.unit and not self.has_value, tr("`unit` is only for a value"), tr("Remove it.")),
         ):
             if is_faulty:
                 raise InputError(cause, advice, *self._place)
@@ -152,7 +160,9 @@ class Variable:
             dated[_plain(self.name)] = self.name
 
 
-def read_study(study: StudyFile, by: Sequence[str], options: ReadOptions) -> list[Variable]:
+def read_study(
+    study: StudyFile, by: Sequence[str], options: ReadOptions, language: str = "en"
+) -> list[Variable]:
     """`by` are the table's keys, which no variable may be named after."""
     reading = Reading(ReadOptions(encoding=options.encoding, strict=options.strict))
     variables: list[Variable] = []
@@ -163,13 +173,13 @@ def read_study(study: StudyFile, by: Sequence[str], options: ReadOptions) -> lis
         for name, cell in cells:
             column = _named(name, COLUMNS)
             if column and row[column] and cell.strip():
-                raise InputError(f"two columns are both `{column}`", "Keep one.", path, line)
+                raise InputError(tr("two columns are both `{}`", column), "Keep one.", path, line)
             if not (column or name in unknown or _REMARK.fullmatch(plain_name(folded(name)))):
                 unknown.add(name)
                 reading.log.add(_UNKNOWN.about(name=name), path)
             row[column or "remark"] = f"{row[column or 'remark']} {cell}".strip()
         if any(row[name] for name in COLUMNS):
-            variables.append(Variable(row, path, line))
+            variables.append(Variable(row, path, line, language))
             variables[-1].check(taken, dated)
     if not variables:
         where = study if isinstance(study, (str, os.PathLike)) else None
@@ -196,7 +206,7 @@ def _rows(
         source = Source(Path(study).expanduser(), reading)
     header, rows, _ = headed_rows(source, reading, _is_header)
     if not header:
-        cause = "no row is a header with the columns `variable` and `take`"
+        cause = tr("no row is a header with the columns `variable` and `take`")
         raise source.error(cause, _ADVICE, rows[0].line if rows else None)
     for row in rows:
         cells = list(zip(header, source.fitted(row, len(header))))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Iterator
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.cells import (
     DELIMITERS,
     MAX_TITLE_LINES,
@@ -42,9 +43,9 @@ _CAPITALS = re.compile("[A-Z_-]+")
 _USUAL_TYPE = re.compile(f"{USUAL_TYPE}|OPERATION|SURGERY|TEST|EXAM|DIAGNOSIS|FINDING")
 _COMPARED_ROWS = 1000
 _LONGEST_TERM = 200  # Units. The index grows with the square of a term's length.
-_ADVICE = "Write a term, a tab and its type on each line."
+_ADVICE = tr("Write a term, a tab and its type on each line.")
 _UNTYPED = Diagnostic(
-    "untyped_term", f"a term has no type, and got the type {UNNAMED_TYPE}", _ADVICE
+    "untyped_term", tr("a term has no type, and got the type {}", UNNAMED_TYPE), _ADVICE
 )
 _NO_NAME = re.compile(r"\d\d?|(disease|disorder|syndrome)s?", re.IGNORECASE)  # MeSH has them.
 _NAMES_NOTHING = Diagnostic(
@@ -76,7 +77,9 @@ class TermList:
                 continue
             key = "".join((term if term.isupper() else term.casefold()).translate(folding).split())
             if len(term) > _LONGEST_TERM and len(key_of(term)) > _LONGEST_TERM:
-                raise source.error(f"the term is over {_LONGEST_TERM} words long", _ADVICE, number)
+                raise source.error(
+                    tr("the term is over {} words long", _LONGEST_TERM), _ADVICE, number
+                )
             if first_types.setdefault(key, entity_type) != entity_type:
                 reading.log.add(_SEVERAL_TYPES, source.name, number)
             entries.append((term, entity_type))
@@ -102,7 +105,7 @@ def _entries(source: Source, reading: Reading) -> Iterator[tuple[int, str, str]]
         cells = padded(cells, width)
         extra = range(len(header), width) if header else worded[2:]
         if not cells[term] or any(cells[index] for index in extra):
-            advice = f"{_ADVICE} Other columns need a header row, such as term, type, code."
+            advice = tr("{} Other columns need a header row, such as term, type, code.", _ADVICE)
             raise source.error("the line is not one term and its type", advice, number)
         yield number, cells[term], cells[types[0]] if types else ""
 

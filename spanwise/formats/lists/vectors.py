@@ -15,13 +15,15 @@ from typing import IO, Any
 import numpy as np
 
 from spanwise.diagnostics import Diagnostic, Place, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
-_ADVICE = "Give a UTF-8 file in word2vec's text or binary format, as save_word2vec_format writes."
-_ODD = "is not a UTF-8 word followed by as many finite numbers as the others have"
+_ADVICE = tr(
+    "Give a UTF-8 file in word2vec's text or binary format, as save_word2vec_format writes."
+)
+_ODD = tr("is not a UTF-8 word followed by as many finite numbers as the others have")
 _ODD_SHARE = 0.01  # More odd lines than this show a wrong file.
-_ODD_ENTRY = Diagnostic("odd_vector", f"an entry that {_ODD} was passed over")
+_ODD_ENTRY = Diagnostic("odd_vector", tr("an entry that {} was passed over", _ODD))
 
 
 def import_gensim() -> Any:
@@ -29,7 +31,7 @@ def import_gensim() -> Any:
         import gensim
     except ImportError as error:
         raise InputError(
-            f"--backbone=word2vec needs gensim, which cannot be imported ({error})",
+            tr("--backbone=word2vec needs gensim, which cannot be imported ({})", error),
             "Install Spanwise with its `tf1` or `tf2` extra.",
         ) from None
     return gensim
@@ -63,10 +65,10 @@ def read_vectors(path: Path) -> dict[str, np.ndarray]:
     except InputError:
         raise
     except (EOFError, MemoryError, OSError, ValueError) as error:
-        cause = f"the vector file is damaged or cut short ({type(error).__name__})"
+        cause = tr("the vector file is damaged or cut short ({})", type(error).__name__)
         raise InputError(cause, _ADVICE, path) from None
     if odd and (not vectors or len(odd) > 1 + _ODD_SHARE * len(vectors)):
-        raise InputError(f"this entry, of {len(odd):,} such, {_ODD}", _ADVICE, path, odd[0])
+        raise InputError(tr("this entry, of {:,} such, {}", len(odd), _ODD), _ADVICE, path, odd[0])
     if not vectors:
         raise InputError("the file holds no vectors", _ADVICE, path)
     if odd:
@@ -119,6 +121,6 @@ def _read_text(
             else:
                 odd.append(number)
     if header and not count - len(odd) <= int(header[1]) <= count:
-        cause = f"the header promises {int(header[1])} vectors, but there are {count}"
+        cause = tr("the header promises {} vectors, but there are {}", int(header[1]), count)
         raise InputError(cause, "Download or write the file again.", path, 1)
     return vectors, odd

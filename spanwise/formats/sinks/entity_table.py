@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import Any, Iterable, Sequence
+from typing import Any, Callable, Iterable, Sequence
 
 from spanwise.diagnostics import Place
+from spanwise.errors import tr
 from spanwise.formats.io.json_values import plain_value
 from spanwise.formats.io.output import Writing, numbered_relations
 from spanwise.formats.io.spreadsheets import csv_rows
@@ -16,7 +17,7 @@ from spanwise.text.nesting import overlaps
 from spanwise.text.verdicts import DECIDED
 
 _COLUMNS = ("id", "start", "end", "type", "text", "score")
-_MENTIONS_ONLY = HOLDS_ONLY.about(format="csv", kept="entities, and not the text around them")
+_MENTIONS_ONLY = HOLDS_ONLY.about(format="csv", kept=tr("entities, and not the text around them"))
 
 
 def entity_rows(documents: Iterable[Document]) -> tuple[list[str], list[list[Any]]]:
@@ -48,10 +49,10 @@ def entity_rows(documents: Iterable[Document]) -> tuple[list[str], list[list[Any
     return [*_COLUMNS, *attributes, *others], rows
 
 
-def list_cues(span: Span) -> str | None:
+def list_cues(span: Span, word: Callable[[str], str] = str) -> str | None:
     """Such as `status: 否认; subject: 母亲`."""
     cues = ((name, cue_of(span.evidence, name)) for name in span.attributes)
-    return "; ".join(f"{name}: {cue}" for name, cue in cues if cue) or None
+    return "; ".join(f"{word(name)}: {cue}" for name, cue in cues if cue) or None
 
 
 def write(documents: Iterable[Document], writing: Writing) -> None:

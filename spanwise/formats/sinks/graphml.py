@@ -7,6 +7,7 @@ from typing import Iterable, Iterator, Mapping
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.output import Writing
 from spanwise.formats.sinks import HOLDS_ONLY
 from spanwise.formats.sinks.graph import MOST_SENTENCES, Graph, NodeKey
@@ -26,7 +27,7 @@ _KEYS = {
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _MERGED = HOLDS_ONLY.about(
-    format="graphml", kept="related entities, merged, and their relations' sentences"
+    format="graphml", kept=tr("related entities, merged, and their relations' sentences")
 )
 _NO_STATUS = Diagnostic(
     "graph_status",

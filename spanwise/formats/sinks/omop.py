@@ -11,6 +11,7 @@ from typing import Any, Iterable, Iterator, Sequence
 
 from spanwise import __version__
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.cells import cell_text, plain_name
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.spreadsheets import would_run
@@ -30,11 +31,13 @@ _CONCEPT = re.compile(r"OMOP:([0-9]{1,10})", re.IGNORECASE)
 _TEMPORAL = {"current": "present", "past": "past"}
 # Before version 18, psql's \copy takes a line of only \. for the file's end, even within quotes.
 _BEFORE_END_MARK = re.compile(r"\n(?=\\\.\r?\n)")
-_GIVE_AN_ID = (
+_GIVE_AN_ID = tr(
     "Put the NOTE table's id in a column or meta key note_id, or name it with --id_column."
 )
 
-_ENTITIES_ONLY = HOLDS_ONLY.about(format="omop", kept="entities, and no notes, meta or evidence")
+_ENTITIES_ONLY = HOLDS_ONLY.about(
+    format="omop", kept=tr("entities, and no notes, meta or evidence")
+)
 _REPEATED = Diagnostic(
     "omop_repeated",
     "records share a note_id, and each one's offsets count from its own start",
@@ -64,12 +67,15 @@ def note_id(document: Document) -> int:
         raise document.error(
             "the record has no id but its position, which as OMOP's note_id would join its "
             "findings to another patient's note",
-            f"{_GIVE_AN_ID} If the ids from 0 are that table's own, pass --id_column=id.",
+            tr("{} If the ids from 0 are that table's own, pass --id_column=id.", _GIVE_AN_ID),
         )
     given = cell_text(named[0] if named else document.id).strip()
     if not _INTEGER.fullmatch(given):
         raise document.error(
-            f"OMOP's note_id is a whole number, and this record's {'note_' * bool(named)}id is not",
+            tr(
+                "OMOP's note_id is a whole number, and this record's {}id is not",
+                "note_" * bool(named),
+            ),
             _GIVE_AN_ID,
         )
     return int(given)
@@ -114,12 +120,12 @@ def _rows(document: Document, writing: Writing) -> Iterator[dict[str, Any]]:
             writing.log.add(_FORMULA, document.path, document.line)
         if len(span.text) > _LONGEST_TEXT:
             writing.lose(
-                "mention", f"a mention of over {_LONGEST_TEXT} characters", "cut", document
+                "mention", tr("a mention of over {} characters", _LONGEST_TEXT), "cut", document
             )
         modifiers = _modifiers(span, links[id(span)])
         kept = _fitting(modifiers)
         if len(kept) < len(modifiers):
-            what = f"over {_LONGEST_MODIFIERS:,} characters of modifiers"
+            what = tr("over {:,} characters of modifiers", _LONGEST_MODIFIERS)
             writing.lose("modifiers", what, "some are left out", document)
         texts = {
             "snippet": _snippet(document.text, span),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterable, Iterator
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.json_values import to_json
 from spanwise.formats.io.output import Writing
 from spanwise.formats.io.parquet import JSON_FIELD, import_pyarrow
@@ -22,7 +22,7 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
             try:
                 table = arrow.Table.from_pylist(rows, schema)
             except UnicodeEncodeError:
-                cause = "a record holds half of a surrogate pair, which Parquet cannot hold"
+                cause = tr("a record holds half of a surrogate pair, which Parquet cannot hold")
                 raise InputError(cause, "Correct the text, or write the jsonl format.") from None
             file.write_table(table)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from spanwise.diagnostics import Diagnostic, Place
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.corpus import ReadOptions
 from spanwise.formats.io.json_values import to_json
 from spanwise.formats.io.output import Writing
@@ -17,7 +17,7 @@ from spanwise.text.facts import qualifiers
 from spanwise.text.sheets import SHEET, layout_in, layout_of
 
 _NO_LAYOUT: Mapping[str, Any] = {"headers": [], "text": "text", "types": {}}
-_STRINGS_ONLY = HOLDS_ONLY.about(format="sheet", kept="each report's distinct mentions")
+_STRINGS_ONLY = HOLDS_ONLY.about(format="sheet", kept=tr("each report's distinct mentions"))
 _REPLACED = Diagnostic(
     "answer_replaced",
     "the input has answers under {column!r}, and the sheet has those that were found instead",
@@ -62,7 +62,7 @@ def write(documents: Iterable[Document], writing: Writing) -> None:
     if writing.destination and writing.destination.suffix.lower() == ".xlsx":
         sheet = Sheet("sheet", header, rows, len(rows), [layout["text"]])
         if sheet.excess():
-            raise InputError(f"the sheet has {sheet.excess()}", "End the name in .csv.")
+            raise InputError(tr("the sheet has {}", sheet.excess()), "End the name in .csv.")
         with writing.open_binary() as stream:
             write_workbook([sheet], stream, writing.scratch_folder())
         return

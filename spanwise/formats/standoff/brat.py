@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.corpus import UNANNOTATED, Reading
 from spanwise.formats.io.folders import find_sibling, is_clutter
 from spanwise.formats.io.offsets import Claim, Link, resolve
@@ -41,7 +41,7 @@ def text_file(path: Path) -> Path:
     """The text of the document that `path` belongs to."""
     text_path = _partner(path, ".txt") if path.suffix.lower() == ".ann" else path
     if text_path is None:
-        raise InputError("the text is missing", f"Put {path.stem}.txt beside this file.", path)
+        raise InputError("the text is missing", tr("Put {}.txt beside this file.", path.stem), path)
     return text_path
 
 
@@ -98,7 +98,7 @@ def _annotations(source: Source, text: str, reading: Reading) -> tuple[list[Clai
         elif FACT.match(line):
             facts.append((number, line))
         elif line.strip():
-            advice = "Write an entity as T1, a tab, TYPE START END, a tab and its text."
+            advice = tr("Write an entity as T1, a tab, TYPE START END, a tab and its text.")
             raise source.error("the line is no brat annotation", advice, number)
     return claims, read_facts(facts, ids, claims, reading.log, source.name) if facts else []
 

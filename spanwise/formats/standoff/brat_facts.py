@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Iterator, Mapping, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog
+from spanwise.errors import tr
 from spanwise.formats.io.offsets import Claim, Link, lost, positions
 from spanwise.formats.io.output import COMMENT, Writing, numbered_relations
 from spanwise.text.document import Document
@@ -74,14 +75,16 @@ def read_facts(
 def fact_lines(document: Document, ids: Mapping[int, str], writing: Writing) -> Iterator[str]:
     """`ids` has the id of each entity that was written, by its position."""
 
-    def word(text: str, what: str = "an attribute") -> str:
+    def word(text: str, what: str = tr("an attribute")) -> str:
         return writing.one_word(text, what, document)
 
     spans = [(name, document.entities[index]) for index, name in ids.items()]
     attributes = [(name, *item) for name, span in spans for item in span.attributes.items()]
     for number, (name, key, value) in enumerate(attributes, 1):
         yield f"A{number}\t{word(key)} {name}{'' if value == 'true' else ' ' + word(value)}\n"
-    codes = [(name, word(code, "a code"), span.text) for name, span in spans for code in span.codes]
+    codes = [
+        (name, word(code, tr("a code")), span.text) for name, span in spans for code in span.codes
+    ]
     for number, (name, code, mention) in enumerate(codes, 1):
         prefix = "" if _NEEDS_NO_PREFIX.match(code) else _NO_DATABASE
         yield f"N{number}\tReference {name} {prefix}{code}\t{' '.join(mention.split())}\n"

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Iterator
 
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import UNANNOTATED, Reading
 from spanwise.formats.io.folders import find_sibling
 from spanwise.formats.io.offsets import Claim, resolve
@@ -47,7 +48,7 @@ def read(text_path: Path, name: str, reading: Reading) -> Iterator[Document]:
 def _claim(line: str, number: int, source: Source) -> Claim:
     match = _ENTITY.match(line)
     if not match:
-        advice = "Write its mention, start, inclusive end and type, with tabs between."
+        advice = tr("Write its mention, start, inclusive end and type, with tabs between.")
         raise source.error("the line is no entity", advice, number)
     _, mention, start, last, entity_type = match.groups()
     return Claim(((int(start), int(last) + 1),), entity_type, mention, number)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Iterable, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import TITLE, Reading
 from spanwise.formats.io.offsets import Claim, Link, lost, resolve
 from spanwise.formats.io.output import Writing, numbered_relations
@@ -27,7 +28,7 @@ _FIRST_MENTIONS = Diagnostic(
     "a relation between two concepts was read as one between their first mentions",
     "PubTator does not say which mentions it joins.",
 )
-_ENTITY_ADVICE = "Write the id, start, end, mention and type, with tabs between."
+_ENTITY_ADVICE = tr("Write the id, start, end, mention and type, with tabs between.")
 
 
 @dataclass
@@ -57,7 +58,7 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
             if len(cells) < 4:
                 raise source.error("the line is no passage or entity", _ENTITY_ADVICE, number)
             if article is None or cells[0].strip() != article.id:
-                advice = "Put each annotation below its own article's title and abstract."
+                advice = tr("Put each annotation below its own article's title and abstract.")
                 raise source.error("the line's id is not that of the text above", advice, number)
             if cells[1].strip()[:1].isalpha():  # A relation's type is where an entity's start is.
                 article.relations.append((number, [cell.strip() for cell in cells[1:]]))
@@ -124,7 +125,9 @@ def _rows(document: Document, text: str, writing: Writing) -> Iterator[list[str]
     for span in document.entities:
         if len(span.codes) > 1:
             writing.lose("codes", "several codes apart", "joined by |", document)
-        codes.append("|".join(writing.one_word(code, "a code", document) for code in span.codes))
+        codes.append(
+            "|".join(writing.one_word(code, tr("a code"), document) for code in span.codes)
+        )
         kind = writing.type_without_spaces(span.type, document)
         yield [str(span.start), str(span.end), text[span.start : span.end], kind, codes[-1]]
     first = _first_mentions(codes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from spanwise.errors import tr
 from spanwise.formats.io.cells import plain_name
 from spanwise.formats.io.corpus import Reading, ReadOptions
 from spanwise.formats.io.tables import Table, count_words
@@ -25,7 +26,7 @@ _USUAL_WIDTHS = range(4, 13)
 _OUR_CSV = ["id", "start", "end", "type", "text", "score"]
 _OFFSET = re.compile(r"(\d{1,7})(?:\.0)?")  # pandas writes 7.0 in a column with gaps.
 _OFFSETS = re.compile(r"\W?\d{1,7}(\W{1,2}\d{1,7})?\W?$")
-_ADVICE = (
+_ADVICE = tr(
     "Name its columns with --start_column, --end_column and --type_column. "
     "If it has no labels, pass --from=notes."
 )
@@ -76,7 +77,9 @@ def find_columns(table: Table, reading: Reading) -> tuple[EntityColumns, int]:
     columns, source = _named(table, reading.options), table.source
     start, end = columns.start, columns.end
     if not columns.are_enough():
-        cause = f"the table has a row per entity, and its parts are unclear among {table.listed()}"
+        cause = tr(
+            "the table has a row per entity, and its parts are unclear among {}", table.listed()
+        )
         raise source.error(cause, _ADVICE)
     free = [index for index in range(len(table.names)) if index not in columns]
     mentions = []
@@ -91,7 +94,9 @@ def find_columns(table: Table, reading: Reading) -> tuple[EntityColumns, int]:
     holders = [index for index in holders if index != columns.mention]
     is_ours = table.names[:6] == _OUR_CSV and (_OUR_CSV.index("text") in mentions or not holders)
     if is_ours or not free or (not holders and columns.mention is not None):
-        advice = "Add a column with each entity's whole text, or read the corpus that it came from."
+        advice = tr(
+            "Add a column with each entity's whole text, or read the corpus that it came from."
+        )
         raise source.error("a table with a row per entity holds mentions, and no texts", advice)
     taken = [index for index in range(len(table.names)) if index not in (holders or free)]
     return columns, find_text(table, reading, taken)

@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 from typing import Any, Iterator
 
+from spanwise.errors import tr
 from spanwise.formats.io.cells import find_named
 from spanwise.formats.io.corpus import Reading, ReadOptions, Record
 from spanwise.formats.io.source import Source
@@ -52,7 +53,7 @@ def _records(source: Source, reading: Reading) -> Iterator[JsonRecord]:
             for index, cell in enumerate(table.cells(row, max(renamed.values(), default=0))):
                 value = cell if index in as_given else _parsed(cell.strip())
                 if index in labels and value is None and cell.strip():
-                    cause = f"the cell under {names[index]!r} is no whole JSON list"
+                    cause = tr("the cell under {!r} is no whole JSON list", names[index])
                     raise source.error(cause, "Export the table again.", row.line)
                 if value is None and index in labels and not tags:
                     value = []  # A text with no entities.

@@ -6,6 +6,7 @@ import re
 from typing import Container, Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.cells import find_named, plain_name
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.source import Source
@@ -67,8 +68,8 @@ def find_text(table: Table, reading: Reading, taken: Container[int | None] = ())
     most = max(map(table.words, free), default=0)
     found = [index for index in free if _may_be_text(table, index, most)]
     if len(free) > 1 and (len(found) != 1 or most < PROSE_WORDS / 2) or not free:
-        cause = f"it is unclear which column holds the text, of {table.listed()}"
-        advice = "Name it with --text_column, or pass --from=text for a text per line."
+        cause = tr("it is unclear which column holds the text, of {}", table.listed())
+        advice = tr("Name it with --text_column, or pass --from=text for a text per line.")
         raise table.source.error(cause, advice)
     column = (found or free)[0]
     reading.log.add(_TEXT_GUESSED.about(column=table.names[column]), table.source.name)

@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import Iterator, Mapping
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.mentions import account_for
 from spanwise.formats.io.source import Source
@@ -42,7 +43,7 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
         text = note_table.find_text(table, reading, [table.names.index(name) for name in types])
     id_column = table.find(options.id_column, "--id_column", ["id"])
     if {table.names[index] for index in (text, id_column) if index is not None} & types.keys():
-        advice = "Give --mentions_from the columns of answers."
+        advice = tr("Give --mentions_from the columns of answers.")
         raise source.error("a column of mentions is also that of the text or the id", advice)
     layout = {
         "headers": table.names,

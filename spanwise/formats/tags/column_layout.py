@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Sequence
 
+from spanwise.errors import tr
 from spanwise.formats.io.cells import (
     DELIMITERS,
     MAX_TITLE_LINES,
@@ -122,7 +123,7 @@ def infer_layout(source: Source, options: ReadOptions) -> Layout:
     if position is not None and not sentence_ids and _repeats(columns[position:]):
         sentence_ids, position = [position], None
     if not tokens and not free:
-        advice = "Give each row a token, or name its column with --text_column."
+        advice = tr("Give each row a token, or name its column with --text_column.")
         raise source.error("no column is left for the tokens", advice)
     id_names = [plain_name(name) for index, name in enumerate(header) if index in sentence_ids]
     return Layout(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Iterable, Iterator, NamedTuple
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.cells import MAX_TITLE_LINES, SEPARATOR_HINT
 from spanwise.formats.io.corpus import TITLE, Reading, Sentence
 from spanwise.formats.io.output import Writing, protect_bom
@@ -68,7 +69,7 @@ def read_both(source: Source, reading: Reading) -> tuple[list[Sentence], list[Se
     """The gold and the predicted sentences of conlleval's input: its last two columns."""
     layout = infer_layout(source, reading.options)
     if layout.width < 3:
-        advice = "Give a second file, or lines of a token, its gold tag and its predicted tag."
+        advice = tr("Give a second file, or lines of a token, its gold tag and its predicted tag.")
         raise source.error("the file does not have both gold and predicted tags", advice)
     gold, predicted = (replace(layout, tag=layout.width - back) for back in (2, 1))
     sentences = list(_sentences(source, predicted, reading))
@@ -244,12 +245,16 @@ def _complete(
         cells = loose if len(loose) == layout.width and _has_tag(loose, layout) else cells
     needed = 1 + max(layout.token, layout.tag or 0)
     if len(cells) < needed and layout.tag is not None:
-        cause = f"the line has {len(cells)} of {layout.width} columns, so a token or tag is missing"
-        advice = "Give each token a tag, and put a blank line between sentences."
+        cause = tr(
+            "the line has {} of {} columns, so a token or tag is missing", len(cells), layout.width
+        )
+        advice = tr("Give each token a tag, and put a blank line between sentences.")
         raise source.error(cause, advice, number)
     if len(cells) > layout.width:
-        advice = "Write one token on each line. Use tabs if a token holds a space or a comma."
-        raise source.error(f"the line has {len(cells)} columns, not {layout.width}", advice, number)
+        advice = tr("Write one token on each line. Use tabs if a token holds a space or a comma.")
+        raise source.error(
+            tr("the line has {} columns, not {}", len(cells), layout.width), advice, number
+        )
     cells += [""] * (layout.width - len(cells))
     token = cells[layout.token]
     if not token:

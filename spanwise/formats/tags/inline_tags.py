@@ -8,6 +8,7 @@ from itertools import filterfalse
 from typing import Iterator
 
 from spanwise.diagnostics import Diagnostic
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import Reading, Record
 from spanwise.formats.io.offsets import Claim, resolve
 from spanwise.formats.tags.usual_types import USUAL_TYPE
@@ -62,8 +63,8 @@ def _read_inline(document: Document, reading: Reading) -> Document:
     reading.is_inline = reading.labelled = True
     for tag in strays:
         if tag[1] or tag[2] in reading.inline_names or re.fullmatch(USUAL_TYPE, tag[2]):
-            cause = f"the tag {tag[2]} is not both opened and closed"
-            advice = f"Write each entity as <TYPE>mention</TYPE>, or pass --from={plain}."
+            cause = tr("the tag {} is not both opened and closed", tag[2])
+            advice = tr("Write each entity as <TYPE>mention</TYPE>, or pass --from={}.", plain)
             raise document.error(cause, advice)
     parts, offsets, position, length = [], {}, 0, 0
     for start, end in sorted(tag.span() for pair in pairs for tag in pair):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.corpus import Reading, Sentence
 from spanwise.formats.io.output import Writing, protect_bom
 from spanwise.formats.io.source import BOM, Source
@@ -21,7 +21,7 @@ DEFAULT_STYLE = TagStyle(suffix=True)
 
 _TOKEN = re.compile(r"[^ \t\r\n]+")  # Other white space, such as U+3000, is a token.
 _TOKEN_OR_SPACE = re.compile(r"([^ ]+| )(?: |$)")
-_USE_SPACES = "Put one space between items."
+_USE_SPACES = tr("Put one space between items.")
 _AFTER_TAB = Diagnostic("after_tab", "what follows a tab on a line was ignored", informative=True)
 _TABS = Diagnostic(
     "separator_tabs", "tabs were read as separators, not as starting comments", _USE_SPACES
@@ -29,7 +29,9 @@ _TABS = Diagnostic(
 _RESPLIT = Diagnostic("separator", "a line was cut in the one way that fits its tags", _USE_SPACES)
 _BLANKS_DIFFER = Diagnostic(
     "blank_lines",
-    f"{TOKEN_FILE} and {LABEL_FILE} have blank lines in different places, which were skipped",
+    tr(
+        "{} and {} have blank lines in different places, which were skipped", TOKEN_FILE, LABEL_FILE
+    ),
     "Keep each sentence on the same line of both files.",
 )
 
@@ -43,7 +45,7 @@ def text_file(path: Path) -> Path:
     """The file of tokens that `path` belongs to."""
     token_path = _partner(path, TOKEN_FILE) if path.name.lower() == LABEL_FILE else path
     if token_path is None:
-        raise InputError("the tokens are missing", f"Put {TOKEN_FILE} beside this file.", path)
+        raise InputError("the tokens are missing", tr("Put {} beside this file.", TOKEN_FILE), path)
     return token_path
 
 
@@ -65,7 +67,13 @@ def read(token_path: Path, name: str, reading: Reading) -> Iterator[Sentence]:
                 tokens = _resplit(line, len(tags)) or tokens
                 if len(tokens) != len(tags):
                     raise InputError(
-                        f"{len(tags)} tags for the {len(tokens)} tokens of {token_path}:{number}",
+                        tr(
+                            "{} tags for the {} tokens of {}:{}",
+                            len(tags),
+                            len(tokens),
+                            token_path,
+                            number,
+                        ),
                         "Give each token one tag.",
                         label_path,
                         label_number,
@@ -151,7 +159,7 @@ def _pair(
         ]
         parted += [*numbers[len(labels) :], *(number for number, _ in labels[len(numbers) :])]
         raise InputError(
-            f"the line count is {len(labels):,} here but {len(numbers):,} in {token_path}",
+            tr("the line count is {:,} here but {:,} in {}", len(labels), len(numbers), token_path),
             "Give each sentence a line of tags. For text with no labels, remove this file.",
             label_path,
             parted[0],

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Iterator, Sequence
 
 from spanwise.diagnostics import Diagnostic
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.corpus import Reading, Sentence
 from spanwise.formats.io.offsets import trim
 from spanwise.text.document import Document, Offsets, Span
@@ -27,7 +27,7 @@ _BARE_LETTERS = frozenset("BIMES")
 _PREFIX, _SUFFIX = TagStyle(), TagStyle(suffix=True)
 _UNNAMED = Diagnostic(
     "untyped_tags",
-    f"the tags name no type, so every entity got the type {UNNAMED_TYPE}",
+    tr("the tags name no type, so every entity got the type {}", UNNAMED_TYPE),
     "To choose the type, write tags such as B-DRUG.",
 )
 _TEXT_DIFFERS = Diagnostic(
@@ -121,9 +121,11 @@ def _keep_illegal(span: Span, sentence: Sentence, scheme: str, reading: Reading)
     if repair == "none":
         names = (sentence.tags or ())[span.start : span.end]
         shown = " ".join(names if len(names) < 4 else [names[0], "...", names[-1]])
-        advice = "Correct the tags, or pass --repair=conlleval or --repair=discard."
-        raise InputError(f"{scheme.upper()} has no entity with the tags {shown}", advice, *place)
-    outcome = "kept by conlleval's rule" if repair == "conlleval" else "discarded"
+        advice = tr("Correct the tags, or pass --repair=conlleval or --repair=discard.")
+        raise InputError(
+            tr("{} has no entity with the tags {}", scheme.upper(), shown), advice, *place
+        )
+    outcome = tr("kept by conlleval's rule") if repair == "conlleval" else tr("discarded")
     reading.log.add(_ILLEGAL.about(scheme=scheme.upper(), outcome=outcome), *place)
     return repair == "conlleval"
 
@@ -133,18 +135,18 @@ def _refuse_unknown_tag(sentences: Sequence[Sentence], meanings: dict[str, Tag])
         for index, name in enumerate(sentence.tags or ()):
             if name in meanings:
                 continue
-            advice = "Write tags as O, B-TYPE and I-TYPE, or as O, TYPE-B and TYPE-I."
+            advice = tr("Write tags as O, B-TYPE and I-TYPE, or as O, TYPE-B and TYPE-I.")
             if name.isdigit():
-                advice = "Write tags by name (outside is the letter O), or pass --tag_names."
+                advice = tr("Write tags by name (outside is the letter O), or pass --tag_names.")
             elif looks_like_tag(name):
-                advice = "Spell every tag in the same way, with its type."
+                advice = tr("Spell every tag in the same way, with its type.")
             elif name.isalpha() and all(tag.role == "O" for tag in meanings.values()):
-                advice += " If each tag is only a type, pass --from_scheme=io."
+                advice += tr(" If each tag is only a type, pass --from_scheme=io.")
             # In a row that lacks its tag, a word stands in its place, and no message quotes text.
             is_word = not name.isascii() or (name.isalpha() and not name.isupper())
             may_be_text = bool(sentence.tag_lines) and is_word and not looks_like_tag(name)
             is_safe = len(name) <= _LONGEST_QUOTED_TAG and not may_be_text
-            cause = f"unknown tag {name!r}" if is_safe else "unknown tag"
+            cause = tr("unknown tag {!r}", name) if is_safe else tr("unknown tag")
             raise InputError(
-                f"{cause} for token {index + 1}", advice, *sentence.place_of_tag(index)
+                tr("{} for token {}", cause, index + 1), advice, *sentence.place_of_tag(index)
             )

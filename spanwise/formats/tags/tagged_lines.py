@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
+from spanwise.errors import tr
 from spanwise.formats.io.corpus import Reading, ReadOptions, Sentence
 from spanwise.formats.io.source import Source
 from spanwise.formats.io.tables import Table, find_table
@@ -24,7 +25,7 @@ def read(source: Source, reading: Reading) -> Iterator[Sentence]:
     table = find_table(source, reading.options)
     columns = _columns(table, reading.options)
     if columns is None:
-        advice = "Name them with --text_column and --tag_column, and give each token one tag."
+        advice = tr("Name them with --text_column and --tag_column, and give each token one tag.")
         raise source.error("no two columns hold a sentence and its tags", advice)
     id_column = table.find(reading.options.id_column, "--id_column", ["id"])
     others = [i for i in range(len(table.names)) if i not in (*columns, id_column)]
@@ -34,7 +35,7 @@ def read(source: Source, reading: Reading) -> Iterator[Sentence]:
             sentence, tags = cells[columns[0]], _TAG.findall(cells[columns[1]])
             tokens = _tokens(sentence, len(tags))
             if len(tokens) != len(tags):
-                cause = f"{len(tags)} tags for {len(tokens)} tokens"
+                cause = tr("{} tags for {} tokens", len(tags), len(tokens))
                 raise source.error(cause, "Give each token one tag.", row.line)
             record_id = "" if id_column is None else cells[id_column].strip()
             meta = {table.names[i]: cells[i] for i in others if cells[i]}

@@ -9,7 +9,7 @@ from collections import ChainMap
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import ReadOptions
 from spanwise.formats.lists.code_list import read_code_file
 from spanwise.rules.codes.code_list import CodeList
@@ -57,7 +57,7 @@ def hold_sheets_to_lists(steps: Sequence[Step]) -> None:
     for sheet in sheets if names else ():
         for code in "|".join(sheet.code_list.codes).split("|"):
             if code not in names:
-                cause = f"the code {code[:40]!r} is in none of the other steps' lists"
-                advice = "Correct it, or add it to the list. Codes are text, zeros and all."
+                cause = tr("the code {!r} is in none of the other steps' lists", code[:40])
+                advice = tr("Correct it, or add it to the list. Codes are text, zeros and all.")
                 raise InputError(cause, advice, sheet.path)
             sheet.code_list.preferred[code] = names[code]

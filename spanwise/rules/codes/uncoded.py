@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Iterable
+from typing import Callable, Iterable
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.spreadsheets import Sheet
 from spanwise.formats.lists.code_list import CANDIDATES, SHEET_COLUMNS
 from spanwise.text.document import Span
@@ -40,13 +40,14 @@ class Uncoded:
                         ],
                     )
 
-    def sheet(self) -> Sheet:
+    def sheet(self, word: Callable[[str], str] = str) -> Sheet:
         if not self._was_coded:
-            cause = "no step has tried to code these mentions, so --uncoded has nothing to list"
+            cause = tr("no step has tried to code these mentions, so --uncoded has nothing to list")
             raise InputError(cause, "Tag with --then codes:FILE, or with a model of codes.")
         rows = []
         for key, count in self._counts.most_common():
             name, shown = self._first[key]
             offered = [*shown, *[None] * len(CANDIDATES)][: len(CANDIDATES)]
             rows.append([None, name, key[0], count, *offered])
-        return Sheet("uncoded", SHEET_COLUMNS, rows, len(rows), ["name", *CANDIDATES], ["code"])
+        header, wide = (list(map(word, names)) for names in (SHEET_COLUMNS, ["name", *CANDIDATES]))
+        return Sheet("uncoded", header, rows, len(rows), wide, [word("code")])

@@ -11,7 +11,7 @@ from collections import Counter
 from http.client import HTTPException
 from typing import Any
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.rules.llm.connection import Response, Server
 from spanwise.rules.llm.prompts import Prompts, tokens_in, windows
 from spanwise.rules.llm.replies import read_reply
@@ -25,10 +25,10 @@ _OPTIONAL = ("reasoning_effort", "chat_template_kwargs", "response_format", "max
 _TOO_LONG = re.compile(rb"context[ _](?:size|length|window)|too long|max_model_len", re.IGNORECASE)
 _PASSING = (408, 409, 425, 429)  # And any from 500.
 _REFUSALS = {
-    3: 'No redirect is followed. Put the right address in "url".',
-    401: 'Name the environment variable with the key as "key_variable".',
-    403: 'Check the key in the variable that "key_variable" names.',
-    404: 'Check "model", and that "url" ends as the server\'s does, most often in /v1.',
+    3: tr('No redirect is followed. Put the right address in "url".'),
+    401: tr('Name the environment variable with the key as "key_variable".'),
+    403: tr('Check the key in the variable that "key_variable" names.'),
+    404: tr('Check "model", and that "url" ends as the server\'s does, most often in /v1.'),
 }
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0  # Seconds.
 _MOST_CUTS = 3  # After so many cut replies, the window is halved.
@@ -82,12 +82,14 @@ class Asker:
                 reply, wait = read_reply(response.body), 0
                 self.spent.update(prompt=reply.prompt_tokens, reply=reply.reply_tokens)
                 if _was_shortened(reply.prompt_tokens, messages, can_shrink):
-                    raise _TooLongError('the server cut the prompt short. Lower "context"')
+                    raise _TooLongError(tr('the server cut the prompt short. Lower "context"'))
                 if reply.mentions is not None:
                     self._refused.update(each for each in _OPTIONAL if each not in request)
                     return reply.mentions
                 cause = (
-                    "the reply was cut off" if reply.is_cut else "the reply had no list of entities"
+                    tr("the reply was cut off")
+                    if reply.is_cut
+                    else tr("the reply had no list of entities")
                 )
                 cuts += reply.is_cut
                 if cuts >= _MOST_CUTS and can_shrink:
@@ -107,10 +109,10 @@ class Asker:
                 continue
             failures += 1
             if failures >= self._settings.attempts:
-                raise NoAnswerError(f"{cause}, in the last of {failures} attempts")
+                raise NoAnswerError(tr("{}, in the last of {} attempts", cause, failures))
             self.spent["retries"] += 1
             self._stop.wait(min(wait, _LONGEST_WAIT))
-        raise NoAnswerError("the job has stopped")
+        raise NoAnswerError(tr("the job has stopped"))
 
     def _request(self, messages: list[dict[str, str]]) -> dict[str, Any]:
         settings = self._settings
@@ -140,15 +142,17 @@ class Asker:
         try:
             response = self._server.post(json.dumps(request).encode())
         except ssl.SSLCertVerificationError:
-            advice = "Name your hospital's certificate file in SSL_CERT_FILE."
+            advice = tr("Name your hospital's certificate file in SSL_CERT_FILE.")
             raise InputError(
-                f"the certificate of {self._server.name} is not trusted", advice
+                tr("the certificate of {} is not trusted", self._server.name), advice
             ) from None
         except socket.timeout:
-            return None, f'no reply came within the "timeout" of {self._settings.timeout:g} seconds'
+            return None, tr(
+                'no reply came within the "timeout" of {:g} seconds', self._settings.timeout
+            )
         except (OSError, HTTPException) as error:
-            return None, f"the connection failed ({type(error).__name__})"
-        return response, f"the server answered {response.status}"
+            return None, tr("the connection failed ({})", type(error).__name__)
+        return response, tr("the server answered {}", response.status)
 
     def _field_at_fault(self, response: Response, request: dict[str, Any]) -> str:
         """The one to do without. Raises if that cannot help."""
@@ -156,14 +160,14 @@ class Asker:
         if status == 413 or (status in (400, 422) and _TOO_LONG.search(response.body)):
             if b"max_tokens" in response.body and "max_tokens" in request:
                 return "max_tokens"
-            raise _TooLongError('the prompt is too long for the server. Lower "context"')
+            raise _TooLongError(tr('the prompt is too long for the server. Lower "context"'))
         left = [
             each for each in _OPTIONAL if each in request and each not in self._settings.request
         ]
         if status in (400, 422) and left:
             return next((each for each in left if each.encode() in response.body), left[0])
-        advice = _REFUSALS.get(status) or _REFUSALS.get(status // 100, "Its log says why.")
-        raise InputError(f"the server at {self._server.name} answered {status}", advice)
+        advice = _REFUSALS.get(status) or _REFUSALS.get(status // 100, tr("Its log says why."))
+        raise InputError(tr("the server at {} answered {}", self._server.name, status), advice)
 
 
 def _object(**properties: Any) -> dict[str, Any]:

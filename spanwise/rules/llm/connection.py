@@ -16,7 +16,7 @@ from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.rules.llm.settings import Settings
 
 # This machine and the private ranges. `is_private` would also let link-local addresses through.
@@ -42,7 +42,9 @@ class Server:
         try:
             self._addresses()
         except (OSError, UnicodeError):
-            raise InputError(f"the host {self._host} is unknown", 'Check "url".', path) from None
+            raise InputError(
+                tr("the host {} is unknown", self._host), 'Check "url".', path
+            ) from None
 
     def post(self, body: bytes) -> Response:
         """Raises OSError or HTTPException if no whole response comes in time."""
@@ -87,8 +89,8 @@ class Server:
         for address in addresses:
             if not (is_allowed or _is_ours(address)):
                 raise InputError(
-                    f"the server at {address} is outside this machine and the private ranges",
-                    f'If patients\' notes may go there, add "allow_host": "{self._host}".',
+                    tr("the server at {} is outside this machine and the private ranges", address),
+                    tr('If patients\' notes may go there, add "allow_host": "{}".', self._host),
                     self._path,
                 )
         return addresses
@@ -98,7 +100,7 @@ class Server:
         name = self._settings.key_variable
         key = os.environ.get(name, "").strip()
         if name and not re.fullmatch(r"[!-~]+", key):
-            cause = 'the variable that "key_variable" names is not set to a key'
+            cause = tr('the variable that "key_variable" names is not set to a key')
             raise InputError(cause, "Set it, or take the line out.", self._path)
         return {"Authorization": f"Bearer {key}"} if name else {}
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, Mapping
 from urllib.parse import urlsplit
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats.io.corpus import Reading, ReadOptions
 from spanwise.formats.io.json_values import read_values
 from spanwise.formats.io.source import Source
 from spanwise.formats.reading import require_source
 
-_EXAMPLE = (
+_EXAMPLE = tr(
     'Write {"url": "http://127.0.0.1:11434/v1", "model": "NAME", '
     '"types": {"DISEASE": "what counts as one"}}.'
 )
@@ -51,17 +51,19 @@ def read_settings(path: Path, options: ReadOptions) -> Settings:
     given = {name: value for name, value in values[0].items() if value is not None}
     known = {each.name: each for each in fields(Settings)}
     for name in sorted(given.keys() - known.keys()):
-        advice = f"Use {', '.join(known)}. A key belongs in the variable that key_variable names."
-        raise InputError(f"there is no setting {name[:20]!r}", advice, path)
+        advice = tr(
+            "Use {}. A key belongs in the variable that key_variable names.", ", ".join(known)
+        )
+        raise InputError(tr("there is no setting {!r}", name[:20]), advice, path)
     for name, each in known.items():
         if each.default is each.default_factory is MISSING and not given.get(name):
-            raise InputError(f'"{name}" is missing, and has no default', _EXAMPLE, path)
+            raise InputError(tr('"{}" is missing, and has no default', name), _EXAMPLE, path)
     if isinstance(given["types"], list) and all(isinstance(each, str) for each in given["types"]):
         given["types"] = dict.fromkeys(given["types"], "")
     for name, value in given.items():
         fault = _fault(name, value)
         if fault:
-            raise InputError(f'"{name}" must be {fault}', "Correct it.", path)
+            raise InputError(tr('"{}" must be {}', name, fault), "Correct it.", path)
     return Settings(**given)
 
 
@@ -74,23 +76,27 @@ def _fault(name: str, value: Any) -> str:
     if name in _RANGES:
         (least, most), kinds = _RANGES[name], (int, float) if name == "timeout" else (int,)
         is_right = type(value) in kinds and least <= value <= most
-        wanted = f"a {'' if float in kinds else 'whole '}number from {least} to {most:,}"
+        wanted = tr(
+            "a number from {} to {:,}" if float in kinds else "a whole number from {} to {:,}",
+            least,
+            most,
+        )
     elif name == "types":
         is_right = isinstance(value, dict) and all(
             kind.strip() and isinstance(meaning, str) for kind, meaning in value.items()
         )
-        wanted = "an object that gives each type its description"
+        wanted = tr("an object that gives each type its description")
     elif name == "request":
         is_right = isinstance(value, dict) and not value.keys() & {"model", "messages", "stream"}
-        wanted = "an object of the request's fields, other than model, messages and stream"
+        wanted = tr("an object of the request's fields, other than model, messages and stream")
     elif not isinstance(value, str):
-        is_right, wanted = False, "a string"
+        is_right, wanted = False, tr("a string")
     elif name == "url":
         is_right = _is_address(value)
-        wanted = "an http or https address with no password, such as http://127.0.0.1:8000/v1"
+        wanted = tr("an http or https address with no password, such as http://127.0.0.1:8000/v1")
     else:
         is_right = name != "key_variable" or bool(re.fullmatch(r"[A-Z_][A-Z0-9_]*", value))
-        wanted = "the name of an environment variable, in capitals"
+        wanted = tr("the name of an environment variable, in capitals")
     return "" if is_right else wanted
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Iterator, Mapping, Sequence
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, Place, report
-from spanwise.errors import InputError, RunError
+from spanwise.errors import InputError, RunError, tr
 from spanwise.formats import ReadOptions, read_corpus
 from spanwise.rules.llm.asking import Asker, NoAnswerError
 from spanwise.rules.llm.connection import Server
@@ -55,7 +55,9 @@ class LanguageModelStep(Step):
         self._prompts = Prompts(settings.types, examples, settings.context // _EXAMPLE)
         needed = 3 * tokens_in(self._prompts.task)  # What the window leaves of the prompt's half.
         if needed > settings.context:
-            advice = f'Shorten them, or give the server and "context" {needed:,} tokens or more.'
+            advice = tr(
+                'Shorten them, or give the server and "context" {:,} tokens or more.', needed
+            )
             raise InputError("the types' descriptions leave no room for a note", advice, file)
         decisive = [settings.model, self._prompts.task, self._prompts.examples, settings.request]
         self._digest = _digest(decisive)
@@ -125,7 +127,7 @@ class LanguageModelStep(Step):
         corpus = read_corpus(path, ReadOptions(encoding=options.encoding, place_mentions=True))
         report(*(each for each in corpus.diagnostics if not each.informative))
         if not any(span.type in self.types for each in corpus.documents for span in each.entities):
-            cause = f"the examples have no entity of the types {', '.join(self.types)}"
+            cause = tr("the examples have no entity of the types {}", ", ".join(self.types))
             raise InputError(cause, "Label some, with the types spelt the same.", path)
         return corpus.documents
 
@@ -169,10 +171,13 @@ class LanguageModelStep(Step):
             with self._slots:
                 mentions = asker.mentions(text, self._settings.context // _PROMPT)
         except NoAnswerError as error:
-            where = str(Place(document.path, document.line)) or f"record {document.id}"
+            where = str(Place(document.path, document.line)) or tr("record {}", document.id)
             raise RunError(
-                f"{where}: the language model at {self._server.name} gave no answer for this note: "
-                f"{error}. With --resume, a job keeps the answers that it has."
+                "{}: the language model at {} gave no answer for this note: "
+                "{}. With --resume, a job keeps the answers that it has.",
+                where,
+                self._server.name,
+                error,
             ) from None
         finally:
             with self._lock:

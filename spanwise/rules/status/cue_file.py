@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Container, Iterator, Sequence
 
 from spanwise.diagnostics import report
+from spanwise.errors import tr
 from spanwise.formats.io.cells import DELIMITERS, MAX_TITLE_LINES, SEPARATOR_HINT, Row, plain_name
 from spanwise.formats.io.corpus import Reading, ReadOptions
 from spanwise.formats.io.source import Source
@@ -27,7 +28,7 @@ _MEANINGS = {plain_name(meaning): meaning for meaning in MEANINGS}
 _COMMENT = re.compile(r'[\s"]*#')
 _LONGEST_CUE = 100
 _MOST_SPELLINGS = 50_000
-_ADVICE = "Write a cue, its meaning and its position on each line, such as: 未诉,negated,before"
+_ADVICE = tr("Write a cue, its meaning and its position on each line, such as: 未诉,negated,before")
 
 
 def read_cues(path: Path, options: ReadOptions) -> Cues:
@@ -44,7 +45,7 @@ def read_cues(path: Path, options: ReadOptions) -> Cues:
         except _Fault as fault:
             raise source.error(fault.args[0], fault.args[1], number) from None
         if count > _MOST_SPELLINGS:
-            cause = f"the cues so far have over {_MOST_SPELLINGS:,} spellings"
+            cause = tr("the cues so far have over {:,} spellings", _MOST_SPELLINGS)
             raise source.error(cause, "Give fewer cues, or fewer choices in braces.", number)
     if not cues:
         raise source.error("there are no cues", _ADVICE)
@@ -141,15 +142,21 @@ def _sense(meaning: str, position: str) -> Sense:
         heading = _plain(position) == "heading" and built_in_headings().named(meaning)
         if heading:
             return Sense(heading.section, "heading")
-        cause = f"the meaning {meaning[:40]!r} is not known" if meaning else "there is no meaning"
-        raise _Fault(cause, f"After the cue, give one of: {', '.join(MEANINGS)}.")
+        cause = (
+            tr("the meaning {!r} is not known", meaning[:40])
+            if meaning
+            else tr("there is no meaning")
+        )
+        raise _Fault(cause, tr("After the cue, give one of: {}.", ", ".join(MEANINGS)))
     sense = Sense(known, _plain(position) or "before")
     if sense.position not in POSITIONS:
-        advice = f"Leave it out, or give one of: {', '.join(POSITIONS)}."
-        raise _Fault(f"the position {position[:40]!r} is not known", advice)
+        advice = tr("Leave it out, or give one of: {}.", ", ".join(POSITIONS))
+        raise _Fault(tr("the position {!r} is not known", position[:40]), advice)
     usual = "heading" if known in (SECTION, SUBSECTION) else "before"
     if known not in ATTRIBUTE_OF and sense not in ((known, usual), ("end", "heading")):
-        raise _Fault(f"`{known}` cannot have the position `{sense.position}`", "Leave it out.")
+        raise _Fault(
+            tr("`{}` cannot have the position `{}`", known, sense.position), tr("Leave it out.")
+        )
     return sense
 
 
@@ -157,12 +164,14 @@ def _spellings(cue: str) -> Iterator[str]:
     try:
         every = spellings(cue)
     except ValueError as error:
-        raise _Fault(str(error), "Write choices as {this/that}.") from None
+        raise _Fault(str(error), tr("Write choices as {this/that}.")) from None
     for spelling in every:
         if not spelling:
-            raise _Fault("the cue is empty", _ADVICE)
+            raise _Fault(tr("the cue is empty"), _ADVICE)
         if len(spelling) > _LONGEST_CUE:
-            raise _Fault(f"the cue is over {_LONGEST_CUE} characters long", "Give a short phrase.")
+            raise _Fault(
+                tr("the cue is over {} characters long", _LONGEST_CUE), tr("Give a short phrase.")
+            )
         yield spelling
 
 
@@ -171,6 +180,8 @@ def _added(senses: tuple[Sense, ...], new: Sense) -> tuple[Sense, ...]:
         is_rival = ATTRIBUTE_OF.get(old.meaning, "") == ATTRIBUTE_OF.get(new.meaning)
         is_rival = is_rival or "ignore" in (old.meaning, new.meaning)
         if is_rival and old.position == new.position and old != new:
-            cause = f"the cue means `{new.meaning}` here, and `{old.meaning}` on an earlier line"
-            raise _Fault(cause, "Remove one of the two.")
+            cause = tr(
+                "the cue means `{}` here, and `{}` on an earlier line", new.meaning, old.meaning
+            )
+            raise _Fault(cause, tr("Remove one of the two."))
     return senses if new in senses else (*senses, new)

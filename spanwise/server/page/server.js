@@ -1,5 +1,5 @@
 // Calls to the server, and what the user sees of one: its status, its error and a way to cancel it.
-import { withControls } from "./diagnostics.js";
+import { HEADERS } from "./diagnostics.js";
 import { byId } from "./dom.js";
 import { write } from "./words.js";
 
@@ -22,7 +22,7 @@ export class Trouble extends Error {
 export async function call(route, signal, body) {
   // No real token has characters outside ASCII, and fetch would throw on them.
   const token = byId("token").value.trim().replace(/[^!-~]/g, "?");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const headers = token ? { ...HEADERS, Authorization: `Bearer ${token}` } : HEADERS;
   let response, text;
   try {
     response = await fetch(route, { method: body === undefined ? "GET" : "POST", headers, signal, body });
@@ -37,7 +37,7 @@ export async function call(route, signal, body) {
   }
   const isOurs = response.headers.get("Content-Type")?.startsWith("application/json");
   const answer = isOurs ? JSON.parse(text) : { error: `HTTP ${response.status}` };
-  if (answer.error) throw new Trouble(CAUSES[response.status] ?? "failed", withControls(answer.error));
+  if (answer.error) throw new Trouble(CAUSES[response.status] ?? "failed", answer.words ? answer : answer.error);
   return answer;
 }
 

@@ -140,6 +140,7 @@ export const WORDS = {
     "The proxy stopped waiting for the server. Send less at once, or have its timeout raised.",
     "代理等待服务器超时。请减少单次提交的内容，或请管理员延长代理的超时时间。",
   ],
+  told: [(message) => message, (message) => message],
   busy: ["The server is busy. Try again in a moment.", "服务器正忙，请稍后重试。"],
   tooLarge: [
     (why) => `That is too much at once: ${why}`,
@@ -167,9 +168,15 @@ const CHINESE_FACTS = new Map(Object.entries({
 export const isChinese = () => document.documentElement.lang !== "en";
 export const factWord = (word) => (isChinese() && CHINESE_FACTS.get(word)) || word;
 
+// A message of the server has its texts in each language, with the keys of controls between them.
+function spoken(value) {
+  const parts = value?.words?.[isChinese() ? "zh" : "en"];
+  return parts?.map((part, at) => (at % 2 ? `“${words(part)}”` : part)).join("") ?? value;
+}
+
 export function words(key, ...values) {
   const found = WORDS[key][Number(isChinese())];
-  return typeof found === "function" ? found(...values) : found;
+  return typeof found === "function" ? found(...values.map(spoken)) : found;
 }
 
 // The element remembers what it says, to say it again in the other language. No key empties it.

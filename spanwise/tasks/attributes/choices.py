@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple, Sequence
 
 from spanwise.console import say, warn
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.scoring.attributes import (
     attribute_names,
@@ -41,27 +41,28 @@ def learnable(train: Corpus) -> list[Choice]:
         without = sorted({span.type for span in entities} - types)
         total = sum(span.type in types for span in entities)
         lacking = total - sum(counts.values())
-        told = f"{lacking:,} of {total:,} entities have no {name!r}"
+        told = tr("{:,} of {:,} entities have no {!r}", lacking, total, name)
         if is_flag(name, documents):
             choices.append(Choice(name, [None, *counts], without))
         elif is_free_text(name, documents):
-            warn(f"the attribute {name!r} is free text and not a choice, so it is not learnt.")
+            warn("the attribute {!r} is free text and not a choice, so it is not learnt.", name)
         elif blank:
             usual = blank.value or None
             choices.append(Choice(name, _in_order({*counts, usual}), without, usual))
-            learnt = repr(usual) if usual else "a value of its own, which stays blank"
-            say(f"{told}. Only exceptions are labelled, so a blank is learnt as {learnt}.")
+            learnt = repr(usual) if usual else tr("a value of its own, which stays blank")
+            say("{}. Only exceptions are labelled, so a blank is learnt as {}.", told, learnt)
         elif len(counts) < 2 and (lacking or not counts):
-            warn(f"the attribute {name!r} has one value or none, so it is not learnt.")
+            warn("the attribute {!r} has one value or none, so it is not learnt.", name)
         else:
             choices.append(Choice(name, sorted(counts), without))
             if lacking:
                 warn(
-                    f"{told}, and teach nothing of it. The ordinary case is labelled elsewhere, so "
-                    "they are taken for omissions, and the model will give every entity a value."
+                    "{}, and teach nothing of it. The ordinary case is labelled elsewhere, so "
+                    "they are taken for omissions, and the model will give every entity a value.",
+                    told,
                 )
     if not choices:
-        advice = "Give the entities an attribute with a few values, such as `status`."
+        advice = tr("Give the entities an attribute with a few values, such as `status`.")
         raise InputError("none of these attributes can be learnt", advice, train.path)
     return choices
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
 import numpy as np
 
+from spanwise.errors import tr
 from spanwise.formats import Corpus, ReadOptions
 from spanwise.rules.status.step import StatusStep
 from spanwise.scoring import Scores, SeenIndex
@@ -36,7 +37,7 @@ class Attributes(Calibrated, Task):
     """Its state has the `choices`, and the `hints` for its `verdicts` and `entity_types`."""
 
     name = "attributes"
-    labels_go = 'give entities `"attributes": {"status": "negated"}` in JSON Lines, or use brat'
+    labels_go = tr('give entities `"attributes": {"status": "negated"}` in JSON Lines, or use brat')
     learns_from_bare_entities = True  # Of a flag that is not set, or a blank that is a value.
     kept_variables = {"hints": _HINTS}
 

@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from spanwise.console import say
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, ReadOptions
 from spanwise.formats.lists.code_list import read_code_list
 from spanwise.rules.codes.abbreviations import spelt_out
@@ -35,7 +35,7 @@ class Codes(Calibrated, FittedTask):
     """Its labels are the entity types that it codes."""
 
     name = "codes"
-    labels_go = 'in JSON Lines, give entities "codes": ["I21.9"]; or give PubTator'
+    labels_go = tr('in JSON Lines, give entities "codes": ["I21.9"]; or give PubTator')
     _linker: Linker
     _weights: Weights
 
@@ -74,15 +74,25 @@ class Codes(Calibrated, FittedTask):
         ]
         for document, span, code in missing[:1]:
             others = len({each[-1] for each in missing}) - 1
-            cause = f"the code {code[:40]!r} of entity [{span.start}, {span.end}) is not in {path}"
+            cause = tr(
+                "the code {!r} of entity [{}, {}) is not in {}",
+                code[:40],
+                span.start,
+                span.end,
+                path,
+            )
             raise document.error(
-                cause + f", nor are {others:,} others" * bool(others),
+                cause + tr(", nor are {:,} others", others) * bool(others),
                 "Correct it, or add it to the list. Codes are compared as text, zeros and all.",
             )
         entities = sum(len(each.entities) for each in train.documents)
         say(
-            f"The list has {len(listed.sizes):,} codes and {len(listed.names):,} names. Of "
-            f"{entities:,} entities, the {len(coded):,} that have codes are learnt from."
+            "The list has {:,} codes and {:,} names. Of "
+            "{:,} entities, the {:,} that have codes are learnt from.",
+            len(listed.sizes),
+            len(listed.names),
+            entities,
+            len(coded),
         )
         return cls(sorted({span.type for _, span in coded}), listed)
 

@@ -8,6 +8,7 @@ from typing import Any, Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from spanwise.errors import tr
 from spanwise.scoring import Scores, SeenIndex
 from spanwise.scoring.agreement import is_by_teacher
 from spanwise.scoring.calibration import fit_calibration, task_outcomes
@@ -83,7 +84,10 @@ class EntityTask(Calibrated, Task):
         return {"calibration": asdict(calibration), "min_score": lowest}, kept(lowest)
 
     def traits(self) -> dict[str, str]:
-        return {"gives": "spans" if self.nests else "tags", "has the types": ", ".join(self.types)}
+        return {
+            "gives": "spans" if self.nests else "tags",
+            tr("has the types"): ", ".join(self.types),
+        }
 
     def blend(self, members: Sequence[Task]) -> Callable[[Sequence[Arrays]], Arrays]:
         """The mean of their log-probabilities."""

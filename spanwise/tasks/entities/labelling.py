@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Sequence
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.formats.io.corpus import Reading
 from spanwise.formats.io.source import Source
@@ -31,7 +31,7 @@ def choose_labels(
     if path:
         labels = _from_file(path, train, settings)
         if scheme not in (None, labels.scheme):
-            cause = f"these labels are {labels.scheme}, but --tag_scheme is {scheme}"
+            cause = tr("these labels are {}, but --tag_scheme is {}", labels.scheme, scheme)
             raise InputError(cause, "Leave the flag out.", path)
         return labels
     scheme = scheme or (teacher.scheme if teacher else None)
@@ -62,6 +62,6 @@ def require_known_types(document: Document, types: Sequence[str], source: str) -
     for span in document.entities:
         if span.type not in types:
             raise document.error(
-                f"unknown tag: the type {span.type!r} is not in {source}",
-                f"Correct the tag, or list the type there beside {', '.join(types)}.",
+                tr("unknown tag: the type {!r} is not in {}", span.type, source),
+                tr("Correct the tag, or list the type there beside {}.", ", ".join(types)),
             )

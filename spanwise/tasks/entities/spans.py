@@ -10,7 +10,7 @@ from typing import Any, Mapping, Sequence, Tuple
 
 import numpy as np
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.scoring.calibration import sigmoid
 from spanwise.settings import HeadConfig, Settings
@@ -87,7 +87,7 @@ class Spans(EntityTask):
 
     def lessons(self, split: SplitDocument) -> list[Lesson]:
         """A unit's label id only says whether it is unknown."""
-        require_known_types(split.document, self.types, "the labels")
+        require_known_types(split.document, self.types, tr("the labels"))
         spans = list(over_units(split.document, split.units))
         targets = self._roles(spans, len(split.units)), self._starting(spans, len(split.units))
         hidden = unknown_units(split.document, split.units).astype(int).tolist()
@@ -175,7 +175,7 @@ class Spans(EntityTask):
 
     def check_teacher(self, teacher: Task) -> None:
         if not isinstance(teacher, Spans):
-            cause = "this teacher gives tags, and the student is to learn spans"
+            cause = tr("this teacher gives tags, and the student is to learn spans")
             raise InputError(cause, "Train both with --head=span, or neither.")
         require_same_types(teacher.types, self.types)
 

@@ -6,7 +6,7 @@ from typing import Any, Mapping, Sequence
 
 import numpy as np
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.settings import HeadConfig, Settings
 from spanwise.tasks.entities import teaching
@@ -54,7 +54,7 @@ class Entities(EntityTask):
 
     def lessons(self, split: SplitDocument) -> list[Lesson]:
         labels = self.label_set
-        require_known_types(split.document, self.types, "the labels")
+        require_known_types(split.document, self.types, tr("the labels"))
         spans = align_entities(split.document.entities, split.units).spans
         label_ids = labels.encode(spans, len(split.units))
         is_unknown, lessons = unknown_units(split.document, split.units), []
@@ -112,7 +112,7 @@ class Entities(EntityTask):
 
     def check_teacher(self, teacher: Task) -> None:
         if not isinstance(teacher, Entities):
-            cause = "this teacher gives spans, and the student is to learn tags"
+            cause = tr("this teacher gives spans, and the student is to learn tags")
             raise InputError(cause, "Train both with --head=span, or neither.")
         teaching.require_same_labels(teacher.label_set, self.label_set)
 

@@ -6,7 +6,7 @@ from typing import Sequence
 
 import numpy as np
 
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.tasks.entities.decoder import Decoder, ExpectedCounts
 from spanwise.tasks.entities.transitions import legal_emissions
 from spanwise.tasks.task import Task, Teaching, UnitScores
@@ -19,8 +19,11 @@ _RULED_OUT = -1e4
 def require_same_types(teacher: Sequence[str], student: Sequence[str]) -> None:
     if student != teacher:
         raise InputError(
-            f"this teacher has other labels: its types are {', '.join(teacher)}, "
-            f"and the student's {', '.join(student)}",
+            tr(
+                "this teacher has other labels: its types are {}, and the student's {}",
+                ", ".join(teacher),
+                ", ".join(student),
+            ),
             "Train the teacher on the student's corpus, or give both one --label_file.",
         )
 
@@ -29,8 +32,11 @@ def require_same_labels(teacher: LabelSet, student: LabelSet) -> None:
     require_same_types(teacher.types, student.types)
     if student.scheme != teacher.scheme:
         raise InputError(
-            f"this teacher has other labels: they are {teacher.scheme}, and the student's "
-            f"{student.scheme}",
+            tr(
+                "this teacher has other labels: they are {}, and the student's {}",
+                teacher.scheme,
+                student.scheme,
+            ),
             "Leave --tag_scheme and --label_file out, and the student takes the teacher's.",
         )
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Iterator, Mapping, Sequence
 import numpy as np
 
 from spanwise.console import say, warn
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.scoring.calibration import fit_calibration, sigmoid, task_outcomes
 from spanwise.settings import HeadConfig, Settings
@@ -33,7 +33,7 @@ class Relations(Calibrated, Task):
     """Its state is `links`, `sight` and the scorer's weights."""
 
     name = "relations"
-    labels_go = 'give records `"relations"` between their entities in JSON Lines, or use brat'
+    labels_go = tr('give records `"relations"` between their entities in JSON Lines, or use brat')
     learns_from_bare_entities = True
     further_arrays = {scorer.TEXT: scorer.TEXT_WIDTH}
     kept_variables = {name: f"relations/{name}" for name in scorer.WEIGHTS}
@@ -71,7 +71,7 @@ class Relations(Calibrated, Task):
         cls, train: Corpus, settings: Settings, listed: Sequence[str], others: Mapping[str, Task]
     ) -> Relations:
         if settings.devices.use_tpu and settings.head.name != "idcnn_crf":
-            cause = "a model of relations has a BiLSTM, which has no TPU kernel"
+            cause = tr("a model of relations has a BiLSTM, which has no TPU kernel")
             raise InputError(cause, "With --use_tpu, give --head=idcnn_crf.")
         links = candidates.learn_links(train.documents)
         earlier = others.get("earlier")
@@ -185,13 +185,21 @@ def _report_left_out(train: Corpus, links: Sequence[candidates.Link]) -> None:
         )
     total, lost = sum(gold.values()), sum((gold - kept).values())
     say(
-        f"Weighing {len(links)} pair(s) of entity types, at most "
-        f"{max(link.reach for link in links):,} characters apart. That leaves out {lost:,} of the "
-        f"{total:,} training relations ({lost / total:.1%}); such relations count as missed."
+        "Weighing {} pair(s) of entity types, at most "
+        "{:,} characters apart. That leaves out {:,} of the "
+        "{:,} training relations ({:.1%}); such relations count as missed.",
+        len(links),
+        max(link.reach for link in links),
+        lost,
+        total,
+        lost / total,
     )
     for name, count in sorted((gold - kept).items()):
         if count > _HIGH_LOSS * gold[name]:
             warn(
-                f"{count:,} of the {gold[name]:,} {name} relations are left out: their ends are "
-                "far apart, or of types that are seldom related."
+                "{:,} of the {:,} {} relations are left out: their ends are "
+                "far apart, or of types that are seldom related.",
+                count,
+                gold[name],
+                name,
             )

@@ -10,7 +10,7 @@ from tempfile import SpooledTemporaryFile
 from typing import Iterable, Iterator, NamedTuple
 
 from spanwise.diagnostics import Diagnostic, DiagnosticLog, report
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.text.dates.when import ORDERS, When
 from spanwise.text.dates.written import Written, read_at
 from spanwise.text.document import Document
@@ -184,16 +184,20 @@ class NoteDates:
         elif text and (not when or when in _ZEROS):
             self._log.add(_UNREAD.about(column=self.column or ""), document.path, document.line)
         if self._ambiguous and not self._orders:
-            known = f"--date_order {self._named}" if self._named else "one order"
-            cause = f"the dates in {self.column!r} do not all fit {known} of day, month and year"
+            known = tr("--date_order {}", self._named) if self._named else tr("one order")
+            cause = tr(
+                "the dates in {!r} do not all fit {} of day, month and year", self.column, known
+            )
             raise document.error(cause, "Check --date_order, or write them as 2019-03-05.")
         return bool(self.order or not self._ambiguous)
 
     def require_order(self) -> None:
         if self._ambiguous and not self.order:
-            cause = f"a date in {self.column!r} can be read in two ways, and no row settles which"
+            cause = tr(
+                "a date in {!r} can be read in two ways, and no row settles which", self.column
+            )
             raise self._ambiguous.error(
-                cause, f"Give --date_order {' or '.join(sorted(self._orders))}."
+                cause, tr("Give --date_order {}.", tr(" or ").join(sorted(self._orders)))
             )
 
     def with_date(self, document: Document) -> Document:
@@ -208,8 +212,8 @@ class NoteDates:
         self.require_order()
         if self.key and not self.column:
             if self._others:
-                advice = f"Name one of {', '.join(self._others)}."
-                raise InputError(f"no record has the date column {self.key!r}", advice)
+                advice = tr("Name one of {}.", ", ".join(self._others))
+                raise InputError(tr("no record has the date column {!r}", self.key), advice)
             report(_ABSENT.about(column=self.key))
         elif not self.column and date_keys(self._others):
             report(_SEVERAL.about(columns=", ".join(date_keys(self._others))))

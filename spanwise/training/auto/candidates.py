@@ -8,6 +8,7 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
+from spanwise.errors import tr
 from spanwise.inference.ensembling import calibrated, open_ensemble
 from spanwise.inference.model import Ensemble, Model
 from spanwise.inference.tagger import Tagger
@@ -31,10 +32,10 @@ class Candidate(NamedTuple):
 
     def __str__(self) -> str:
         if self.scores.is_agreement:
-            return f"{self.name} agrees with the teacher at an F1 of {self.scores.f1:.2%}"
+            return tr("{} agrees with the teacher at an F1 of {:.2%}", self.name, self.scores.f1)
         unseen = self.scores.unseen
-        on_unseen = f", and {unseen.mentions.f1:.2%} on unseen mentions" if unseen else ""
-        return f"{self.name} has a dev F1 of {self.scores.f1:.2%}{on_unseen}"
+        on_unseen = tr(", and {:.2%} on unseen mentions", unseen.mentions.f1) if unseen else ""
+        return tr("{} has a dev F1 of {:.2%}{}", self.name, self.scores.f1, on_unseen)
 
 
 class Candidates:
@@ -64,7 +65,7 @@ class Candidates:
         return self._kept(Candidate(name, (folder,), folder.info, scores, _cost(model)))
 
     def add_ensemble(self, first: Candidate, second: Candidate) -> Candidate:
-        name = f"the ensemble of {first.name} and {second.name}"
+        name = tr("the ensemble of {} and {}", first.name, second.name)
         return self._blended(name, self._ensemble(first, second), first, second, 1.0, 0.0)
 
     def add_cascade(self, first: Candidate, second: Candidate) -> Candidate | None:
@@ -75,7 +76,9 @@ class Candidates:
         for at in sorted({int(np.searchsorted(read, share)) for share in _SHARES_READ}):
             if first.cost + read[at] * second.cost >= fastest.cost:
                 break
-            name = f"{first.name}, with {second.name} for the {read[at]:.0%} that it doubts,"
+            name = tr(
+                "{}, with {} for the {:.0%} that it doubts,", first.name, second.name, read[at]
+            )
             cascade = self._blended(name, ensemble, first, second, read[at], doubts[at])
             if self._is_near(cascade):
                 return cascade

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
+from spanwise.errors import tr
 from spanwise.training.auto.survey import Survey
 
 # word2vec in minutes; a transformer, or else word2vec for longer; and two models that those teach.
@@ -89,68 +90,68 @@ RULES = (
     Rule(
         WORD2VEC,
         lambda c: {"backbone": "word2vec", "bigrams": True, "word2vec_epochs": 5},
-        "word2vec needs no download, and is the fastest encoder to train and to run.",
+        tr("word2vec needs no download, and is the fastest encoder to train and to run."),
     ),
     Rule(
         (LONG,),
         lambda c: {"lstm_units": 200, "dropout": 0.4},
-        "There is time for a larger model.",
+        tr("There is time for a larger model."),
     ),
     Rule(
         (FULL,),
         lambda c: {"init_checkpoint": ENCODERS[c.data.language]},
-        "The text is in {c.data.language}.",
+        tr("The text is in {c.data.language}."),
     ),
     Rule(
         (SHALLOW,),
         lambda c: {"num_layers": SHALLOW_LAYERS},
-        "So few of the transformer's layers tag over twice as fast as BERT-base.",
+        tr("So few of the transformer's layers tag over twice as fast as BERT-base."),
     ),
     Rule(
         STAGES,
         lambda c: {"head": "span"},
-        "The span head is as good as a CRF, and can also learn entities that nest.",
+        tr("The span head is as good as a CRF, and can also learn entities that nest."),
         lambda c: c.data.nested or c.data.types <= _MANY_TYPES,
     ),
     Rule(
         STAGES,
         lambda c: {"head": "bilstm_crf" if c.stage in WORD2VEC else "crf", "drop_doubtful": True},
-        "Nothing nests, and the span head's memory would grow with the {c.data.types} types.",
+        tr("Nothing nests, and the span head's memory would grow with the {c.data.types} types."),
         lambda c: not c.data.nested and c.data.types > _MANY_TYPES,
     ),
     Rule(
         STAGES,
         lambda c: {"max_seq_length": 256 if c.data.longest > 60 else 128},
-        "Nearly all entities are within {c.data.longest} units, and short windows learn best.",
+        tr("Nearly all entities are within {c.data.longest} units, and short windows learn best."),
     ),
     Rule(
         TRANSFORMERS,
         lambda c: {"bfloat16": True, "max_batch_pieces": 640},
-        "This CPU multiplies bfloat16 faster than float32.",
+        tr("This CPU multiplies bfloat16 faster than float32."),
         lambda c: c.data.bfloat16,
     ),
     Rule(
         TRANSFORMERS,
         lambda c: {"freeze_layers": 8 if c.is_hurried else 1},
-        "On a CPU, the lowest layers cost more time to train than they are worth.",
+        tr("On a CPU, the lowest layers cost more time to train than they are worth."),
         lambda c: c.is_hurried or not c.data.gpu,
     ),
     Rule(
         STAGES,
         lambda c: {"merge_repeats": True},
-        "Equal windows, which notes from a template have, need to be run only once.",
+        tr("Equal windows, which notes from a template have, need to be run only once."),
         lambda c: not c.data.is_taught,  # There the true notes repeat, for weight.
     ),
     Rule(
         STAGES,
         lambda c: {"swap_mentions": c.copies},
-        "Copies with swapped mentions teach it to find mentions that it has not seen.",
+        tr("Copies with swapped mentions teach it to find mentions that it has not seen."),
         lambda c: c.copies,
     ),
     Rule(
         WORD2VEC,
         lambda c: {"head_learning_rate": 1e-2, **({} if c.stage == LONG else {"dropout": 0.2})},
-        "A model that starts from nothing takes a high rate.",
+        tr("A model that starts from nothing takes a high rate."),
     ),
     Rule(
         TRANSFORMERS,
@@ -159,13 +160,15 @@ RULES = (
             / (1e5 if c.data.language == "Chinese" else 2e5),
             "head_learning_rate": 2e-3 if c.data.language != "Chinese" else 4e-3,
         },
-        "These rates suit the encoder, and how many of its layers are trained.",
+        tr("These rates suit the encoder, and how many of its layers are trained."),
     ),
     Rule(
         STAGES,
         lambda c: {"train_batch_size": c.batch, "num_train_epochs": c.epochs},
-        "This suits about {c.data.windows:,} windows. There is time for {c.share:.0%} of the "
-        "epochs that would be best.",
+        tr(
+            "This suits about {c.data.windows:,} windows. There is time for {c.share:.0%} of the "
+            "epochs that would be best."
+        ),
     ),
 )
 

@@ -12,10 +12,11 @@ from typing import Any, Mapping, Sequence
 from spanwise.compat import tf
 from spanwise.console import say, warn
 from spanwise.encoders import find_checkpoint
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus, read_corpus, write_corpus
 from spanwise.inference.backends import HASTY
 from spanwise.inference.ensembling import write_model
+from spanwise.messages import worded
 from spanwise.scoring.agreement import NOT_ACCURACY, is_by_teacher
 from spanwise.settings import BY_OUTCOME, BY_VALUE, Settings
 from spanwise.store.model_folder import ModelFolder, find_model
@@ -80,12 +81,17 @@ class AutoRun:
         }
         self._shares = parse_shares(settings.actions.auto_shares)
         for flag, file in beside.items():
-            say(f"{file} lies beside the data, so it is the --{flag}.")
+            say("{} lies beside the data, so it is the --{}.", file, flag)
 
     def train(self) -> None:
         run, budget = self._run, self._settings.actions.time_budget
         run.check_resumable(self._identity, also=(FAST, FOLDER, FLAG_FILE, JOURNAL))
-        say(f"{self._survey} TensorFlow is {tf.__version__}, and the budget {budget:g} minutes.")
+        say(
+            "{} TensorFlow is {}, and the budget {:g} minutes.",
+            self._survey,
+            tf.__version__,
+            budget,
+        )
         earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So a stage saves.
         try:
             with run.locked():
@@ -140,7 +146,7 @@ class AutoRun:
             try:
                 find_checkpoint(name)
             except InputError as error:
-                warn(f"{name} cannot be had, so this run trains only word2vec. {error}")
+                warn("{} cannot be had, so this run trains only word2vec. {}", name, error)
                 stages.shares[FULL] = 0
         return self._stage(FULL, self._minutes(0.6))
 
@@ -195,7 +201,8 @@ class AutoRun:
         return share * (self._stages.minutes_left - reserve)
 
     def _report(self, candidate: Candidate) -> Candidate:
-        say(f"== {str(candidate)[:1].upper()}{str(candidate)[1:]}.")
+        result = worded(str(candidate))
+        say("== {}.", result[0].upper() + result[1:])
         self._stages.record(candidate.name, candidate.scores.f1)
         return candidate
 
@@ -210,17 +217,20 @@ class AutoRun:
         run.mark_finished()
         for path, kept in ((run.model, models.best), (run.path / FAST, models.fastest)):
             speed = round(models.speed(path))
-            print(f"{path}: {kept}. It tags {speed:,} characters a second.", flush=True)
+            line = tr("{}: {}. It tags {:,} characters a second.", path, kept, speed)
+            print(worded(line), flush=True)
             facts = {"name": kept.name, "characters_a_second": speed}
             results[path.name] = {**facts, "dev_scores": kept.scores.to_dict()}
         self._stages.save(**results)
-        which = "the most accurate, and the second the fastest within"
-        which += f" {100 * MOST_LOSS:g} of it."
+        which = tr("the most accurate, and the second the fastest within")
+        which += tr(" {:g} of it.", 100 * MOST_LOSS)
         if is_by_teacher(models.dev):
-            which = f"the largest, and the second the fastest. {NOT_ACCURACY}"
+            which = tr("the largest, and the second the fastest. {}", NOT_ACCURACY)
         say(
-            f"The first is {which} This took {self._stages.minutes_used:.0f} minutes, and "
-            f"{run.path / FLAG_FILE} repeats it."
+            "The first is {} This took {:.0f} minutes, and {} repeats it.",
+            which,
+            self._stages.minutes_used,
+            run.path / FLAG_FILE,
         )
 
 
@@ -228,15 +238,15 @@ def _check(settings: Settings) -> None:
     start = settings.encoder.init_checkpoint
     earlier = start and find_model(Path(start).expanduser())
     refused = {
-        "learns only entities": settings.data.learn != "entities",
-        "chooses the backbone itself": settings.encoder.backbone,
-        "makes its own teachers": settings.training.teacher_checkpoint,
-        "runs on one machine, with no TPU": settings.devices.use_tpu,
-        "can start only from a transformer": earlier
+        tr("learns only entities"): settings.data.learn != "entities",
+        tr("chooses the backbone itself"): settings.encoder.backbone,
+        tr("makes its own teachers"): settings.training.teacher_checkpoint,
+        tr("runs on one machine, with no TPU"): settings.devices.use_tpu,
+        tr("can start only from a transformer"): earlier
         and ModelFolder.open(earlier).info.backbone["model_type"] in ("word2vec", "ensemble"),
     }
     for cause in (cause for cause, is_refused in refused.items() if is_refused):
-        raise InputError(f"auto {cause}", "Leave that flag out, or choose another config.")
+        raise InputError(tr("auto {}", cause), "Leave that flag out, or choose another config.")
     if start and not earlier:
         find_checkpoint(start)  # Or a slip in its name would show minutes late.
 

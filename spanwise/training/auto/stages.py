@@ -7,7 +7,7 @@ import time
 from typing import Any, Mapping
 
 from spanwise.console import say
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import write_json, write_text
 from spanwise.settings import only_for
 from spanwise.store.model_folder import ModelFolder
@@ -54,7 +54,7 @@ class Stages:
         return stage not in self._finished and self.shares.get(stage) != 0
 
     def _skip(self, stage: str) -> None:
-        say(f"== There is no time for the {stage} stage. A larger --time_budget gives it some.")
+        say("== There is no time for the {} stage. A larger --time_budget gives it some.", stage)
         self.shares[stage] = 0
 
     def record(self, name: str, f1: float) -> None:
@@ -85,7 +85,7 @@ class Stages:
                 )
                 self._finished.append(stage)
             except TooSlow as error:
-                say(f"== This stage has time for {error.share:.0%} of that, so it starts again.")
+                say("== This stage has time for {:.0%} of that, so it starts again.", error.share)
                 cut = max(error.share, _LEAST_CUT if stage == QUICK else 0)
                 self.shares[stage] = round(case.share * cut, 4) or 1e-4
         self.save()
@@ -118,11 +118,11 @@ class Stages:
             (" ".join(as_flags({n: v for n, v in flags.items() if n not in given})), reason)
             for flags, reason in choices(case)
         ]
-        limit = f", and this stage may take {minutes:.0f}" if minutes else ""
-        say(f"== The {case.stage} stage. {self.minutes_left:.0f} minutes are left{limit}.")
+        limit = tr(", and this stage may take {:.0f}", minutes) if minutes else ""
+        say("== The {} stage. {:.0f} minutes are left{}.", case.stage, self.minutes_left, limit)
         lines = []
         for flags, reason in filter(lambda pair: pair[0], chosen):
-            say(f"   {flags}\n      {reason}")
+            say(f"   {flags}\n      " + reason)
             lines += [f"# {reason}", *flags.split()]
         lines += ["# As given.", *(line for name, line in given.items() if name not in inputs)]
         running = {name: value for name, value in _RUNNING.items() if name not in given}
@@ -139,6 +139,6 @@ def parse_shares(items: tuple[str, ...] | None) -> dict[str, float]:
     except ValueError:
         shares = {"": 0}
     if not all(name in (*STAGES, TEXT) and 0 <= share <= 10 for name, share in shares.items()):
-        advice = f"Copy it from a run's {FLAG_FILE}, or leave it out."
+        advice = tr("Copy it from a run's {}, or leave it out.", FLAG_FILE)
         raise InputError("--auto_shares is not a list such as quick=1,full=0.8", advice)
     return shares

@@ -10,6 +10,7 @@ from typing import Sequence
 
 from spanwise.cpu import core_count
 from spanwise.devices import has_gpu, has_quick_bfloat16
+from spanwise.errors import tr
 from spanwise.formats import Corpus
 from spanwise.scoring.agreement import is_by_teacher
 from spanwise.scoring.matching import count_unreachable
@@ -58,11 +59,22 @@ class Survey:
         )
 
     def __str__(self) -> str:
-        machine = f"{self.cores} core(s){' with bfloat16' * self.bfloat16}{' and a GPU' * self.gpu}"
-        return (
-            f"The data is in {self.language}. It has about {self.size:,} labelled units and "
-            f"{self.unlabelled:,} others, {self.types} types, and {self.nested:,} nested entities. "
-            f"The machine has {machine}."
+        machine = tr(
+            "{} core(s){}{}",
+            self.cores,
+            tr(" with bfloat16") * self.bfloat16,
+            tr(" and a GPU") * self.gpu,
+        )
+        return tr(
+            "The data is in {}. It has about {:,} labelled units and "
+            "{:,} others, {} types, and {:,} nested entities. "
+            "The machine has {}.",
+            self.language,
+            self.size,
+            self.unlabelled,
+            self.types,
+            self.nested,
+            machine,
         )
 
 
@@ -82,5 +94,5 @@ def _language(text: str) -> str:
     found = _WORDS.findall(text)
     unspaced, english, other = (sum(len(each[at]) for each in found) for at in range(3))
     if unspaced > (english + other) / 4:  # A word has about so many letters.
-        return "Chinese" if len(_KANA.findall(text)) < unspaced / 10 else "another language"
-    return "English" if other < english / 100 else "another language"
+        return tr("Chinese") if len(_KANA.findall(text)) < unspaced / 10 else tr("another language")
+    return tr("English") if other < english / 100 else tr("another language")

@@ -17,7 +17,7 @@ from spanwise.encoders.classifier import lowers_case, read_classifier
 from spanwise.encoders.config import usable_positions
 from spanwise.encoders.tokenizer import build_tokenizer
 from spanwise.encoders.vocabulary import read_vocabulary
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.export import export_unasked
 from spanwise.inference.arrays import window_inputs
 from spanwise.inference.ensembling import require_replaceable
@@ -55,7 +55,7 @@ def import_tagger(settings: Settings, model_fn_of: Callable[..., Any]) -> None:
     labels, rows, classifier = read_classifier(checkpoint)
     vocabulary = read_vocabulary(checkpoint.vocab_file)
     if len(vocabulary.pieces) > checkpoint.config["vocab_size"]:
-        cause = "the vocabulary has more entries than the model's vocab_size"
+        cause = tr("the vocabulary has more entries than the model's vocab_size")
         raise InputError(cause, "Use the files that came with the weights.", checkpoint.vocab_file)
     stated = lowers_case(checkpoint)
     lower = not vocabulary.is_cased if stated is None else stated
@@ -87,8 +87,11 @@ def import_tagger(settings: Settings, model_fn_of: Callable[..., Any]) -> None:
     if settings.actions.do_export is not False:
         export_unasked(ModelFolder.open(output), settings.actions.export_formats, [])
     say(
-        f"Wrote {output}, which finds {', '.join(labels.types)}, by {info.units}. It has not been "
-        "scored on your notes: label some, and run `spanwise score`."
+        "Wrote {}, which finds {}, by {}. It has not been "
+        "scored on your notes: label some, and run `spanwise score`.",
+        output,
+        ", ".join(labels.types),
+        info.units,
     )
 
 

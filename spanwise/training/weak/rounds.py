@@ -10,7 +10,7 @@ from typing import Callable, Dict, Mapping, Sequence
 
 from spanwise.console import say
 from spanwise.corpus import hold_out
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.formats import Corpus
 from spanwise.inference.chain import rule_of
 from spanwise.scoring.agreement import NOT_ACCURACY, by_teacher
@@ -53,12 +53,12 @@ def taught_sets(
     distils = is_labelled and not others and not rule_of(first)
     distils = distils and IMPORTED_FROM not in ModelFolder.open(first).info.training
     if settings.training.teacher_rounds > 1 and (distils or settings.actions.auto):
-        cause = "--teacher_rounds goes neither with auto, nor with distilling one trained model"
+        cause = tr("--teacher_rounds goes neither with auto, nor with distilling one trained model")
         raise InputError(cause, "Leave it out.")
     if distils:
         return settings, {}
     if settings.data.learn != "entities" or Cluster.find(1).jobs:
-        cause = "such a teacher teaches only entities, on one machine"
+        cause = tr("such a teacher teaches only entities, on one machine")
         raise InputError(cause, "Give --teacher one trained model, and a labelled train set.")
     encoder, overrides = settings.encoder, {"teacher": "", "teacher_rounds": 1}
     if settings.actions.auto:
@@ -103,7 +103,7 @@ class _Rounds:
         for number in range(1, rounds + 1):
             sets: Sets = {"train": self._train_set(labels, chance), "dev": self._dev}
             if rounds > 1:
-                say(f"== Round {number} of {rounds}")
+                say("== Round {} of {}", number, rounds)
             if number < rounds:
                 folder = self._folder / str(number)
                 run_recipe([*flags, f"--output_dir={folder}"], sets)
@@ -128,7 +128,7 @@ class _Rounds:
 
     def _teacher(self, name: str) -> Teacher:
         if not rule_of(name):
-            self._run.require_apart(ModelFolder.open(name).path, "its teacher")
+            self._run.require_apart(ModelFolder.open(name).path, tr("its teacher"))
         return Teacher(name, self._settings.reading, self._folder / "answers")
 
     def _answers(self, asked: Sequence[Document]) -> tuple[list[Document], list[Document]]:
@@ -137,7 +137,9 @@ class _Rounds:
         answers = [each.answers(notes) for each in self._teachers]
         as_given = list(map(combined, zip(*answers)))[:count]
         if sum(bool(each.entities) for each in as_given) < 2:
-            cause = f"the teacher finds entities in fewer than 2 of {count:,} unlabelled records"
+            cause = tr(
+                "the teacher finds entities in fewer than 2 of {:,} unlabelled records", count
+            )
             raise InputError(cause, "Give more text, or see what it finds with `spanwise tag`.")
         mended = list(map(combined, zip(*map(Teacher.mended, self._teachers, answers))))
         if self._true:
@@ -154,7 +156,7 @@ class _Rounds:
         dev = [each for each in dev if all(uses[span.type] for span in each.entities)] or dev
         held = {each.text for each in dev}
         self._taught = [each for each in self._taught if each.text not in held]
-        say(f"No dev set has true labels, so {len(dev):,} records are held out. {NOT_ACCURACY}")
+        say("No dev set has true labels, so {:,} records are held out. {}", len(dev), NOT_ACCURACY)
         return [by_teacher(replace(each, unknown=())) for each in dev]
 
     def _relabelled(self, student: Teacher) -> list[Document]:
@@ -185,13 +187,15 @@ def _asked(text: Sequence[Document], labelled: Sequence[Document]) -> list[Docum
     known = {each.text for each in labelled}
     distinct = {each.text: each for each in text if each.text.strip() and each.text not in known}
     if not distinct:
-        advice = "Give --unlabelled_file, with other notes than the labelled ones."
+        advice = tr("Give --unlabelled_file, with other notes than the labelled ones.")
         raise InputError("the teacher has no text to label", advice)
     asked = list(map(EntityTask.question, distinct.values()))
     count = math.ceil(len(asked) * _MOST_ASKED / max(_size(asked), 1))
     if count >= len(asked):
         return asked
-    say(f"The teacher labels {count:,} of the {len(asked):,} records, which are drawn by chance.")
+    say(
+        "The teacher labels {:,} of the {:,} records, which are drawn by chance.", count, len(asked)
+    )
     return [asked[at] for at in sorted(random.Random(0).sample(range(len(asked)), count))]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Iterable, Sequence
 
 from spanwise.console import say
-from spanwise.errors import InputError
+from spanwise.errors import InputError, tr
 from spanwise.files import write_text
 from spanwise.formats import ReadOptions
 from spanwise.inference.chain import Chain
@@ -34,8 +34,10 @@ class Teacher:
         self._tagger = Tagger.of(Chain.of(name, encoding=reading.encoding, strict=reading.strict))
         self.types, facts = self._tagger.types, self._tagger.describe()
         if not self.types:
-            advice = "Give --teacher a model of entities, terms:FILE, patterns:FILE or llm:FILE."
-            raise InputError(f"{name} finds no entities, so it cannot teach any", advice)
+            advice = tr(
+                "Give --teacher a model of entities, terms:FILE, patterns:FILE or llm:FILE."
+            )
+            raise InputError(tr("{} finds no entities, so it cannot teach any", name), advice)
         self._kind, self._digest = facts["steps"][0]["kind"], facts["chain_digest"]
         self.is_list = self._kind in ("terms", "patterns")
 
@@ -60,10 +62,12 @@ class Teacher:
         mend = {"terms": with_abbreviations, "llm": consistent}.get(self._kind)
         mended = mend(answers) if mend else answers
         given, kept = (_mentions(each) for each in (answers, mended))
-        line = f"{self.name} finds {len(given):,} mentions."
+        line = tr("{} finds {:,} mentions.", self.name, len(given))
         if given != kept:
-            line += f" By the rest of the text, {len(given - kept):,} of them are doubtful, and "
-            line += f"{len(kept - given):,} others are added."
+            line += tr(
+                " By the rest of the text, {:,} of them are doubtful, and ", len(given - kept)
+            )
+            line += tr("{:,} others are added.", len(kept - given))
         say(line)
         return mended
 
