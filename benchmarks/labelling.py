@@ -20,7 +20,7 @@ from spanwise.inference.model import Model
 from spanwise.tasks.entities.finding import lattices_of
 from spanwise.tasks.entities.review.ranking import rank_labelled
 from spanwise.tasks.entities.review.selection import without_repeats
-from spanwise.training.folds import judged_by
+from spanwise.training.folds import cross_validated, judged_by
 
 main = benchmarks(__doc__)
 
@@ -80,15 +80,20 @@ FAULTS: dict[str, Callable[[Span, Document, Sequence[str]], list[list[Span]]]] =
 @main.command("wrong_labels")
 @click.argument("folder", metavar="MODEL", type=EXISTING)
 @click.argument("corpus", type=EXISTING)
-def wrong_labels(folder: Path, corpus: Path) -> None:
-    """Spoils an entity in each of 40 sentences, and counts those in `spanwise review`'s first 80.
+@click.option("--folds", type=POSITIVE, help="Train so many of `student`, in the folder MODEL.")
+def wrong_labels(folder: Path, corpus: Path, folds: int | None) -> None:
+    """Spoils an entity in each of 40 records, and counts those in `spanwise review`'s first 80.
 
     The corpus's own wrong labels, and the model's mistakes, compete for the same places.
     """
     documents = [replace(each, id=str(index)) for index, each in enumerate(spanwise.read(corpus))]
-    model = Model.load(folder)
-    # The text stays the same, so once is enough.
-    lattices = list(lattices_of(judged_by(model, documents)))
+    types = sorted({span.type for each in documents for span in each.entities})
+    # The text stays the same, so once is enough. Folds learn from the unspoilt labels.
+    if folds:
+        judged = cross_validated(documents, folds, ["--flagfile=student"], folder, 32)
+    else:
+        judged = judged_by(Model.load(folder), documents)
+    lattices = sorted(lattices_of(judged), key=lambda each: int(each.document.id))
     print(f"Unspoilt, {len(rank_labelled(lattices))} of {len(documents)} records have a doubt.")
     for name, fault in FAULTS.items():
         found = []
@@ -97,7 +102,7 @@ def wrong_labels(folder: Path, corpus: Path) -> None:
             spoilt: set[str] = set()
             for document in chance.sample(documents, len(documents)):
                 span = chance.choice(document.entities) if document.entities else None
-                options = fault(span, document, model.types) if span else []
+                options = fault(span, document, types) if span else []
                 if options and len(spoilt) < SPOILT:
                     spoilt.add(document.id)
                     entities = [each for each in document.entities if each != span]

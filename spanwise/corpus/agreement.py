@@ -91,7 +91,7 @@ def _facts(
     """
     for task in WORDS:
         if task == "entities":
-            yield task, paired_facts(task, first, second)
+            yield task, paired_facts(task, first, second, peers=True)
         elif has_answers(task, [*first, *second]):
             facts = paired_facts(task, first, second, peers=True)
             yield task, on_shared_entities(facts, first, second)

@@ -56,7 +56,7 @@ def render_report(groups: Sequence[Group], split: str, with_text: bool) -> bytes
         words=WORDS[task],
         legend=[(group, plots.colour_of(number)) for number, group in enumerate(trained)],
         across_models=[plots.f1_across_models(trained, wide) for wide in (True, False) if trained],
-        runs=[_details(group, run) for group, run in runs],
+        runs=[_details(group, run, split) for group, run in runs],
         types=sorted({name for error in listed for name in error["types"]}),
         kinds=sorted({kind for error in listed for kind in error["kinds"]}),
         errors=errors,
@@ -64,7 +64,7 @@ def render_report(groups: Sequence[Group], split: str, with_text: bool) -> bytes
     return page.encode("utf-8", "xmlcharrefreplace")
 
 
-def _details(group: Group, run: ScoredRun) -> dict[str, Any]:
+def _details(group: Group, run: ScoredRun, split: str) -> dict[str, Any]:
     bins = reliability_bins(task_outcomes(run.scores.task, run.gold.documents, run.predicted))
     mistakes = [count for (gold, found), count in run.scores.confusion.items() if gold != found]
     seed = f", seed {run.settings.get('seed')}" if run.info else ""
@@ -75,7 +75,7 @@ def _details(group: Group, run: ScoredRun) -> dict[str, Any]:
         "info": run.info,
         "scores": run.scores,
         "by_epoch": run.history and plots.scores_by_epoch(run.history),
-        "reliability": bins and plots.reliability(bins),
+        "reliability": bins and plots.reliability(bins, split),
         "calibration_error": calibration_error(bins),
         "by_length": breakdown.by_length(run),
         "by_familiarity": breakdown.by_familiarity(run),

@@ -57,8 +57,8 @@ def f1_across_models(groups: Sequence[Group], wide: bool) -> str:
     return _data_url(axes)
 
 
-def reliability(bins: Sequence[Bin]) -> str:
-    axes = _axes("Score", "Share that is right")
+def reliability(bins: Sequence[Bin], split: str) -> str:
+    axes = _axes("Score", f"Share that is right on {split}")
     axes.plot([0, 1], [0, 1], color="#999999", linestyle="--", linewidth=1)
     points = [(each.mean_score, each.precision) for each in bins]
     axes.plot([x for x, _ in points], [y for _, y in points], marker="o", color=COLOURS[0])

@@ -19,6 +19,7 @@ from spanwise.scoring.attributes import (
     value_of,
 )
 from spanwise.text.document import Document, Span
+from spanwise.text.units import unjudged
 
 _ENTITIES = attrgetter("entities")
 _JOINT = re.compile(r"[|+](?=.)")  # PubTator joins a mention's codes so.
@@ -71,6 +72,8 @@ def paired_facts(
         return [_joined([sides[index] for sides in each]) for index in range(len(gold))]
     if task == "codes":
         return [_answered(_codes, truth, guess, peers) for truth, guess in zip(gold, predicted)]
+    if task == "entities" and not peers:
+        return list(map(_judged, gold, predicted))
     facts = {"entities": _entities, "relations": _relations}[task]
     return [Sides(facts(truth), facts(guess)) for truth, guess in zip(gold, predicted)]
 
@@ -107,6 +110,11 @@ def attribute_facts(
 
 def _entities(document: Document) -> set[Fact]:
     return {Fact((span,), span.type, score=span.score) for span in document.entities}
+
+
+def _judged(gold: Document, predicted: Document) -> Sides:
+    left_out = {Fact((span,), span.type) for span in unjudged(gold, predicted.entities)}
+    return Sides(_entities(gold), _entities(predicted) - left_out, len(left_out))
 
 
 def _relations(document: Document) -> set[Fact]:

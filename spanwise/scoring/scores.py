@@ -147,6 +147,7 @@ class Scores(Micro):
     def _of_entities(self) -> dict[str, Any]:
         inner = {key: getattr(self.inner, key) for key in ("recall", "gold", "correct")}
         where_present = {
+            "unlabelled": self.unlabelled,
             "inner_entities": self.inner.gold and inner,
             "identifiers": self.identifiers and self.identifiers.to_dict(),
             "attributes": {name: views.to_dict() for name, views in self.attributes.items()},

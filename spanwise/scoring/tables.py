@@ -152,7 +152,11 @@ def remarks(scores: Scores) -> list[str]:
         )
     if scores.repeated:
         said.append(tr("Entities listed more than once, and counted once: {:,}.", scores.repeated))
-    if scores.unlabelled:
+    if scores.unlabelled and scores.task == "entities":
+        said.append(
+            tr("Predictions in the gold's unknown stretches, left out: {:,}.", scores.unlabelled)
+        )
+    elif scores.unlabelled:
         lacked = (
             tr("Gold entities with no code")
             if scores.task == "codes"

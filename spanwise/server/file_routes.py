@@ -38,7 +38,7 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
 
     async def read(
         request: Request, said: list[Diagnostic], study_bytes: int = 0
-    ) -> tuple[list[Document], ReadOptions, HeldFile | None]:
+    ) -> tuple[list[Document], str, ReadOptions, HeldFile | None]:
         """A study file comes before the notes."""
         query = request.query_params
         suffix = re.fullmatch(r"\.\w{1,10}", query.get("suffix", ""))
@@ -48,18 +48,18 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
             raise Refusal(413, tr("the study is over the limit of {:,} bytes", _MOST_STUDY_BYTES))
         file = HeldFile(content[study_bytes:], f"upload{suffix[0] if suffix else ''}")
         options = await in_thread(said, lambda: ReadOptions(**flags))
-        documents = await in_thread(said, lambda: read_notes(file, tagger.reading(options), limits))
-        return documents, options, HeldFile(content[:study_bytes], "study") if study_bytes else None
+        notes = await in_thread(said, lambda: read_notes(file, tagger.reading(options), limits))
+        return (*notes, options, HeldFile(content[:study_bytes], "study") if study_bytes else None)
 
     @router.post("/read")
     async def look(request: Request) -> Response:
         """What the file holds, so that the user can check it and choose what a row is."""
         said: list[Diagnostic] = []
         with places.taken(), interruptions_refused():
-            documents, *_ = await read(request, said)
+            documents, format, *_ = await read(request, said)
         keys = list({key: None for document in documents for key in document.meta})
         first = next((each.text for each in documents if each.text.strip()), "")
-        facts = {"notes": len(documents), "first": first[:200], "keys": keys}
+        facts = {"notes": len(documents), "first": first[:200], "keys": keys, "format": format}
         return answer({**facts, "by": patient_key(keys) or "id", "warnings": []}, said)
 
     @router.post("/tag")
@@ -73,7 +73,7 @@ def file_routes(tagger: Tagger, batcher: Batcher, limits: Limits) -> APIRouter:
         said: list[Diagnostic] = []
         done: list[Document] = []
         with places.taken(), interruptions_refused():
-            documents, options, study = await read(request, said, study_bytes)
+            documents, _, options, study = await read(request, said, study_bytes)
             table, date = None, request.query_params.get("date") or None
             if by:
                 asked: Any = {"date": date, "study": study, "draft_study": form == "study"}

@@ -41,7 +41,8 @@ class _HeldWriting(Writing):
         return None
 
 
-def read_notes(file: HeldFile, options: ReadOptions, limits: Limits) -> list[Document]:
+def read_notes(file: HeldFile, options: ReadOptions, limits: Limits) -> tuple[list[Document], str]:
+    """With the format that they were read in."""
     if file.getvalue().startswith(b"\x1f\x8b"):  # A megabyte of it may unpack to a gigabyte.
         raise InputError("the file is compressed by gzip", "Unpack it first.")
     stream = stream_corpus(file, options)
@@ -58,7 +59,7 @@ def read_notes(file: HeldFile, options: ReadOptions, limits: Limits) -> list[Doc
                     413, tr("the file is over the limit of {:,} {}. {}", most, tr(what), _TOO_MUCH)
                 )
     report(*stream.diagnostics)
-    return documents
+    return documents, stream.format
 
 
 def require_table(documents: Sequence[Document], table: TableOptions) -> None:

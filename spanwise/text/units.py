@@ -175,6 +175,16 @@ def clear_of(entities: Sequence[Span], spans: Iterable[Span]) -> list[Span]:
     return [span for span in spans if claims.is_free(span.start, span.end)]
 
 
+def unjudged(document: Document, spans: Iterable[Span]) -> list[Span]:
+    """Those of `spans` that are neither right nor wrong, as they lie in its unknown stretches."""
+    if not document.unknown:
+        return []
+    is_open = bytearray(map(str.isspace, document.text))
+    for start, end in document.unknown:
+        is_open[start:end] = b"\1" * (end - start)
+    return [s for s in clear_of(document.entities, spans) if all(is_open[s.start : s.end])]
+
+
 def to_characters(spans: Iterable[Span], units: Sequence[Offsets], text: str = "") -> list[Span]:
     """Maps spans over unit indices back to characters. `text` spares a Document copying each."""
     return [

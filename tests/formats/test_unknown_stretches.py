@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support import run_command
 
 import spanwise
 from spanwise import Document, InputError, Span
@@ -36,3 +37,14 @@ def test_wrong_offsets_are_refused(tmp_path, stretches):
 
 def test_a_users_own_field_of_that_name_is_meta(tmp_path):
     assert read(tmp_path, unknown=["age"])[0].meta == {"unknown": ["age"]}
+
+
+def test_score_and_compare_leave_out_what_is_predicted_there(tmp_path):
+    gold, found = tmp_path / "gold.jsonl", tmp_path / "found.jsonl"
+    spans = [*NOTE.entities, Span(4, 5, "SITE"), Span(4, 6, "SITE")]  # The last runs out of it.
+    spanwise.write([NOTE], gold)
+    spanwise.write([Document(NOTE.text, tuple(spans), "a")], found)
+    scores = json.loads(run_command("score", gold, found, "--json").out)
+    assert (scores["precision"], scores["recall"], scores["unlabelled"]) == (0.5, 1, 1)
+    assert "unknown stretches, left out: 1." in run_command("score", gold, found).out
+    assert "66.67" in run_command("compare", found, "--gold", gold).out

@@ -87,6 +87,9 @@ def test_the_filters_work_and_markup_stays_text(make_run, browser, show, find, c
     assert len(find("#errors li")) == 111
     find("#search")[0].send_keys("</SCRIPT>")
     assert len(find("#errors li")) in (3, 4)
+    found = find("#count")[0].text
+    find("#search")[0].send_keys(" 左膝 ")
+    assert find("#count")[0].text == found
 
     assert "A: <b>甲" in find("body")[0].text
     assert (browser.title, find("b, i, #errors img")) == ("Spanwise report", [])
@@ -96,13 +99,17 @@ def test_the_filters_work_and_markup_stays_text(make_run, browser, show, find, c
 
 @only_in("tf2")
 def test_after_going_back_the_page_matches_its_selectors(make_run, browser, show, find, choose):
-    show(make_run("a"), make_run("b", mistakes=30, settings={"rate": 2}))
+    show(make_run("a"), make_run("b", mistakes=111, settings={"rate": 2}))
     choose("run", "1")
-    assert choose("kind", "missed") == "10 of 30 errors"
+    find("#more")[0].click()
+    browser.get("about:blank")
+    browser.back()
+    assert len(find("#errors li")) == 111
+    assert choose("kind", "missed") == "37 of 111 errors"
     browser.get("about:blank")
     browser.back()
     assert [find(name)[0].get_property("value") for name in ("#run", "#kind")] == ["1", "missed"]
-    assert find("#count")[0].text == "10 of 30 errors"
+    assert find("#count")[0].text == "37 of 111 errors"
     assert [each.is_displayed() for each in find(".run")] == [False, True]
 
 
@@ -121,9 +128,31 @@ def test_at_a_phones_width_nothing_overflows_and_plots_are_explained(make_run, b
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert (overflowing, len(plots), len(captions)) == (0, 3, 3)
     assert min(scales) > 0.7  # Their 13-pixel labels stay above 9.
-    assert ["dev set" in captions[0], "dev set" in captions[1], "dashed" in captions[2]] == [
-        True
-    ] * 3
+    assert [re.search(r"(\w+) set", each)[1] for each in captions] == ["dev", "dev", "test"]
+
+
+@only_in("tf2")
+def test_tables_fit_any_width_and_the_confusions_rows_keep_their_names(make_run, browser, show):
+    gold = [d.with_entities([Span(0, 2, f"TYPE_{int(d.id) % 12}")]) for d in make_run.gold]
+    names = ("word2vec_bilstm_crf", "word2vec_idcnn_crf")
+    show(*(make_run(name, gold=gold, settings={"rate": name}) for name in names))
+    for width in (390, 705, 740, 780, 1000):
+        size = {"width": width, "height": 740, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        overflowing, scrolled, hidden = browser.execute_async_script("""
+            requestAnimationFrame(() => {
+                const cards = [...document.querySelectorAll("html, .card")];
+                const box = document.querySelector(".confusion").parentElement;
+                box.scrollLeft = 10000;
+                const left = (each) => each.getBoundingClientRect().left;
+                arguments[0]([
+                    cards.filter((each) => each.scrollWidth > each.clientWidth).length,
+                    box.scrollLeft,
+                    left(box) - left(box.querySelector("tbody tr > *")),
+                ]);
+            })""")
+        assert (overflowing, hidden) == (0, 0) and scrolled, width
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 @only_in("tf2")

@@ -1,6 +1,8 @@
 """The page's forms: what they send, and what they say when something changes or fails."""
 
 import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from browsing import Keys, Page
@@ -114,6 +116,7 @@ def test_a_long_job_can_be_cancelled_and_a_lost_server_says_what_to_do(browser, 
         page = Page(browser, client)
         page.submit("HOLD左膝痛")
         assert gate.holding.wait(PATIENCE)
+        assert not page["submit"].is_enabled()
         page["cancel"].click()
         assert page["status"].text == "Cancelled" and not page["cancel"].is_displayed()
         gate.let_go.set()
@@ -121,6 +124,26 @@ def test_a_long_job_can_be_cancelled_and_a_lost_server_says_what_to_do(browser, 
     page["submit"].click()
     page.wait_for("error", "cannot be reached. Check the network, or start spanwise serve again")
     assert page["note"].get_property("value") == "左膝" and not page["result"].is_displayed()
+
+
+def test_a_proxys_failure_is_explained_whatever_its_body(browser):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(body)
+
+    with running() as client:
+        page = Page(browser, client)
+        page.submit("左膝", "1 entity")
+    with ThreadingHTTPServer(("127.0.0.1", client.port), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        for body in (b"", b"<html>", b'{"message": "upstream"}', b'{"error": {"code": 5}}'):
+            for status, cause in ((502, "cannot be reached"), (504, "proxy stopped waiting")):
+                page["submit"].click()
+                assert page.wait_for("error", cause), (status, body)
+        proxy.shutdown()
 
 
 def test_a_server_that_restarts_with_another_model_shows_as_such(browser):

@@ -65,6 +65,8 @@ def test_a_mention_lands_where_a_reader_would_put_it(expected, strings):
         ("淋巴结未肿大", "淋巴结肿大"),
         ("肺及纵隔未见转移", "肺转移"),
         ("胸闷、腹痛", "胸痛"),
+        ("心脏彩超正常", "心脏病"),
+        ("左手麻木", "手术"),
         ("diabetes mellitus type 1 with coma", "diabetes mellitus type 2 with coma"),
         ("chronic hepatitis B virus infection", "chronic hepatitis C virus infection"),
         ("头痛", ""),

@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -53,6 +54,12 @@ def test_true_notes_outrank_the_teacher_on_each_string_that_they_hold():
     answers = [note("rash and [cold] hands, [aspirin], chest [pain]")]
     [found] = outranked([note("rash, [cold], [aspirin], [pain], [CT:T]")], true, answers)
     assert found.entities == note("[rash], cold, [aspirin:D], [pain], [CT:T]").entities
+
+
+def test_a_sheets_repeats_say_nothing_against_a_string():
+    row = replace(note("[liver], liver, liver"), unknown=((7, 12), (14, 19)))
+    [found] = outranked([note("the [liver]")], [row], [note("[liver], [liver], [liver]")])
+    assert found.entities == note("the [liver]").entities
 
 
 def test_a_language_models_odd_answers_are_unknown():

@@ -32,43 +32,57 @@ function line(side, parts) {
   return element("div", "line", element("span", "side", side), text);
 }
 
-function showMore() {
+function showFirst(count) {
   const list = byId("errors");
-  const shown = list.children.length;
-  for (const error of matching.slice(shown, shown + PAGE_SIZE)) {
+  for (const error of matching.slice(list.children.length, count)) {
     const title = `${error.kinds.join(" · ").replaceAll("_", " ")} · record ${error.record}`;
     const lines = [line("gold", error.gold), line("predicted", error.predicted)];
     list.append(element("li", "", element("div", "hint", title), ...lines));
   }
   byId("more").hidden = list.children.length >= matching.length;
+  if (count !== (history.state ?? PAGE_SIZE)) history.replaceState(count, ""); // For Back.
 }
 
-function filterErrors() {
+const folded = (text) => text.normalize("NFKC").toLowerCase();
+
+function filterErrors(count = PAGE_SIZE) {
   const all = errorsByRun[byId("run").value];
   const [type, kind, search] = ["type", "kind", "search"].map((id) => byId(id).value);
+  const wanted = folded(search).split(/\s+/);
+  const hasWords = (text) => wanted.every((word) => text.includes(word));
   matching = all.filter(
     (error) =>
       (!type || error.types.includes(type)) &&
       (!kind || error.kinds.includes(kind)) &&
-      textOf(error.gold).toLowerCase().includes(search.toLowerCase()),
+      hasWords(folded(textOf(error.gold))),
   );
   byId("count").textContent = `${matching.length} of ${all.length} errors`;
   byId("errors").replaceChildren();
-  showMore();
+  showFirst(count);
 }
 
-function showRun() {
+function showRun(count) {
   document.querySelectorAll(".run").forEach((run, index) => {
     run.hidden = index !== Number(byId("run").value);
   });
-  if (errorsByRun) filterErrors();
+  if (errorsByRun) filterErrors(count);
 }
 
-byId("run").addEventListener("change", showRun);
+// Whether the columns fit depends on the models, so no width of screen can decide it.
+function fitTables() {
+  for (const table of document.querySelectorAll(".summary")) {
+    table.classList.remove("stacked");
+    table.classList.toggle("stacked", table.offsetWidth > byId("heading").offsetWidth);
+  }
+}
+
+byId("run").addEventListener("change", () => showRun());
 if (errorsByRun) {
-  for (const id of ["type", "kind"]) byId(id).addEventListener("change", filterErrors);
-  byId("search").addEventListener("input", filterErrors);
-  byId("more").addEventListener("click", showMore);
+  for (const id of ["type", "kind"]) byId(id).addEventListener("change", () => filterErrors());
+  byId("search").addEventListener("input", () => filterErrors());
+  byId("more").addEventListener("click", () => showFirst(byId("errors").children.length + PAGE_SIZE));
 }
 // Going back restores the selectors after this script has run, and with no event of their own.
-addEventListener("pageshow", showRun);
+addEventListener("pageshow", () => showRun(history.state ?? PAGE_SIZE));
+addEventListener("resize", fitTables);
+fitTables();

@@ -153,7 +153,7 @@ function drawn({ relations, feet, first, last, label, labelX, width }, height, t
   );
 }
 
-function shape(name, attributes, ...children) {
+export function shape(name, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
   for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
   element.append(...children);

@@ -1,18 +1,20 @@
 // The form for a file of notes: shows how it is read, has it tagged, and offers the result.
 import { worded } from "./diagnostics.js";
 import { byId, fill, make, onSubmit } from "./dom.js";
-import { Jobs, Trouble, call, model } from "./server.js";
+import { Jobs, Trouble, call, hasChangedSince, model } from "./server.js";
 import { groups } from "./record.js";
 import { drawTimeline } from "./timeline.js";
-import { write } from "./words.js";
+import { isChinese, write } from "./words.js";
 
 const POLL_MILLISECONDS = 1000;
+const ONE_NOTE = { format: "text_files" };
 
 export const fileJobs = new Jobs("file-");
 
 let file = null;
 let said = [];
 let notes = null; // How many it has, once it has been read.
+let taggedBy = null; // The model that gave the result on offer.
 let patients = []; // The rows of each one's events.
 
 const megabytes = () => model.limits.max_file_bytes / 1e6;
@@ -40,9 +42,18 @@ function showWarnings(diagnostics = []) {
 function withdrawResult() {
   URL.revokeObjectURL(byId("save").href);
   byId("save").hidden = true;
-  byId("file-submit").classList.add("primary");
+  taggedBy = null;
+  markIfOld();
   showWarnings();
   showPatients([]);
+}
+
+// An old result can still be saved, as it may have taken long.
+function markIfOld() {
+  const isOld = taggedBy !== null && hasChangedSince(taggedBy);
+  write(byId("file-old"), isOld ? "oldFile" : "");
+  byId("save").classList.toggle("primary", !isOld);
+  fileJobs.submit.classList.toggle("primary", isOld || !taggedBy);
 }
 
 function showPatients(events) {
@@ -71,6 +82,7 @@ async function look(signal) {
   byId("by").value = choices.find((key) => keys.includes(key));
   byId("first").textContent = found.first;
   byId("preview").hidden = false;
+  byId("by-line").hidden = found.format !== "text" || found.notes === 1;
   showWarnings(found.diagnostics);
   return (notes = found.notes);
 }
@@ -78,8 +90,27 @@ async function look(signal) {
 async function readFile() {
   notes = null;
   withdrawResult();
-  if (file && (await fileJobs.run(look))) fileJobs.report("notes", notes);
+  if (file && (await fileJobs.run(look, true))) fileJobs.report("notes", notes);
 }
+
+export function readIfUnread() {
+  if (notes === null && !fileJobs.isBusy) readFile();
+}
+
+// How to read one file says nothing of the next. One that was only corrected keeps it, in view.
+function take(chosen, reading = {}) {
+  const controls = [...byId("reading").querySelectorAll("[name]")];
+  if (file && chosen?.name !== file.name) for (const control of controls) control.value = "";
+  for (const control of controls) control.value = reading[control.name] ?? control.value;
+  byId("reading").open ||= controls.some(({ value }) => value);
+  file = chosen;
+  byId("preview").hidden = true;
+  byId("by").replaceChildren();
+  byId("file-name").textContent = file?.name ?? "";
+  readFile();
+}
+
+export const takeNote = (text) => take(new File([text], "note.txt"), ONE_NOTE);
 
 async function tagWithProgress(to, signal) {
   if (notes === null) await look(signal);
@@ -96,7 +127,7 @@ async function tagWithProgress(to, signal) {
   try {
     const [study] = takesStudy() ? byId("study").files : [];
     const table = { by: isTable() ? byId("by").value : "", form: form(), study_bytes: study?.size ?? 0 };
-    return await send("file/tag", { to, job, ...table }, signal, study);
+    return await send("file/tag", { to, job, language: byId("cells").value, ...table }, signal, study);
   } finally {
     clearInterval(timer);
     byId("progress").hidden = true;
@@ -114,7 +145,8 @@ async function tagFile() {
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   Object.assign(byId("save"), { href, download, hidden: false });
   write(byId("save"), "save", download);
-  byId("file-submit").classList.remove("primary");
+  taggedBy = model;
+  markIfOld();
   byId("save").focus();
   fileJobs.report("finished", answer.notes, answer.entities);
   showWarnings(answer.diagnostics);
@@ -122,28 +154,29 @@ async function tagFile() {
 }
 
 byId("file").addEventListener("change", ({ target }) => {
-  [file] = target.files;
+  take(target.files[0]);
   target.value = ""; // So the same file can be chosen again, once it is corrected.
-  byId("preview").hidden = true;
-  byId("by").replaceChildren();
-  byId("file-name").textContent = file?.name ?? "";
-  readFile();
 });
+byId("one-note").addEventListener("click", () => take(file, ONE_NOTE));
 byId("reading").addEventListener("change", readFile);
-for (const id of ["output", "by", "study"]) {
+for (const id of ["output", "by", "cells", "study"]) {
   byId(id).addEventListener("change", () => {
-    byId("by-field").hidden = !isTable();
+    byId("by-field").hidden = byId("cells-field").hidden = !isTable();
     byId("study-field").hidden = !takesStudy();
-    if (notes === null) return; // Nothing is made yet, and the reading goes on.
-    fileJobs.cancel();
+    if (fileJobs.submit.disabled) fileJobs.cancel(); // It would give what is no longer wanted.
+    if (notes === null) return readIfUnread();
     withdrawResult();
     fileJobs.report("notes", notes);
   });
 }
 byId("patient").addEventListener("change", showTimeline);
-addEventListener("language", showTimeline);
 onSubmit("file-form", tagFile);
-addEventListener("language", () => showWarnings(said));
+addEventListener("language", () => {
+  showTimeline();
+  showWarnings(said);
+  if (!taggedBy && !fileJobs.isBusy) byId("cells").value = isChinese() ? "zh" : "en";
+});
+addEventListener("model", markIfOld);
 addEventListener("model", () => {
   const { max_file_texts: texts, max_file_characters: characters } = model.limits;
   write(byId("file-limits"), "fileLimits", megabytes(), texts, characters);

@@ -2,7 +2,7 @@
 import { byId, onSubmit } from "./dom.js";
 import { above } from "./record.js";
 import { showRecord } from "./result.js";
-import { Jobs, Trouble, call, model } from "./server.js";
+import { Jobs, Trouble, call, hasChangedSince, model } from "./server.js";
 import { write } from "./words.js";
 
 export const noteJobs = new Jobs("");
@@ -13,10 +13,13 @@ let shown = null; // The record above the threshold.
 async function findEntities() {
   const text = byId("note").value;
   last = null;
-  byId("result").hidden = true;
+  byId("result").hidden = byId("as-file").hidden = true;
   const answer = await noteJobs.run(async (signal) => {
-    const { limits: { max_characters: most } } = model;
-    if (Array.from(text).length > most) throw new Trouble("noteTooLong", most);
+    const { limits: { max_characters: most, max_files: takesFiles } } = model;
+    if (Array.from(text).length > most) {
+      byId("as-file").hidden = !takesFiles;
+      throw new Trouble("noteTooLong", most);
+    }
     const { documents } = await call("tag", signal, JSON.stringify({ texts: [text] }));
     return { record: documents[0], model };
   });
@@ -37,9 +40,7 @@ function render() {
 
 function markIfOld() {
   if (!last) return;
-  const steps = (each) => JSON.stringify(each.steps);
-  const isOtherModel = steps(last.model) !== steps(model);
-  const cause = byId("note").value !== last.record.text ? "oldNote" : isOtherModel ? "oldModel" : "";
+  const cause = byId("note").value !== last.record.text ? "oldNote" : hasChangedSince(last.model) ? "oldModel" : "";
   if (byId("old").dataset.words !== cause) write(byId("old"), cause);
   byId("current").inert = byId("copy").disabled = Boolean(cause);
   const counts = [shown.entities.length, last.record.entities.length, shown.relations?.length];
@@ -60,7 +61,7 @@ async function copyJson() {
 
 onSubmit("form", findEntities);
 byId("note").addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) findEntities();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) noteJobs.submit.click();
 });
 byId("note").addEventListener("input", markIfOld);
 byId("threshold").addEventListener("input", render);

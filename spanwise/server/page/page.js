@@ -1,6 +1,6 @@
 // Starts the page, and keeps what surrounds its two forms: the header, the token and the tabs.
 import { byId, fill, make, onSubmit } from "./dom.js";
-import { fileJobs } from "./file.js";
+import { fileJobs, readIfUnread, takeNote } from "./file.js";
 import { noteJobs } from "./note.js";
 import { loadModel, model } from "./server.js";
 import { isChinese, speak, words, write } from "./words.js";
@@ -46,6 +46,7 @@ async function connect() {
     return jobs.fail(error);
   }
   write(jobs.error);
+  readIfUnread();
   if ([byId("token"), document.body].includes(document.activeElement)) byId(field).focus();
 }
 
@@ -57,6 +58,11 @@ addEventListener("focus", () => model && loadModel().catch(() => {}));
 onSubmit("login", connect);
 byId("note-tab").addEventListener("click", () => showTab(false));
 byId("file-tab").addEventListener("click", () => showTab(true));
+byId("as-file").addEventListener("click", () => {
+  showTab(true);
+  takeNote(byId("note").value);
+  fileJobs.submit.focus();
+});
 byId("language").addEventListener("click", ({ target: { lang } }) => {
   history.replaceState(null, "", `?lang=${lang}`); // So a bookmark keeps it.
   speak(lang);

@@ -19,6 +19,16 @@ export class Trouble extends Error {
   }
 }
 
+// A proxy answers for the server with a page, with nothing, or with JSON of its own.
+function ownAnswer({ ok }, text) {
+  try {
+    const answer = JSON.parse(text);
+    return ok || typeof answer.error === "string" ? answer : null;
+  } catch {
+    return null;
+  }
+}
+
 export async function call(route, signal, body) {
   // No real token has characters outside ASCII, and fetch would throw on them.
   const token = byId("token").value.trim().replace(/[^!-~]/g, "?");
@@ -35,8 +45,7 @@ export async function call(route, signal, body) {
     byId("token").focus();
     throw new Trouble(token ? "wrongToken" : "needsToken");
   }
-  const isOurs = response.headers.get("Content-Type")?.startsWith("application/json");
-  const answer = isOurs ? JSON.parse(text) : { error: `HTTP ${response.status}` };
+  const answer = ownAnswer(response, text) ?? { error: `HTTP ${response.status}` };
   if (answer.error) throw new Trouble(CAUSES[response.status] ?? "failed", answer.words ? answer : answer.error);
   return answer;
 }
@@ -45,21 +54,24 @@ export async function call(route, signal, body) {
 export async function loadModel(signal) {
   const latest = await call("model", signal);
   byId("login").hidden = true;
+  for (const error of document.querySelectorAll("[data-words=needsToken], [data-words=wrongToken]")) write(error);
   if (JSON.stringify(latest) === JSON.stringify(model)) return;
   model = latest;
   dispatchEvent(new Event("model"));
 }
+
+export const hasChangedSince = (earlier) => earlier.chain_digest !== model.chain_digest;
 
 // One job at a time, for the form whose elements' ids start with `prefix`.
 export class Jobs {
   #pending = null;
 
   constructor(prefix) {
-    const part = (name) => byId(prefix + name);
-    Object.assign(this, { status: part("status"), error: part("error"), button: part("cancel") });
+    const [status, error, button, submit] = ["status", "error", "cancel", "submit"].map((name) => byId(prefix + name));
+    Object.assign(this, { status, error, button, submit });
     this.button.addEventListener("click", () => {
       this.cancel();
-      part("submit").focus();
+      submit.focus();
     });
     this.button.form.addEventListener("keydown", ({ key, isComposing }) => {
       if (key === "Escape" && !isComposing) this.cancel();
@@ -71,8 +83,10 @@ export class Jobs {
   }
 
   // Resolves to what `work` gives, or to nothing if it failed or was stopped.
-  async run(work) {
+  // The button can replace a mere preview, which may start as the pointer goes down on it.
+  async run(work, isPreview = false) {
     this.#pending?.abort();
+    this.#lock(!isPreview);
     const mine = (this.#pending = new AbortController());
     this.report("working");
     this.button.hidden = false;
@@ -110,5 +124,14 @@ export class Jobs {
     this.#pending.abort();
     this.#pending = null;
     this.button.hidden = true;
+    this.#lock(false);
+  }
+
+  // A disabled button hears no Esc and loses the focus, so its form holds it meanwhile.
+  #lock(isLocked) {
+    const [from, to] = isLocked ? [this.submit, this.submit.form] : [this.submit.form, this.submit];
+    const hadFocus = document.activeElement === from;
+    this.submit.disabled = isLocked;
+    if (hadFocus) to.focus({ preventScroll: true });
   }
 }

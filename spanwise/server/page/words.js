@@ -1,7 +1,7 @@
 // Every word of the page, in English and in Chinese.
 
-const number = (count) => count.toLocaleString("en");
-const some = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const number = (count) => count.toLocaleString("en");
+export const some = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 const entities = (count) => some(count, "entity", "entities");
 
 export const WORDS = {
@@ -78,6 +78,8 @@ export const WORDS = {
   ],
   choose: ["Choose a file", "选择文件"],
   firstNote: ["The first note starts:", "第一份病历的开头："],
+  byLine: ["Each line was read as a note of its own.", "每一行被当作一份单独的病历。"],
+  readAsOne: ["Read it all as one note", "整个文件按一份病历读取"],
   reading: ["How to read it", "读取方式"],
   textColumn: ["The notes' column", "病历正文所在列"],
   idColumn: ["The ids' column", "编号所在列"],
@@ -101,6 +103,7 @@ export const WORDS = {
   draftStudy: ["A draft of a study file (Excel)", "研究变量表草稿（Excel）"],
   study: ["A study file, if you have one", "研究变量表（可选）"],
   rowForEach: ["A row for each", "按此列汇总"],
+  cellsIn: ["Headers and cells in", "表头和单元格的语言"],
   tagFile: ["Tag the file", "开始处理"],
   notes: [(count) => some(count, "note"), (count) => `${number(count)} 份病历`],
   progress: [
@@ -110,6 +113,10 @@ export const WORDS = {
   finished: [
     (notes, count) => `${entities(count)} in ${some(notes, "note")}`,
     (notes, count) => `${number(notes)} 份病历，${number(count)} 个实体`,
+  ],
+  oldFile: [
+    "This result is from an earlier model. Press Tag the file to use the server's new one.",
+    "这是旧模型的结果。请点击“开始处理”使用服务器上的新模型。",
   ],
   save: [(name) => `Save ${name}`, (name) => `保存 ${name}`],
 
@@ -123,9 +130,10 @@ export const WORDS = {
     (most) => `文件超过 ${most} MB 的上限。请拆分文件，或改用 spanwise tag 命令。`,
   ],
   noteTooLong: [
-    (most) => `The note is over the limit of ${number(most)} characters. Shorten it, or upload it as a file.`,
-    (most) => `病历超过 ${number(most)} 个字符的上限。请缩短病历，或作为文件上传。`,
+    (most) => `The note is over the limit of ${number(most)} characters. Shorten it.`,
+    (most) => `病历超过 ${number(most)} 个字符的上限，请缩短病历。`,
   ],
+  asFile: ["Or upload it whole, as a file of one note", "或把整份病历作为文件上传"],
   needsToken: ["This server needs a token. Enter it above.", "本服务需要访问令牌，请在上方输入。"],
   wrongToken: [
     "That token is wrong. Ask whoever runs the server for it.",

@@ -9,14 +9,12 @@ from typing import Any, Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from spanwise.errors import tr
-from spanwise.scoring import Scores, SeenIndex
 from spanwise.scoring.agreement import is_by_teacher
 from spanwise.scoring.calibration import fit_calibration, task_outcomes
 from spanwise.settings import Settings
 from spanwise.store.model_folder import EMISSIONS
 from spanwise.tasks.calibrated import Calibrated
 from spanwise.tasks.entities.lattices import Lattice
-from spanwise.tasks.entities.unknown import without_unknown
 from spanwise.tasks.task import Arrays, Judged, Task, UnitScores
 from spanwise.text.document import Document
 from spanwise.text.units import clear_of
@@ -36,11 +34,6 @@ class EntityTask(Calibrated, Task):
     @staticmethod
     def question(document: Document) -> Document:
         return replace(document, entities=(), unknown=())
-
-    def score(
-        self, gold: Sequence[Document], predicted: Sequence[Document], seen: SeenIndex | None = None
-    ) -> Scores:
-        return super().score(gold, without_unknown(gold, predicted), seen)
 
     @abstractmethod
     def lattices(self, scored: Sequence[UnitScores]) -> Sequence[Lattice]: ...
@@ -65,7 +58,7 @@ class EntityTask(Calibrated, Task):
     ) -> tuple[dict[str, Any], Sequence[Document]]:
         # A teacher's labels would call each entity that it lacks a mistake.
         is_taught = is_by_teacher(gold)
-        outcomes = task_outcomes(self.name, gold, without_unknown(gold, predicted))
+        outcomes = task_outcomes(self.name, gold, predicted)
         calibration = fit_calibration(() if is_taught else outcomes)
         if not drop_doubtful:
             return {"calibration": asdict(calibration)}, predicted

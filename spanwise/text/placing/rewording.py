@@ -25,6 +25,7 @@ _SPELLINGS = (
 )
 _CLAUSE_ENDS = frozenset(",;。!?.")
 _LIKENESS = 0.8  # The share of both sides' words that must agree.
+_FEWEST_BEFORE_SUFFIX = 3  # 高血压 is 高血压病, but 心脏 is not 心脏病, nor 手 手术.
 # For each mention, so that a long note takes linear time.
 _MOST_WORDS, _MOST_STARTS, _MOST_TRIES = 40, 500, 50
 
@@ -42,6 +43,8 @@ class Words:
         """The likest stretches that start and end as it does, and differ in nothing decisive."""
         stems, _ = _split(mention)
         optional = _listed("optional") | _CLAUSE_ENDS
+        if len(stems) > _FEWEST_BEFORE_SUFFIX:
+            optional |= _listed("suffix")
         kept = [index for index, stem in enumerate(stems) if stem not in optional]
         if not kept or len(stems) > _MOST_WORDS:
             return []

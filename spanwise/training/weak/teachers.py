@@ -151,7 +151,9 @@ def outranked(
     terms = Terms((span.text, span.type) for each in true for span in each.entities)
     verdicts: dict[tuple[str, str], int] = defaultdict(int)
     for note, answer in zip(true, answers):
-        claims = Claims(note.entities)
+        claims = Claims(note.entities, len(note.text))
+        for start, end in note.unknown:  # Such as a sheet's repeats, which are not bare.
+            claims.cover(start, end)
         for span in {*answer.entities, *_longest(terms, note)}:
             is_bare = claims.is_free(span.start, span.end)
             verdict = 1 if span in note.entities else -is_bare  # A longer entity says nothing.
