@@ -1,25 +1,34 @@
-"""Measures what helps a person to label: which text to choose, and which labels to doubt."""
+"""Measures what helps a person to label: the page, which text to choose, which labels to doubt."""
 
 from __future__ import annotations
 
+import os
 import random
+import shutil
 import statistics
 import tempfile
+import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Callable, NamedTuple, Sequence
 
 import click
-from _common import EXISTING, NEW, POSITIVE, benchmarks
+from _common import EXISTING, NEW, POSITIVE, benchmarks, conclude, disguised_copies
+from _label_page import LABELS, Page, opened, write_notes
 
 import spanwise
 from spanwise import Document, Span, Tagger
 from spanwise.formats import find_split
+from spanwise.formats.io.json_values import to_json
 from spanwise.inference.model import Model
+from spanwise.labelling.labels import Entry, Labels
+from spanwise.labelling.notes import key_of
 from spanwise.tasks.entities.finding import lattices_of
 from spanwise.tasks.entities.review.ranking import rank_labelled
 from spanwise.tasks.entities.review.selection import without_repeats
+from spanwise.text.labelling import CHECKED
+from spanwise.text.units import clear_of
 from spanwise.training.folds import cross_validated, judged_by
 
 main = benchmarks(__doc__)
@@ -199,6 +208,161 @@ def loop(folder: Path) -> None:
             seeds = [[pair[column] for pair in scores[share, way]] for way in WAYS]
             cells = [f"{statistics.mean(f1):.1f} ± {statistics.stdev(f1):.1f}" for f1 in seeds]
             print(f"| {share * size:,.0f} ({share:.0%}) | {' | '.join(cells)} |")
+
+
+class Effort(NamedTuple):
+    """So far, and the F1 of the model that it gave."""
+
+    notes: float
+    edits: float
+    edits_in_dev: float
+    strict_edits: float
+    dev_f1: float
+    test_f1: float
+
+    def __str__(self) -> str:
+        return "| {:.0f} | {:,.0f} | {:,.0f} | {:,.0f} | {:.1f} | {:.1f} |".format(*self)
+
+
+def edits_to(gold: Sequence[Span], shown: Sequence[Span]) -> tuple[int, int]:
+    """As the page needs them, and strictly: then a suggestion that is replaced counts too."""
+    added, wrong = list(set(gold) - set(shown)), set(shown) - set(gold)
+    return len(added) + len(list(clear_of(added, wrong))), len(added) + len(wrong)
+
+
+def replayed(
+    corpus: Path, folder: Path, steps: Sequence[str], stops: Sequence[int], target: float
+) -> Effort:
+    """At the target, on the line between two models. With no steps, no suggestion is used."""
+    notes, dev, test = read_splits(corpus)
+    gold = {key_of(each): each.entities for each in notes}
+    by_chance = iter(random.Random(0).sample(list(gold), len(gold)))
+    write_notes(notes, folder)
+    print("| Notes | Edits | In dev | Strict edits | Dev F1 | Test F1 |\n" + "|---" * 6 + "|")
+    now = Effort(0, 0, 0, 0, 0, 0)
+    with opened(folder, steps) as page:
+        for stop in stops:
+            before = now
+            count, edits, in_dev, strict = now[:4]
+            while count < stop:
+                page.idle()
+                asked = ("next", {}) if steps else (f"note?key={next(by_chance)}", None)
+                note = page.ask(*asked)["note"]
+                shown = [Span(e["start"], e["end"], e["type"]) for e in note["entities"] if steps]
+                own, every = edits_to(gold[note["key"]], shown)
+                page.check(note, gold[note["key"]])
+                count, edits = count + (note["status"] != CHECKED), edits + own
+                in_dev, strict = in_dev + own * note["is_dev"], strict + every
+            tagger = Tagger.load(shutil.copytree(page.retrain(), folder / f"after-{stop}"))
+            f1 = [100 * spanwise.score(each, tagger.tag(each)).micro.f1 for each in (dev, test)]
+            now = Effort(count, edits, in_dev, strict, *f1)
+            print(now, flush=True)
+            if now.test_f1 >= target:
+                share = (target - before.test_f1) / (now.test_f1 - before.test_f1)
+                reached = Effort(*(a + share * (b - a) for a, b in zip(before, now)))
+                print(reached)
+                return reached
+    raise click.ClickException(f"a test F1 of {target} was not reached")
+
+
+@main.command()
+@click.argument("corpus", type=EXISTING)
+@click.argument("terms", type=EXISTING)
+@click.argument("output", type=NEW)
+@click.option("--target", default=80.0, help="The test F1 to reach.")
+@click.option("--loop_at", default="12,30,50,75,100,130,160,200", help="Notes, at each retraining.")
+@click.option("--bare_at", default="100,130,160,200,250", help="The same, from nothing.")
+def replay(
+    corpus: Path, terms: Path, output: Path, target: float, loop_at: str, bare_at: str
+) -> None:
+    """Plays the gold as the user of `spanwise label`, against labelling random notes from nothing.
+
+    An edit gives a selection its type, which also removes the suggestions that it touches, or
+    deletes a suggestion. Accepting the rest of a note is no edit, and nor is reading it. The user
+    makes no slip, applies no correction to other notes, and waits for each retraining. Both ways
+    label the page's dev share with no suggestions, and train the page's quick model.
+    """
+    if output.exists():
+        raise click.UsageError("OUTPUT must be new")
+    loop, bare = (
+        replayed(corpus, output / name, steps, list(map(int, stops.split(","))), target)
+        for name, steps, stops in (("loop", [f"terms:{terms}"], loop_at), ("bare", [], bare_at))
+    )
+    without_dev = (loop.edits - loop.edits_in_dev) / (bare.edits - bare.edits_in_dev)
+    shares = loop.edits / bare.edits, without_dev, loop.strict_edits / bare.strict_edits
+    print(
+        "The loop needs {:.0%} of the edits: {:.0%} without dev, {:.0%} strictly.".format(*shares)
+    )
+    conclude(3 * loop.edits <= bare.edits, "at most a third of the edits")
+
+
+def timed_rounds(page: Page, gold: dict[str, Sequence[Span]], count: int) -> list[float]:
+    """Milliseconds for all that the page asks between two notes: the save, the next, the state."""
+    times, note = [], page.ask("next", {})["note"]
+    for _ in range(count):
+        time.sleep(0.1)
+        started = time.perf_counter()
+        page.check(note, gold[note["key"]])
+        note = page.ask("next", {})["note"]
+        page.ask("state")
+        times.append(1000 * (time.perf_counter() - started))
+    return sorted(times)
+
+
+@main.command("page_times")
+@click.argument("corpus", type=EXISTING)
+@click.argument("steps", metavar="STEP", nargs=-1)
+@click.option("--notes", "count", type=POSITIVE, default=100_000)
+@click.option("--checked", default=1000, help="Notes that are in the file already.")
+def page_times(corpus: Path, steps: Sequence[str], count: int, checked: int) -> None:
+    """Times `spanwise label` from its start to the first note, and then from note to note.
+
+    With a model as STEP, the first notes come while it ranks the others.
+    """
+    train = read_splits(corpus)[0]
+    notes = list(disguised_copies(train, -(-count // len(train))))[:count]
+    notes = [replace(each, meta={"patient_id": at // 5}) for at, each in enumerate(notes)]
+    gold: dict[str, Sequence[Span]] = {key_of(each): each.entities for each in notes}
+    lines = (to_json(Entry(Labels(each), CHECKED, 1).to_record()) for each in notes[:checked])
+    with tempfile.TemporaryDirectory() as name:
+        write_notes(notes, Path(name))
+        Path(name, LABELS).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        started, before = time.perf_counter(), os.times()
+        with opened(Path(name), [f"--then={each}" for each in steps]) as page:
+            page.ask("state"), page.ask("next", {})
+            opening, times = time.perf_counter() - started, timed_rounds(page, gold, 100)
+    print(
+        f"{count:,} notes open in {opening:.1f} s. The server used {cpu_since(before):.1f} CPU s."
+    )
+    print(f"Note to note: median {times[50]:.0f} ms, 95% {times[94]:.0f}, most {times[-1]:.0f}.")
+    conclude(opening < 5 and times[94] < 100, "opens in 5 s, and goes on in under 100 ms")
+
+
+def cpu_since(before: os.times_result) -> float:
+    """Of the processes that have ended."""
+    return sum(os.times()[2:4]) - sum(before[2:4])
+
+
+@main.command()
+@click.argument("corpus", type=EXISTING)
+@click.argument("terms", type=EXISTING)
+def retraining(corpus: Path, terms: Path) -> None:
+    """Times the page's button on 100 notes besides dev, until the new model makes suggestions."""
+    notes, before = read_splits(corpus)[0], os.times()
+    gold = {key_of(each): each.entities for each in notes}
+    with tempfile.TemporaryDirectory() as name:
+        write_notes(notes, Path(name))
+        with opened(Path(name), [f"terms:{terms}"]) as page:
+            count = 0
+            while count < 100:
+                note = page.ask("next", {})["note"]
+                page.check(note, gold[note["key"]])
+                count += not note["is_dev"]
+            started = time.perf_counter()
+            page.retrain()
+            seconds = time.perf_counter() - started
+    print(f"Retraining took {seconds:.0f} s, and the whole process {cpu_since(before):.0f} CPU s.")
+    conclude(seconds < 120, "under 2 minutes")
 
 
 if __name__ == "__main__":

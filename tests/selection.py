@@ -24,6 +24,7 @@ ONCE_IN = {
     "formats/test_published_corpora.py": "tf1",
     "inference/test_ensembles.py": "tf1",
     "inference/test_tagger.py": "tf2",
+    "labelling/test_retraining.py": "tf2",
     "packaging": "tf2",
     "relations": "tf1",
     "review": "tf1",

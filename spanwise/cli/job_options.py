@@ -55,7 +55,6 @@ _BACKEND_OPTIONS = (
     ),
 )
 _CHAIN_OPTIONS = (
-    click.argument("step"),
     click.option(
         "--then",
         metavar="STEP",
@@ -75,32 +74,34 @@ _CHAIN_OPTIONS = (
 
 
 def style_options(function: _Command) -> _Command:
-    return _with(_STYLE_OPTIONS, function)
+    return with_options(_STYLE_OPTIONS, function)
 
 
 def chain_reading_options(function: _Command) -> _Command:
     """For a command that has a chain, but not the reading flags."""
-    return _with(_OWN_READING_OPTIONS, function)
+    return with_options(_OWN_READING_OPTIONS, function)
 
 
 def backend_options(function: _Command) -> _Command:
-    return _with(_BACKEND_OPTIONS, function)
+    return with_options(_BACKEND_OPTIONS, function)
 
 
-def chain_options(function: _Command) -> _Command:
+def chain_options(function: _Command, needs_step: bool = True) -> _Command:
     """Adds STEP and the flags of a chain to a command, which receives them as `chain: Chain`."""
 
     @functools.wraps(function)
-    def with_chain(step: str, then: tuple[str, ...], **flags: Any) -> Any:
+    def with_chain(step: str | None, then: tuple[str, ...], **flags: Any) -> Any:
         # Imported here, so that `spanwise --help` loads neither NumPy nor the tokenizers.
         from spanwise.inference.chain import Chain
 
         names = ("backend", "batch_size", "line_breaks", "guess_codes", "encoding", "date_order")
         settings = {name: flags.pop(name) for name in names if name in flags}
-        return function(chain=Chain.of(step, then, **settings), **flags)
+        return function(chain=Chain(then if step is None else (step, *then), **settings), **flags)
 
-    return _with(_CHAIN_OPTIONS, with_chain)
+    return with_options((click.argument("step", required=needs_step), *_CHAIN_OPTIONS), with_chain)
 
 
-def _with(options: tuple[Callable[[_Command], _Command], ...], function: _Command) -> _Command:
+def with_options(
+    options: tuple[Callable[[_Command], _Command], ...], function: _Command
+) -> _Command:
     return functools.reduce(lambda each, option: option(each), reversed(options), function)

@@ -27,6 +27,7 @@ COMMANDS = (
     "deidentify",
     "ensemble",
     "import",
+    "label",
     "merge",
     "report",
     "review",

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib.util
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
 import click
 
-from spanwise.cli.job_options import chain_options, chain_reading_options
+from spanwise.cli.job_options import chain_options, chain_reading_options, with_options
 from spanwise.cli.language import FilledHelp
 from spanwise.console import say, warn
 from spanwise.errors import InputError, tr
@@ -30,15 +31,38 @@ def _limit(name: str, meaning: str, least: int = 1) -> Callable[[_Command], _Com
     return click.option(f"--{name}", type=kind, default=default, show_default=True, help=meaning)
 
 
+def address_options(port: int) -> Callable[[_Command], _Command]:
+    options = (
+        click.option(
+            "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+        ),
+        click.option(
+            "--port",
+            type=click.IntRange(0, 65535),
+            default=port,
+            show_default=True,
+            help="0 takes any free port.",
+        ),
+        click.option(
+            "--allow_host",
+            "hosts",
+            metavar="NAME",
+            multiple=True,
+            help="A name that requests may give as their Host, such as a proxy's. May be repeated.",
+        ),
+    )
+    return partial(with_options, options)
+
+
+def require_server() -> None:
+    for package in ("fastapi", "uvicorn"):
+        if importlib.util.find_spec(package) is None:
+            cause = tr("serving needs {}", package)
+            raise InputError(cause, "Install the extra `spanwise[serve]`.")
+
+
 @click.command("serve")
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8000,
-    show_default=True,
-    help="0 takes any free port.",
-)
+@address_options(8000)
 @chain_options
 @chain_reading_options
 @click.option(
@@ -46,13 +70,6 @@ def _limit(name: str, meaning: str, least: int = 1) -> Callable[[_Command], _Com
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
     cls=FilledHelp,
     help=tr("Require the bearer token in this file. {} may hold it instead.", TOKEN_VARIABLE),
-)
-@click.option(
-    "--allow_host",
-    "hosts",
-    metavar="NAME",
-    multiple=True,
-    help="A name that requests may give as their Host, such as a proxy's. May be repeated.",
 )
 @_limit("max_body_bytes", "A larger body gets 413.")
 @_limit("max_texts", "A request with more texts gets 413.")
@@ -79,11 +96,7 @@ def command(
     /score take such records. At / is a page that tags a note or a file of notes, and /openapi.json
     describes the rest. No text is logged.
     """
-    for package in ("fastapi", "uvicorn"):
-        if importlib.util.find_spec(package) is None:
-            raise InputError(
-                tr("serving needs {}", package), "Install the extra `spanwise[serve]`."
-            )
+    require_server()
     from spanwise.inference.tagger import Tagger
     from spanwise.server.app import create_app
     from spanwise.server.batching import Batcher
@@ -91,16 +104,15 @@ def command(
 
     token = read_token(token_file)
     with listen(host, port) as listener:  # First, so that a busy port is told at once.
-        is_local = is_loopback(listener.getsockname()[0])
-        if not is_local and token is None:
+        address = listener.getsockname()[0]
+        if not is_loopback(address) and token is None:
             warn(
                 "anyone who can reach {} can use this server. "
                 "Set {} or --token_file to require a token.",
                 host,
                 TOKEN_VARIABLE,
             )
-        # Beyond loopback, the names that clients know this machine by cannot be guessed.
-        access = Access(token, (host, *hosts) if is_local or hosts else None)
+        access = Access.at(address, host, hosts, token)
         tagger = Tagger.of(chain)
         # A back end's first run is slow, and shows whether it works.
         tagger.apply([Document("warm up")])

@@ -20,6 +20,7 @@ from spanwise.diagnostics import Diagnostic, report
 from spanwise.errors import InputError, tr
 from spanwise.scoring.passages import squeeze
 from spanwise.text.document import Document
+from spanwise.text.labelling import is_set_aside
 from spanwise.text.patients import patient_ids, patient_keys
 
 DUPLICATE_RULES = ("exact", "near", "loose")
@@ -120,13 +121,15 @@ def split_documents(
     # By content, so that the order of the source and of a folder's listing do not matter.
     groups.sort(key=lambda group: _lot(seed, min(squeeze(records[i].text) for i in group)))
     kinds = [labels for labels in labels_in([records], task) if labels.are_classes]
-    loads = [_load([records[i] for i in group], kinds) for group in groups]
-    split_of = [0] * len(records)
-    for group, split in zip(groups, deal(loads, list(shares.values()), seed)):
+    names = list(shares)
+    free, left = _not_set_aside(records, groups, shares)
+    loads = [_load([records[i] for i in group], kinds) for group in free]
+    split_of = [names.index("dev") if len(free) < len(groups) else 0] * len(records)
+    for group, split in zip(free, deal(loads, list(left.values()), seed)):
         for record in group:
-            split_of[record] = split
+            split_of[record] = names.index(list(left)[split])
 
-    names, dealt = list(shares), iter(split_of)
+    dealt = iter(split_of)
     splits: dict[str, list[Document]] = {name: [] for name in names}
     for document in documents:  # A blank record can test nothing, so it goes to training.
         splits[names[next(dealt) if document.text.strip() else 0]].append(document)
@@ -143,6 +146,19 @@ def split_documents(
     unknown = sum(not patient_ids(record.meta) for record in records) if has_column else 0
     of_patients = [_NO_PATIENT.about(count=unknown, columns=columns)] if unknown else []
     return Division(splits, len(groups), columns, of_patients, of_balance)
+
+
+def _not_set_aside(
+    records: Sequence[Document], groups: list[list[int]], shares: Mapping[str, float]
+) -> tuple[list[list[int]], Mapping[str, float]]:
+    """The groups to deal, and their shares. Those that `spanwise label` set aside are dev's."""
+    free = [group for group in groups if not any(is_set_aside(records[i]) for i in group)]
+    if "dev" not in shares or not len(shares) <= len(free) < len(groups):
+        return groups, shares
+    # Dev is filled up only if it is far short: the others were labelled with a model's help.
+    lacking = shares["dev"] - 1 + sum(map(len, free)) / len(records)
+    left = {**shares, "dev": lacking if lacking > shares["dev"] / 2 else 0}
+    return free, {name: share / sum(left.values()) for name, share in left.items() if share}
 
 
 def _patient_columns(records: Sequence[Document]) -> str:

@@ -22,6 +22,11 @@ class Access:
     token: str | None = field(default=None, repr=False)
     hosts: tuple[str, ...] | None = ()  # The names allowed besides loopback's. None allows any.
 
+    @classmethod
+    def at(cls, address: str, host: str, hosts: tuple[str, ...], token: str | None) -> Access:
+        """Beyond loopback, the names that clients know this machine by cannot be guessed."""
+        return cls(token, (host, *hosts) if is_loopback(address) or hosts else None)
+
     def check_host(self, headers: Mapping[str, str]) -> None:
         """A web site can point its own name at 127.0.0.1, but its requests still bear that name."""
         name = _host_name(headers.get("host", ""))

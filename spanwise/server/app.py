@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
@@ -20,7 +21,7 @@ from spanwise.server.limits import Limits, Refusal
 from spanwise.server.responses import CarefulResponses, json_response, told
 from spanwise.server.schema import with_request_types
 
-_PAGE = Path(__file__).with_name("page")
+PAGE = Path(__file__).with_name("page")
 # Not by `mimetypes`: on Windows it asks the registry, which may call a script plain text.
 _MEDIA_TYPES = {
     ".html": "text/html",
@@ -30,7 +31,9 @@ _MEDIA_TYPES = {
 }
 
 
-def create_app(tagger: Tagger, batcher: Batcher, limits: Limits, access: Access) -> ASGIApp:
+def guarded_app(access: Access) -> tuple[FastAPI, list[Any]]:
+    """One that checks the Host, and the further checks for the routes that take or give text."""
+
     async def check_host(request: Request) -> None:
         access.check_host(request.headers)
 
@@ -49,6 +52,11 @@ def create_app(tagger: Tagger, batcher: Batcher, limits: Limits, access: Access)
     guards = [Depends(check_caller)]
     if access.token:
         guards.append(Depends(HTTPBearer(auto_error=False)))  # Only to be named in the schema.
+    return app, guards
+
+
+def create_app(tagger: Tagger, batcher: Batcher, limits: Limits, access: Access) -> ASGIApp:
+    app, guards = guarded_app(access)
     facts = {"spanwise": __version__, **tagger.describe(), "limits": asdict(limits)}
     app.include_router(job_routes(tagger, batcher, limits), dependencies=guards)
 
@@ -68,11 +76,15 @@ def create_app(tagger: Tagger, batcher: Batcher, limits: Limits, access: Access)
 
     if limits.max_files:
         app.include_router(file_routes(tagger, batcher, limits), dependencies=guards)
-    for suffix, media_type in _MEDIA_TYPES.items():
-        for file in _PAGE.glob(f"*{suffix}"):
-            route = "/" if file.name == "index.html" else f"/{file.name}"
-            _add_asset(app, route, file.read_bytes(), media_type)
+    add_assets(app, PAGE)
     return CarefulResponses(app)
+
+
+def add_assets(app: FastAPI, folder: Path, prefix: str = "/") -> None:
+    for suffix, media_type in _MEDIA_TYPES.items():
+        for file in folder.glob(f"*{suffix}"):
+            route = "/" if file.name == "index.html" else prefix + file.name
+            _add_asset(app, route, file.read_bytes(), media_type)
 
 
 def _add_asset(app: FastAPI, route: str, content: bytes, media_type: str) -> None:

@@ -62,7 +62,7 @@ async def read_request(
 ) -> dict[str, Any]:
     """The fields that were given, with documents in place of records."""
     content = await read_body(request, limits.max_body_bytes, limits.max_upload_seconds)
-    body = _parse(content, _SHAPES[model.__name__])
+    body = parse_json(content, _SHAPES[model.__name__])
     _validate(body, model, limits)
     given = {name: value for name, value in body.items() if value is not None}
     for name in (name for name in _LISTS if name in given):
@@ -72,7 +72,7 @@ async def read_request(
     return given
 
 
-def _parse(body: bytes, shape: str) -> Any:
+def parse_json(body: bytes, shape: str) -> Any:
     """Not by pydantic, which takes half of a surrogate pair for a fault of syntax."""
     try:
         return json.loads(body.decode("utf-8-sig"), parse_int=_integer)

@@ -10,7 +10,7 @@ import pickle
 import subprocess
 import sys
 from contextlib import suppress
-from typing import Any, Mapping, Sequence
+from typing import IO, Any, Mapping, Sequence
 
 from spanwise.errors import RunError
 from spanwise.processes import command_for
@@ -28,7 +28,9 @@ def as_flags(values: Mapping[str, Any]) -> list[str]:
     return flags
 
 
-def run_recipe(flags: Sequence[str], documents: Mapping[str, Sequence[Document]]) -> None:
+def run_recipe(
+    flags: Sequence[str], documents: Mapping[str, Sequence[Document]], log: IO[bytes] | None = None
+) -> None:
     """Runs run_sequence_labeling.py, with `documents` for some splits. Raises what it raises."""
     reading, writing = os.pipe()
     is_terminal = sys.stderr.isatty()  # Or its lines are passed on, so that a notebook shows them.
@@ -37,7 +39,7 @@ def run_recipe(flags: Sequence[str], documents: Mapping[str, Sequence[Document]]
             child: Any = subprocess.Popen(
                 command_for("spanwise._recipe_entry", "serve_parent", writing),
                 stdin=subprocess.PIPE,
-                stdout=sys.stderr if is_terminal else subprocess.PIPE,
+                stdout=log or (sys.stderr if is_terminal else subprocess.PIPE),
                 stderr=subprocess.STDOUT,
                 pass_fds=[writing],
             )

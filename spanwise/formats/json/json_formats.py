@@ -13,6 +13,7 @@ from spanwise.formats.json import cluener, doccano, json_spans, jsonl, label_stu
 from spanwise.formats.json.json_entities import read_document
 from spanwise.formats.json.json_layouts import is_entity
 from spanwise.formats.json.json_record import TEXT_KEYS, JsonRecord, first_value
+from spanwise.text.labelling import CHECKED, PROGRESS, STATUSES
 
 # In the order in which they are tried.
 _FORMATS: dict[str, tuple[Callable[[JsonRecord], bool], Callable[[JsonRecord], Record | None]]] = {
@@ -45,6 +46,9 @@ _ANSWERS = {  # Prodigy's.
     "reject": Diagnostic("rejected", "a record that the annotator rejected was left out", "", True),
     "ignore": Diagnostic("ignored", "a record that the annotator ignored was left out", "", True),
 }
+_UNCHECKED = Diagnostic(
+    "unchecked", "a note that nobody has finished labelling was left out", informative=True
+)
 _UNWRAPPED = Diagnostic(
     "unwrapped", "the records were read from a list inside an object", informative=True
 )
@@ -67,6 +71,11 @@ def read_records(records: Iterator[JsonRecord], reading: Reading) -> Iterator[Re
         answer = record.fields.get("answer")
         if isinstance(answer, str) and answer in _ANSWERS:
             record.report(_ANSWERS[answer])
+            continue
+        progress = record.fields.get(PROGRESS)
+        is_ours = isinstance(progress, dict) and progress.get("status") in STATUSES
+        if is_ours and record.take(PROGRESS)["status"] != CHECKED:
+            record.report(_UNCHECKED)
             continue
         with reading.record():
             name = given or next(name for name, (fits, _) in _FORMATS.items() if fits(record))

@@ -19,6 +19,7 @@ from spanwise.store.model_folder import ModelFolder
 from spanwise.store.run_folder import RunFolder
 from spanwise.tasks.entities.finding import EntityTask
 from spanwise.text.document import Document
+from spanwise.text.labelling import is_set_aside
 from spanwise.text.units import clear_of, infer_units, size_of
 from spanwise.training.auto.survey import found_beside
 from spanwise.training.cluster import Cluster
@@ -78,13 +79,15 @@ class _Rounds:
         if not all(each.has_answered for each in self._teachers):
             self._run.check_resumable({"teacher": names})  # Before any of them is paid.
         self._true = train.documents if train and any(e.entities for e in train.documents) else []
+        true_dev = dev.documents if dev else list(filter(is_set_aside, self._true))
+        self._true = [each for each in self._true if dev or not is_set_aside(each)]
         units = train.units if train else settings.data.units
         text = read_unlabelled(settings, units)
         text += train.documents if train and not self._true else []
-        asked = _asked(text, [*self._true, *(dev.documents if dev else ())])
+        asked = _asked(text, [*self._true, *true_dev])
         with self._run.locked():
             as_given, self._taught = self._answers(asked)
-        self._dev = dev.documents if dev else self._held_out(as_given)
+        self._dev = true_dev or self._held_out(as_given)
         # A model or a language model has read the whole note for its types, and a list has not.
         read = {name for each in self._teachers if not each.is_list for name in each.types}
         unread = {name for each in self._teachers for name in each.types} - read

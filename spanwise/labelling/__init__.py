@@ -1,0 +1,1 @@
+"""`spanwise label` without its HTTP: the notes, their labels, suggestions and retraining."""
