@@ -20,11 +20,13 @@ TARGETS = {
     Target("tf2", "linux-aarch64"): ("python 3.11.*", "aarch64-manylinux_2_28"),
     Target("tf2", "osx-64"): ("python 3.11.*", "x86_64-apple-darwin"),
     Target("tf2", "osx-arm64"): ("python 3.11.*", "aarch64-apple-darwin"),
-    # For the tests: the newest Python that onnxruntime has, a CPU's PyTorch, a proxy, and Java.
+    # For the tests: the newest Python that onnxruntime has, a CPU's PyTorch, a proxy, Java,
+    # and Firefox's driver, which Debian lacks.
     Target("newest", "linux-64"): ("python 3.14.*", ""),
     Target("peer", "linux-64"): ("python 3.11.*, pytorch * cpu_generic*, transformers", ""),
     Target("proxy", "linux-64"): ("python 3.11.*, nginx", ""),  # Set-up expects a Python.
     Target("java", "linux-64"): ("python 3.11.*, openjdk 17.*", ""),
+    Target("gecko", "linux-64"): ("python 3.11.*, geckodriver", ""),
 }
 
 

@@ -62,6 +62,7 @@ SLOW = {
     "model/test_heads.py::test_a_rows_emissions_do_not_depend_on_its_batch",
     "packaging",
     "server/test_behind_nginx.py",
+    "server/test_labelling_page.py",
     "server/test_page_in_chromium.py",
     "server/test_page_results.py",
     "server/test_serve_command.py::test_it_serves_a_real_model_logs_no_text_and_stops_cleanly",

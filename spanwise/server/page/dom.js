@@ -1,4 +1,4 @@
-// Text enters the page only as text nodes, never as markup. Nothing is stored in the browser.
+// Text enters the page only as text nodes, never as markup.
 
 export const byId = (id) => document.getElementById(id);
 
