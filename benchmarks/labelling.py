@@ -246,8 +246,8 @@ def replayed(
             count, edits, in_dev, strict = now[:4]
             while count < stop:
                 page.idle()
-                asked = ("next", {}) if steps else (f"note?key={next(by_chance)}", None)
-                note = page.ask(*asked)["note"]
+                answer = page.ask("next", {}) if steps else page.ask(f"note?key={next(by_chance)}")
+                note = answer["note"]
                 shown = [Span(e["start"], e["end"], e["type"]) for e in note["entities"] if steps]
                 own, every = edits_to(gold[note["key"]], shown)
                 page.check(note, gold[note["key"]])

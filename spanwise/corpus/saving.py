@@ -14,9 +14,12 @@ from spanwise.formats import Corpus, find_split, write_corpus
 from spanwise.formats.catalogue import FORMATS, WRITABLE_FORMATS
 from spanwise.text.document import Document
 
-# Those that training can read back. PubTator's would have lost its line breaks.
+# Those that training can read back. PubTator's would have lost its line breaks, and a sheet its
+# offsets.
 SPLIT_FORMATS = tuple(
-    name for name in WRITABLE_FORMATS if FORMATS[name].is_readable and name != "pubtator"
+    name
+    for name in WRITABLE_FORMATS
+    if FORMATS[name].is_readable and name not in ("pubtator", "sheet")
 )
 
 

@@ -95,6 +95,7 @@ def _tokens_or_text(rows: Sequence[Sequence[str]], table: Table, reading: Readin
     if is_table and len(table.names) > 1:
         # Short cells are tokens with unknown tags, which their reader names.
         is_short = all(len(row) <= _USUAL_WIDTH and all(map(_is_word, row)) for row in rows)
+        is_short &= len(rows) > 1  # One row is a header.
         return (
             "columns" if is_short and source.suffix != ".csv" and not table.has_prose() else "notes"
         )

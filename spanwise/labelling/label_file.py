@@ -57,7 +57,7 @@ class LabelFile:
         return facts and (facts.st_size, facts.st_mtime_ns)
 
     def _read(self) -> dict[str, Entry]:
-        entries = {}
+        entries: dict[str, Entry] = {}
         for number, line in enumerate(self._place.read_bytes().splitlines(), 1):
             try:
                 text = line.decode("utf-8-sig").strip()

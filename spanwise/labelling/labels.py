@@ -19,8 +19,9 @@ class Labels:
     suggested: frozenset[Span | Relation] = frozenset()
 
     @classmethod
-    def offered(cls, document: Document, accepted: Iterable[Span] = ()) -> Labels:
-        return cls(document, frozenset((*document.entities, *document.relations)) - {*accepted})
+    def offered(cls, document: Document, accepted: Iterable[Span | Relation] = ()) -> Labels:
+        labels: list[Span | Relation] = [*document.entities, *document.relations]
+        return cls(document, frozenset(labels).difference(accepted))
 
     @classmethod
     def from_view(cls, note: Document, view: Mapping[str, Any]) -> Labels:
@@ -42,7 +43,7 @@ class Labels:
         # Of two that are equal, the later one stays.
         spans, links = list({each: each for each in spans}.values()), list(set(links))
         document = replace(note, entities=tuple(spans), relations=tuple(links))
-        return cls(document, frozenset((*spans, *links)) - own)
+        return cls.offered(document, own)
 
     def to_view(self) -> dict[str, Any]:
         document = self.document

@@ -48,11 +48,11 @@ class Correction:
         if old:
             new = replace(new, attributes=old[0].attributes, codes=self.codes or old[0].codes)
             spans = [new if span == old[0] else span for span in document.entities]
+            moved = {old[0]: new}
             links = {
-                replace(each, **dict.fromkeys(ends, new))
-                for each in document.relations
-                for ends in [[name for name in ("head", "tail") if vars(each)[name] == old[0]]]
-                if each in suggested
+                replace(e, head=moved.get(e.head, e.head), tail=moved.get(e.tail, e.tail))
+                for e in document.relations
+                if e in suggested
             }
             document, suggested = document.with_facts(spans), suggested | links
         else:

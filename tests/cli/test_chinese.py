@@ -9,6 +9,7 @@ import re
 import shlex
 import shutil
 import sys
+from importlib import import_module
 from types import SimpleNamespace
 
 import openpyxl
@@ -19,7 +20,7 @@ from serving import running
 from support import ROOT, run_command, run_script
 
 import spanwise
-from spanwise.cli.main import COMMANDS
+from spanwise.cli.main import COMMANDS, main
 from spanwise.console import say, use_utf8
 from spanwise.errors import InputError, RunError
 from spanwise.messages import catalogue, locale_language, tr, worded
@@ -119,7 +120,9 @@ def test_errors_are_chinese_with_the_same_exit_code(speak):
     assert (refused.code, refused.err) == (2, "错误：缺少 --output_dir。请指定本次训练的目录。\n")
 
 
-def test_help_and_summaries_are_chinese(speak):
+def test_help_and_summaries_are_chinese(speak, monkeypatch):
+    for command in (main, *(import_module(f"spanwise.cli.{name}").command for name in COMMANDS)):
+        monkeypatch.setattr(command, "_help_option", None)  # click keeps an earlier test's English.
     data = ROOT / "data"
     for arguments in (
         ["--help"],

@@ -399,7 +399,7 @@ def test_the_server_dates_bare_texts_and_a_file_by_its_named_column():
         reply = client.send("POST", "/tag", json.dumps({"texts": ["2021年3月5日呕吐"]})).json()
         notes = "patient,seen,note\nA,04/03/2021,患者昨日呕吐。\n".encode()
         query = {"suffix": ".csv", "to": "csv", "by": "patient", "date": "seen"}
-        assert "--date_order" in client.upload(notes, **query).json()["error"]
+        assert "`date_order`" in client.upload(notes, **query).json()["error"]
         [event] = client.upload(notes, **query, date_order="dmy").json()["events"]
     assert reply["documents"][0]["entities"][1]["attributes"] == {"date": "2021-03-05"}
     assert event[:3] == ["A", "SIGN:呕吐", "2021-03-03"]

@@ -43,7 +43,10 @@ def test_offsets_are_code_points_and_every_fact_reaches_the_file(tmp_path):
         own = [entity(ODD, "𩽾𩾌", "鱼 类"), entity(ODD, "咳嗽", "SIGNS", **facts)]
         user.save(note, entities=own, relations=[{"head": 1, "tail": 0, "type": "因"}])
         state = user.ask("state")
-    assert (state["types"], state["relation_types"]) == (["BODY", "DISEASE", "鱼 类", "SIGNS"], ["因"])
+    assert (state["types"], state["relation_types"]) == (
+        ["BODY", "DISEASE", "鱼 类", "SIGNS"],
+        ["因"],
+    )
     [read] = spanwise.read(user.file)
     [link] = read.relations
     assert (read.text, link.head.text, link.tail.text) == (ODD, "咳嗽", "𩽾𩾌")

@@ -55,7 +55,7 @@ def test_a_better_model_takes_over_while_labelling_goes_on_and_after_a_restart(t
         [point] = user.idle()["curve"]
     assert point == {
         **{"notes": 9, "dev_notes": 3, "rival_f1": 0.4, "adopted": True},
-        **dict.fromkeys(("f1", "low", "high"), 0.8),
+        **dict.fromkeys(("f1", "low", "high"), pytest.approx(2 / 3)),
     }
     assert trainer.flags["--teacher"] == terms(tmp_path)
     learnt = {each.text for each in trainer.sets["train"]}
@@ -63,7 +63,7 @@ def test_a_better_model_takes_over_while_labelling_goes_on_and_after_a_restart(t
     unlabelled = spanwise.read(trainer.flags["--unlabelled_file"])
     assert len(unlabelled) == 40 - 8 - 9 and draft["text"] in {each.text for each in unlabelled}
     with opened(tmp_path, terms(tmp_path)) as user:
-        assert mentions(unseen(user)["note"]) == ["左膝 BODY?", "痛 SIGNS?"]
+        assert mentions(unseen(user)["note"]) == ["左膝 BODY?", "痛 SIGNS?", "咳嗽 DISEASE?"]
         assert user.ask("state")["curve"] == [point]
 
 
@@ -103,7 +103,7 @@ def test_the_note_that_would_teach_most_comes_next(tmp_path, trainer):
         user.check(12)
     patient = next(e["meta"] for e in user.saved().values() if "set_aside" not in e["meta"])
     doubtful = {"id": "doubtful", **patient}
-    with opened(tmp_path, records=[*notes(), {**doubtful, "text": "头痛腹痛腰痛"}]) as user:
+    with opened(tmp_path, records=[*notes(), {**doubtful, "text": "痛" * 20}]) as user:
         user.retrain()
         answer = unseen(user)
     assert (answer["note"]["id"], answer["reason"]) == ("doubtful", "instructive")

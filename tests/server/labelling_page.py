@@ -135,7 +135,9 @@ class LabellingPage(Page):
 
     def drag_over(self, mention):
         def point(offset, edge):
-            return self.browser.execute_script(_POINT, len(text[:offset].encode("utf-16-le")) // 2, edge)
+            return self.browser.execute_script(
+                _POINT, len(text[:offset].encode("utf-16-le")) // 2, edge
+            )
 
         text = self.text()
         start = text.index(mention)

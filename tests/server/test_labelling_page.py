@@ -188,7 +188,8 @@ def check_an_input_method(page, server):
     def send(code, **more):
         """Gives whether the page took the key."""
         event = {"key": "Process", "keyCode": 229, "code": code, "bubbles": True, **more}
-        script = "return document.activeElement.dispatchEvent(new KeyboardEvent('keydown', ...arguments))"
+        script = """const event = new KeyboardEvent("keydown", ...arguments);
+            return document.activeElement.dispatchEvent(event);"""
         return not page.browser.execute_script(script, {**event, "cancelable": True})
 
     page.do(Keys.ESCAPE)

@@ -68,6 +68,9 @@ def find_text(table: Table, reading: Reading, taken: Container[int | None] = ())
     most = max(map(table.words, free), default=0)
     found = [index for index in free if _may_be_text(table, index, most)]
     if len(free) > 1 and (len(found) != 1 or most < PROSE_WORDS / 2) or not free:
+        if len(table.sample) + bool(table.header) == 1 and most < PROSE_WORDS:
+            cause = tr("the table has a header, but no notes")
+            raise table.source.error(cause, tr("Check that this is the right input."))
         cause = tr("it is unclear which column holds the text, of {}", table.listed())
         advice = tr("Name it with --text_column, or pass --from=text for a text per line.")
         raise table.source.error(cause, advice)
