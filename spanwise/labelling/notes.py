@@ -52,14 +52,14 @@ class Notes:
             report(_ONE_PATIENT)
             drawn = [[key] for key in sorted(self._notes, key=lambda key: key[::-1])]
         self.strangers = [key for key in saved if key not in self._notes]
+        preset = {key for key, note in self._notes.items() if is_set_aside(note)}
         self._notes.update({key: saved[key].document for key in self.strangers})
-        marks = {key: True for key, note in self._notes.items() if is_set_aside(note)}
-        marks.update({key: entry.is_dev for key, entry in saved.items()})
+        marks = {**dict.fromkeys(preset, True), **{key: e.is_dev for key, e in saved.items()}}
         self.dev: set[str] = set()
-        wanted = share * len(self._notes)
+        wanted = share * len(self._notes) - len(preset)
         for own in drawn:
             fits = wanted > 0 and own is not drawn[-1]
-            wanted -= len(own)
+            wanted -= len(set(own) - preset)
             if next((marks[key] for key in own if key in marks), fits):
                 self.dev.update(own)
         self.dev = {key for key in (*self.dev, *marks) if marks.get(key, True)}

@@ -10,6 +10,7 @@ pytest.importorskip("selenium", reason="the page is tested where selenium is ins
 if not (BROWSER and DRIVER):
     pytest.skip("chromium and chromedriver are not on PATH", allow_module_level=True)
 
+from selenium.common import TimeoutException  # noqa: E402
 from selenium.webdriver import ActionChains, Keys  # noqa: E402
 from selenium.webdriver.support.select import Select  # noqa: E402
 from selenium.webdriver.support.wait import WebDriverWait  # noqa: E402
@@ -41,7 +42,10 @@ class Page:
         return WebDriverWait(self.browser, PATIENCE, 0.05).until(lambda _: condition())
 
     def wait_for(self, element_id, text):
-        return self.until(lambda: text in self[element_id].text)
+        try:
+            return self.until(lambda: text in self[element_id].text)
+        except TimeoutException:
+            pytest.fail(f"#{element_id} says {self[element_id].text!r}, and not {text!r}")
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()

@@ -194,6 +194,7 @@ def check_an_input_method(page, server):
 
     page.do(Keys.ESCAPE)
     page.until(lambda: page.browser.switch_to.active_element == page["tagged"])
+    page.do(Keys.HOME)
     assert send("KeyJ") and send("Digit2", key="２") and send("KeyS")
     assert not send("KeyX", isComposing=True)
     assert send("Enter", repeat=True) and send("KeyX", repeat=True)  # Taken, and not acted on.
