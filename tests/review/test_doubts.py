@@ -7,7 +7,7 @@ from spanwise import Document, Relation, Span
 from spanwise.tasks.entities.decoder import Decoder
 from spanwise.tasks.entities.lattices import TagLattice
 from spanwise.tasks.entities.review.doubts import find_doubts, with_proposals
-from spanwise.tasks.entities.review.ranking import rank_unlabelled
+from spanwise.tasks.entities.review.ranking import rank_labelled, rank_unlabelled
 from spanwise.tasks.entities.review.selection import without_repeats
 from spanwise.text.labels import LabelSet
 from spanwise.text.rules import END, TextRules
@@ -85,3 +85,26 @@ def test_a_corrected_entity_keeps_its_facts_and_a_removed_one_takes_its_relation
     [link] = with_proposals(document, findings).relations
     assert (link.type, link.head.text, link.tail.text) == ("side_of", "左", "膝痛")
     assert (link.tail.attributes, link.tail.codes) == ({"status": "negated"}, ("M25",))
+
+
+def reviewed(*records):
+    """Each is a text, the type of its first two characters, and the model's type for them."""
+    lattices = [
+        lattice(Document(text, (Span(0, 2, given),)), [Span(0, 2, believed)])
+        for text, given, believed in records
+    ]
+    return [(each.text, each.meta["review"]["findings"]) for each in rank_labelled(lattices)]
+
+
+def test_a_slip_that_the_model_has_learnt_is_shown_by_the_mentions_other_uses():
+    slip, uses = ("左膝痛", "B", "B"), [("左膝肿", "A", "A"), ("左膝红", "A", "A")]
+    [(text, [finding])] = reviewed(*uses, slip)
+    assert (text, finding["kind"], finding["proposed"][0]["type"]) == ("左膝痛", "type", "A")
+    assert reviewed(uses[0], uses[0], slip) == []  # A copy is no second use.
+    assert reviewed(*uses, slip, ("左膝冷", "B", "B")) == []
+
+
+def test_a_rare_disagreement_comes_before_the_models_habit_and_a_shared_label_last():
+    shared = [("左膝肿", "A", "B"), ("左膝红", "A", "B")]
+    order = [text for text, _ in reviewed(*shared, ("右肩痛", "A", "B"), ("咳嗽多", "B", "A"))]
+    assert order == ["咳嗽多", "右肩痛", "左膝肿", "左膝红"]

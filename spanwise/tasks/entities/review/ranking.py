@@ -8,17 +8,16 @@ from typing import Any, Iterable, Sequence
 from spanwise.tasks.entities.lattices import Lattice
 from spanwise.tasks.entities.review.doubts import find_doubts, with_proposals
 from spanwise.tasks.entities.review.selection import DoubtPool, without_repeats
+from spanwise.tasks.entities.review.usage import weighed
 from spanwise.text.document import Document
 
 
 def rank_labelled(lattices: Iterable[Lattice], propose: bool = False) -> list[Document]:
     """The records with a doubt, by their strongest. `propose` applies the model's proposals."""
-    doubted = [
-        (lattice.document, findings)
-        for lattice in lattices
-        for findings in [find_doubts(lattice.document, lattice)]
-        if findings
-    ]
+    judged = [(each.document, find_doubts(each.document, each)) for each in lattices]
+    documents = [document for document, _ in judged]
+    found = weighed(documents, [doubts for _, doubts in judged])
+    doubted = [pair for pair in zip(documents, found) if pair[1]]
     doubted.sort(key=lambda pair: -pair[1][0].strength)
     return [
         _with_review(
