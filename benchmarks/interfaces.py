@@ -28,6 +28,7 @@ from _common import POSITIVE, ROOT, SETTINGS, Cost, baseline_option, command_cos
 
 _RULES = "terms:{terms} --then rules:status --then rules:values --then codes:{codes}"
 _RECIPE = "--backbone=word2vec --head=softmax --word2vec_epochs=1 --head_learning_rate=0.05"
+_QUICK_ONLY = "auto_shares='quick=0.01,full=0,long=0'"
 COMMANDS = {
     "--help": "--help",
     "agree": "agree {gold} {found}",
@@ -72,6 +73,22 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=out) as se
     finally:
         server.terminate()
 """
+_LABEL = """
+arguments = ["label", notes, f"terms:{terms}", "--output=labels.jsonl", "--port=0"]
+command = [sys.executable, "-m", "spanwise", *arguments]
+with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=out) as server:
+    try:
+        url = next(word for line in server.stderr for word in line.split() if "#token=" in word)
+        client = http.client.HTTPConnection(url.split("/")[2])
+        def ask(route, body):
+            token = {"Authorization": f"Bearer {url.split('=')[-1]}"}
+            client.request("POST", f"/api/{route}", json.dumps(body), token)
+            return json.load(client.getresponse())
+        for _ in range(30):
+            assert "error" not in ask("save", {**ask("next", {})["note"], "status": "checked"})
+    finally:
+        server.terminate()
+"""
 # A server that answers at once, in the same process, so its own time is counted too.
 _LANGUAGE_MODEL = """
 import http.server, threading
@@ -89,6 +106,7 @@ with open(f"{out}/llm.json", "w") as file:
 # What is done beforehand, and what is timed.
 PROGRAMS = {
     "serve, terms": (f"{_TEXTS}; import http.client, subprocess", _SERVE),
+    "label, 30 notes": ("import http.client, subprocess", _LABEL),
     "read()": ("", _READ),
     "write()": (_READ, "spanwise.write(documents, f'{out}/notes.jsonl')"),
     "score()": ("", "spanwise.score(gold, found).f1"),
@@ -105,6 +123,7 @@ PROGRAMS = {
     "Tagger.tag(), terms": (_TEXTS, "spanwise.Tagger.load(f'terms:{terms}').tag(texts)"),
     "Tagger.stream(), a model": (_TEXTS, "all(spanwise.Tagger.load(model).stream(texts))"),
     "train()": ("", "spanwise.train(f'{out}/run', recipe, data_dir=data)"),
+    "train(), auto": ("", f"spanwise.train(f'{{out}}/run', 'auto', data_dir=data, {_QUICK_ONLY})"),
     "train(), from a list": (
         "",
         "spanwise.train(f'{out}/run', recipe, teacher=f'terms:{terms}', unlabelled_file=notes)",
