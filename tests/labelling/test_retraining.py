@@ -143,4 +143,5 @@ def test_a_real_model_learns_the_corrections_and_the_last_command_trains_auto(tm
     run = tmp_path / "labels-model-16"
     assert spanwise.Tagger.load(run).types == ("BODY", "SIGNS")
     assert read_json(run / "model/spanwise.json")["dev_scores"]["f1"] > 0.9
-    assert [each.meta["set_aside"] for each in spanwise.read(run / "stages/dev.jsonl")] == ["dev"] * 4
+    dev = spanwise.read(run / "stages/dev.jsonl")
+    assert [each.meta["set_aside"] for each in dev] == ["dev"] * 4

@@ -29,7 +29,8 @@ def weighed(documents: Sequence[Document], doubts: Sequence[Sequence[Doubt]]) ->
 
 
 def _pattern(doubt: Doubt) -> Hashable:
-    return doubt.kind, *(frozenset(s.type for s in side) for side in (doubt.given, doubt.proposed))
+    given, proposed = (frozenset(s.type for s in side) for side in (doubt.given, doubt.proposed))
+    return doubt.kind, given, proposed
 
 
 class _Usage:
