@@ -53,7 +53,8 @@ def test_exports_follow_tensorflow_at_any_batch_size_and_length(exported, model)
         batch = random_batch(lengths)
         expected = at_units(trained, batch)
         np.testing.assert_allclose(at_units(floats, batch), expected, atol=1e-4)
-        assert 0 < np.abs(at_units(int8, batch) - expected).mean() < 0.1 * expected.std()
+        # Random convolutions nearly double the encoder's rounding. A wrong graph gives about 1.
+        assert 0 < np.abs(at_units(int8, batch) - expected).mean() < 0.15 * expected.std()
 
 
 @pytest.mark.parametrize("file", FILES)
