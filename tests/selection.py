@@ -23,12 +23,15 @@ ONCE_IN = {
     "formats/test_format_properties.py": "tf2",
     "formats/test_published_corpora.py": "tf1",
     "inference/test_ensembles.py": "tf1",
-    "inference/test_tagger.py": "tf2",
+    "inference/test_tagger.py": "tf1",
+    "labelling": "tf1",
     "labelling/test_retraining.py": "tf2",
     "packaging": "tf2",
     "relations": "tf1",
+    "replacing": "tf1",
     "review": "tf1",
     "rules/test_cue_file.py": "tf1",
+    "rules/test_identifiers.py": "tf1",
     "rules/test_status_rules.py": "tf1",
     "rules/test_value_rules.py": "tf1",
     "scoring": "tf1",
@@ -42,7 +45,7 @@ ONCE_IN = {
     "training/test_review_and_evidence.py": "tf1",
     "training/test_second_round.py": "tf1",
     "training/test_typed_notes.py": "tf1",
-    "training/test_users_files.py": "tf2",
+    "training/test_users_files.py": "tf1",
 }
 
 # Folders, files and tests that are slow. So is each test on the real corpora.

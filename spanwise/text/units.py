@@ -7,7 +7,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
+from itertools import accumulate, compress
 from operator import not_
 from typing import Iterable, Pattern, Sequence
 
@@ -93,9 +93,9 @@ def infer_units(documents: Sequence[Document]) -> str:
             for document in documents
             for start, end in document.tokens or ()
         )
-    unspaced = sum(len(_UNSPACED_CHARACTER.findall(document.text)) for document in documents)
     spaced = sum(len(document.text.split()) for document in documents)
-    return "char" if 2 * unspaced > spaced else "word"
+    unspaced = accumulate(len(_UNSPACED_CHARACTER.findall(each.text)) for each in documents)
+    return "char" if any(2 * so_far > spaced for so_far in unspaced) else "word"
 
 
 def join_tokens(tokens: Sequence[str], kind: str) -> tuple[str, tuple[Offsets, ...]]:

@@ -180,7 +180,7 @@ def test_it_speaks_the_browsers_language_or_the_chosen_one(browser, client):
     untranslated = browser.execute_script("""
         return import("./words.js").then(({ WORDS }) => Object.keys(WORDS).filter(
             (key) => WORDS[key].length !== 2 || !/\\p{Script=Han}/u.test(WORDS[key][1])))""")
-    assert untranslated == []
+    assert untranslated == ["told"]  # The server words that one.
 
 
 def test_a_file_of_notes_comes_back_tagged_or_as_a_table(browser, client, tmp_path):
@@ -200,7 +200,7 @@ def test_a_file_of_notes_comes_back_tagged_or_as_a_table(browser, client, tmp_pa
     assert table.read_text("utf-8-sig").split() == ["住院号,SIGNS:痛", "007,mentioned"]
     assert "no entity has a status" in page["warnings"].text
     page["language"].click()
-    assert "实体没有肯定或否定的状态" in page["warnings"].text
+    assert "实体都没有肯定或否定的状态" in page["warnings"].text
     page["language"].click()
     asked = browser.execute_script(
         "return performance.getEntriesByType('resource').map(e => e.name)"

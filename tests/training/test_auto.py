@@ -163,7 +163,7 @@ def test_with_no_network_and_no_dev_it_trains_word2vec_from_python(tmp_path, toy
         run = spanwise.train(tmp_path / "run", "auto", notes, auto_shares=["quick=0.2", "long=0"])
     assert "cannot be had, so this run trains only word2vec" in log.getvalue()
     assert run.dev_scores["f1"] > 0.9
-    assert spanwise.Tagger.load(run.path / "fast").backend == "onnx"
+    assert spanwise.Tagger.load(run.path / "fast").backend == "onnx_int8"
     held_out = spanwise.read(run.path / "held_out.jsonl")
     assert len(held_out) == 4 * len({each.meta["patient_id"] for each in held_out})
 

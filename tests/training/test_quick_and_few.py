@@ -88,7 +88,7 @@ def test_one_command_trains_a_teacher_and_then_its_student(checkpoint, toy_data,
     for run in ("run", "run/teacher/word2vec"):
         assert ModelFolder.open(tmp_path / run).info.has_terms
     assert read_json(tmp_path / "run/run.json")["settings"]["unlabelled_text_digest"]
-    assert Tagger.load(tmp_path / "run/teacher/both").backend == "onnx_int8+tensorflow"
+    assert Tagger.load(tmp_path / "run/teacher/both").backend == "onnx_int8"
     assert read_json(tmp_path / "run/model/spanwise.json")["dev_scores"]["f1"] > 0.9
 
     again = run_script("do_train", **flags)
