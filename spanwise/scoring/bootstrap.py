@@ -16,6 +16,9 @@ import numpy as np
 CONFIDENCE = 0.95
 RESAMPLES = 4000
 _WEIGHTS_AT_ONCE = 2**22
+# So few documents may all agree by chance, and so do their resamples. Then each counts as a few
+# trials of Wilson's interval, because a note's entities are often right or wrong together.
+FEW_DOCUMENTS, _TRIALS_IN_A_DOCUMENT, _Z = 20, 4, 1.96
 
 
 class Estimate(NamedTuple):
@@ -30,6 +33,7 @@ class Resampled(NamedTuple):
 
     f1: np.ndarray  # [S]
     shifts: np.ndarray  # [R, S]: each resample's F1, less `f1`.
+    trials: float  # Infinite where the resamples are to be trusted alone.
 
     @property
     def seed_variance(self) -> float:
@@ -62,7 +66,11 @@ def resample(
     f1 = _f1(counts.sum(axis=1))
     shifts = _f1(np.concatenate(sums).reshape(resamples, -1, 3)) - f1
     ends = np.cumsum([len(system) for system in systems])[:-1]
-    return [Resampled(*pair) for pair in zip(np.split(f1, ends), np.split(shifts, ends, axis=1))]
+    trials = min(_TRIALS_IN_A_DOCUMENT * documents, max(counts[0, :, 0].sum(), 1))
+    return [
+        Resampled(own, moves, trials if documents < FEW_DOCUMENTS else np.inf)
+        for own, moves in zip(np.split(f1, ends), np.split(shifts, ends, axis=1))
+    ]
 
 
 def estimate(system: Resampled, baseline: Resampled | None = None) -> Estimate:
@@ -77,8 +85,15 @@ def estimate(system: Resampled, baseline: Resampled | None = None) -> Estimate:
         errors = errors + variance**0.5 * draws
     margin = float(np.quantile(np.abs(errors), CONFIDENCE))
     p_value = (1 + np.count_nonzero(np.abs(errors) >= abs(value) - 1e-12)) / (1 + len(errors))
-    lowest = -1.0 if baseline else 0.0
-    return Estimate(value, max(value - margin, lowest), min(value + margin, 1.0), float(p_value))
+    low, high = (value, value) if baseline else _wilson(value, system.trials)
+    low, high = min(low, value - margin), max(high, value + margin)
+    return Estimate(value, max(low, -1.0 if baseline else 0.0), min(high, 1.0), float(p_value))
+
+
+def _wilson(share: float, trials: float) -> tuple[float, float]:
+    pull = _Z**2 / float(trials)
+    middle, half = share + pull / 2, (pull * (share * (1 - share) + pull / 4)) ** 0.5
+    return (middle - half) / (1 + pull), (middle + half) / (1 + pull)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -55,8 +55,9 @@ def test_a_better_model_takes_over_while_labelling_goes_on_and_after_a_restart(t
         [point] = user.idle()["curve"]
     assert point == {
         **{"notes": 9, "dev_notes": 3, "rival_f1": 0.4, "adopted": True},
-        **dict.fromkeys(("f1", "low", "high"), pytest.approx(2 / 3)),
+        **{"f1": pytest.approx(2 / 3), "low": point["low"], "high": point["high"]},
     }
+    assert point["low"] < 0.4 and point["high"] > 0.85  # Though the three notes agree.
     assert trainer.flags["--teacher"] == terms(tmp_path)
     learnt = {each.text for each in trainer.sets["train"]}
     assert learnt == {note["text"] for note in shown if not note["is_dev"]}

@@ -113,3 +113,15 @@ def test_the_interval_of_a_proportion_is_the_textbook_one():
 
 def test_holms_correction():
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+@pytest.mark.parametrize("notes", [3, 10])
+def test_the_interval_of_a_few_notes_covers_the_truth(notes):
+    """Each note has its own share right, which is 0.75 on average."""
+    random, covered = np.random.RandomState(0), 0
+    for _ in range(200):
+        right = random.binomial(15, random.beta(4.5, 1.5, notes))
+        counts = np.array([[[15, 15, each] for each in right]])
+        found = estimate(resample([counts], resamples=200)[0])
+        covered += found.low <= 0.75 <= found.high
+    assert covered >= 184

@@ -165,6 +165,7 @@ def test_with_no_network_and_no_dev_it_trains_word2vec_from_python(tmp_path, toy
     assert run.dev_scores["f1"] > 0.9
     assert spanwise.Tagger.load(run.path / "fast").backend == "onnx_int8"
     held_out = spanwise.read(run.path / "held_out.jsonl")
+    assert (f"dev has only {len(held_out)} records" in log.getvalue()) == (len(held_out) < 20)
     assert len(held_out) == 4 * len({each.meta["patient_id"] for each in held_out})
 
 

@@ -18,6 +18,7 @@ from spanwise.inference.backends import HASTY
 from spanwise.inference.ensembling import write_model
 from spanwise.messages import worded
 from spanwise.scoring.agreement import NOT_ACCURACY, is_by_teacher
+from spanwise.scoring.bootstrap import FEW_DOCUMENTS
 from spanwise.settings import BY_OUTCOME, BY_VALUE, Settings
 from spanwise.store.model_folder import ModelFolder, find_model
 from spanwise.store.run_folder import RunFolder
@@ -215,8 +216,9 @@ class AutoRun:
         self._keep_models()
         run.write_history(RunFolder(models.best.members[-1].path.parent).history())
         run.mark_finished()
+        speeds: dict[str, int] = {}  # Both may be one model, which has one speed.
         for path, kept in ((run.model, models.best), (run.path / FAST, models.fastest)):
-            speed = round(models.speed(path))
+            speed = speeds[kept.name] = speeds.get(kept.name) or round(models.speed(path))
             line = tr("{}: {}. It tags {:,} characters a second.", path, kept, speed)
             print(worded(line), flush=True)
             facts = {"name": kept.name, "characters_a_second": speed}
@@ -226,6 +228,12 @@ class AutoRun:
         which += tr(" {:g} of it.", 100 * MOST_LOSS)
         if is_by_teacher(models.dev):
             which = tr("the largest, and the second the fastest. {}", NOT_ACCURACY)
+        elif len(models.dev) < FEW_DOCUMENTS:
+            warn(
+                "dev has only {} records, and it chose the models, so their scores may be far too "
+                "high. Score about 30 other notes before you trust them.",
+                len(models.dev),
+            )
         say(
             "The first is {} This took {:.0f} minutes, and {} repeats it.",
             which,
