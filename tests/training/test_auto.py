@@ -72,6 +72,23 @@ def test_a_run_that_will_overrun_is_refused_in_its_first_steps(monkeypatch, minu
     assert not limit.has_passed
 
 
+def test_a_first_model_that_was_cut_short_is_trained_to_its_end(tmp_path, monkeypatch):
+    limits = []
+
+    def run_recipe(arguments, documents):
+        limits.append(float(arguments[-1].partition("=")[2]))
+        if len(limits) == 1:
+            error = deadline.TooSlow("setting up took all of the time")
+            error.share = 0.0
+            raise error
+
+    monkeypatch.setattr(stages, "run_recipe", run_recipe)
+    monkeypatch.setattr(stages.ModelFolder, "open", lambda path: path)
+    run = stages.Stages(stages.RunFolder(tmp_path), {}, 30, {})
+    assert run.train(rules.Case("quick", SENTENCES), 3, {})
+    assert (limits, run.shares) == ([3, 0], {"quick": 0.1})
+
+
 def test_a_run_ends_with_a_model_when_its_time_is_up(tmp_path, toy_flags):
     result = run_script("do_train", "do_eval", output_dir=tmp_path, max_minutes=1e-5, **toy_flags)
     assert result.code == 0

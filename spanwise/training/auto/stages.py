@@ -78,7 +78,9 @@ class Stages:
             if not case.is_worthwhile:
                 self._skip(stage)
                 break
-            is_timed = trials_left and stage not in self._fixed
+            # Setting up may take all of the time, and the first model must be usable even then.
+            is_last_try = not trials_left or (stage == QUICK and case.share < 1)
+            is_timed = not is_last_try and stage not in self._fixed
             try:
                 self._train(
                     case, run, max(ends - self.minutes_used, 0.1) if is_timed else 0, inputs
