@@ -49,12 +49,12 @@ def test_exports_follow_tensorflow_at_any_batch_size_and_length(exported, model)
     trained, floats, int8 = (
         load_backend(exported(*model), name)[1] for name in ("tensorflow", "onnx", "onnx_int8")
     )
+    most = 0.15 if "idcnn_crf" in model else 0.1  # Random convolutions amplify the rounding.
     for lengths in ([3], [100], [5, 32, 3, 17], [30] * 70):
         batch = random_batch(lengths)
         expected = at_units(trained, batch)
         np.testing.assert_allclose(at_units(floats, batch), expected, atol=1e-4)
-        # Random convolutions nearly double the encoder's rounding. A wrong graph gives about 1.
-        assert 0 < np.abs(at_units(int8, batch) - expected).mean() < 0.15 * expected.std()
+        assert 0 < np.abs(at_units(int8, batch) - expected).mean() < most * expected.std()
 
 
 @pytest.mark.parametrize("file", FILES)
